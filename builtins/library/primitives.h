@@ -1,0 +1,50 @@
+// What the library may ask of the compiler. The front end turns each of these calls into one operation of the kernel
+// IR, where `ir/src/op.rs` defines it.
+//
+// Arithmetic needs no primitive: operators, `__builtin_elementwise_*` and the LLVM intrinsics and atomic instructions
+// that clang makes of other `__builtin_*` calls are all translated. An `fmuladd` is fused exactly where the CPU has FMA,
+// and a cast from floating point to integer saturates and gives zero for NaN.
+//
+// A function declared as `ulong __clift_host_NAME(...)`, with up to five `ulong` or pointer parameters, is the Rust
+// function NAME of the driver. It runs once for each active work-item.
+#pragma once
+
+#define PRIMITIVE_CONST __attribute__((const, nothrow))
+#define PRIMITIVE_CONVERGENT __attribute__((convergent, nothrow))
+
+// Any dimension may be given. Above 2, ids and offsets are 0 and sizes are 1.
+PRIMITIVE_CONST ulong __clift_global_id(uint dimension);
+PRIMITIVE_CONST ulong __clift_local_id(uint dimension);
+PRIMITIVE_CONST ulong __clift_group_id(uint dimension);
+PRIMITIVE_CONST ulong __clift_global_size(uint dimension);
+PRIMITIVE_CONST ulong __clift_local_size(uint dimension);
+PRIMITIVE_CONST ulong __clift_enqueued_local_size(uint dimension);
+PRIMITIVE_CONST ulong __clift_num_groups(uint dimension);
+PRIMITIVE_CONST ulong __clift_global_offset(uint dimension);
+
+PRIMITIVE_CONST ulong __clift_work_dim(void);
+PRIMITIVE_CONST ulong __clift_sub_group_size(void);
+PRIMITIVE_CONST ulong __clift_sub_group_id(void);
+PRIMITIVE_CONST ulong __clift_sub_group_local_id(void);
+PRIMITIVE_CONST ulong __clift_has_fma(void);
+PRIMITIVE_CONST local void *__clift_group_scratch(void);
+PRIMITIVE_CONST void *__clift_local_start(void);
+PRIMITIVE_CONST void *__clift_local_end(void);
+PRIMITIVE_CONST void *__clift_private_start(void);
+PRIMITIVE_CONST void *__clift_private_end(void);
+PRIMITIVE_CONST global void *__clift_environment(void);
+
+// The first word of an opaque argument's descriptor: a constant once the kernel is specialized for a launch.
+PRIMITIVE_CONST ulong __clift_key(const global void *descriptor);
+
+// The upper half of a 64-bit product.
+PRIMITIVE_CONST long __clift_smulhi(long a, long b);
+PRIMITIVE_CONST ulong __clift_umulhi(ulong a, ulong b);
+
+PRIMITIVE_CONVERGENT void __clift_barrier(void);
+
+// A sub-group runs in lockstep, so it needs no barrier of its own beyond one that stops the optimizer.
+PRIMITIVE_CONVERGENT void __clift_sub_group_barrier(void);
+PRIMITIVE_CONVERGENT ulong __clift_ballot(bool predicate);
+PRIMITIVE_CONVERGENT uint __clift_shuffle32(uint value, uint lane);
+PRIMITIVE_CONVERGENT ulong __clift_shuffle64(ulong value, uint lane);

@@ -1,0 +1,1 @@
+//! Tests through the ICD loader, and benchmarks.

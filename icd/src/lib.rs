@@ -1,0 +1,1 @@
+//! The C boundary of Clift: an installable client driver.

@@ -1,0 +1,56 @@
+//! Modules: the functions, variables and source files of one program.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+
+use crate::{Function, Space};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Func(u32);
+entity_impl!(Func, "fn");
+
+/// A variable in global, constant or local memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Global(u32);
+entity_impl!(Global, "global");
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct File(u32);
+entity_impl!(File, "file");
+
+/// A place in the user's source. Line zero is no place; inlined code without one takes that of its call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub file: File,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GlobalData {
+    pub name: String,
+    /// `Global`, `Constant` or `Local`.
+    pub space: Space,
+    pub size: u64,
+    pub align: u32,
+    /// The first bytes of the initial value; the rest are zero. Local variables have none.
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+}
+
+/// The address of `target`, plus `addend`, stored at `offset` in an initial value.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: Global,
+    pub addend: i64,
+}
+
+/// A kernel is a function with no results and one parameter for each OpenCL argument: a scalar as itself; a vector
+/// or struct as a `Ptr` to its bytes in `Constant` space; a pointer, image, sampler, pipe or queue as a `Ptr`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Module {
+    pub functions: PrimaryMap<Func, Function>,
+    pub globals: PrimaryMap<Global, GlobalData>,
+    pub files: PrimaryMap<File, String>,
+}
