@@ -1,1 +1,74 @@
-//! The client of Clift's compiler process.
+//! Turns OpenCL programs into kernel IR, by way of a compiler process that holds clang and LLVM.
+//!
+//! [`Compiler`] is the way in. It parses options, keeps the disk cache and a pool of compiler processes, and gives
+//! [`Binary`] objects, which are what `CL_PROGRAM_BINARIES` returns.
+
+mod binary;
+mod client;
+mod executable;
+
+use std::path::PathBuf;
+
+pub use binary::{Binary, BinaryKind};
+pub use client::Compiler;
+pub use executable::{AccessQualifier, Argument, ArgumentKind, Executable, Kernel};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// `CL_INVALID_BUILD_OPTIONS`, `CL_INVALID_COMPILER_OPTIONS` or `CL_INVALID_LINKER_OPTIONS`.
+    #[error("invalid options: {0}")]
+    Options(String),
+    /// `CL_INVALID_BINARY`.
+    #[error("invalid program binary: {0}")]
+    Binary(String),
+    /// The build, compilation or link failed. The text is the build log.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// What the device offers to OpenCL C.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Target {
+    /// The value of `__OPENCL_VERSION__`, such as 300.
+    pub version: u32,
+    /// Extensions (`cl_khr_fp64`) and features (`__opencl_c_images`). Each is defined as a macro.
+    pub extensions: Vec<String>,
+    /// The value of `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`.
+    pub max_global_variable_size: u64,
+    /// The CPU fuses multiply-add, so `FP_FAST_FMA` and `FP_FAST_FMAF` are defined.
+    pub fast_fma: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub target: Target,
+    /// Where results are kept between runs. Nothing is kept if this is absent.
+    pub cache: Option<CacheConfig>,
+    /// A folder that gets the LLVM IR and kernel IR of each build. The cache is not read while this is set.
+    pub dump: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CacheConfig {
+    /// Made when it is first needed.
+    pub folder: PathBuf,
+    pub max_bytes: u64,
+}
+
+/// A header given to `clCompileProgram`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub name: Vec<u8>,
+    pub source: Vec<u8>,
+}
+
+/// The result of a build, compilation or link that succeeded.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Warnings. It is empty after a clean build.
+    pub log: String,
+    pub binary: Binary,
+    /// Present exactly if the binary's kind is `Executable`.
+    pub executable: Option<Executable>,
+}

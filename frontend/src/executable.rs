@@ -1,0 +1,69 @@
+//! A linked program as kernel IR, and what the API needs to know about its kernels.
+
+use clift_ir::{Func, Module};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Executable {
+    pub module: Module,
+    /// In the order of the source.
+    pub kernels: Vec<Kernel>,
+    /// Bytes of program-scope variables in the global address space.
+    pub global_variables_size: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub function: Func,
+    pub arguments: Vec<Argument>,
+    /// The text of `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+    pub required_group_size: Option<[u64; 3]>,
+    pub required_sub_group_size: Option<u32>,
+    /// The local size must divide the global size.
+    pub uniform_groups: bool,
+}
+
+/// One argument. Names and qualifiers are there with or without `-cl-kernel-arg-info`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Argument {
+    pub kind: ArgumentKind,
+    /// The `arg_size` that `clSetKernelArg` must be given, unless the kind is `Local`.
+    pub size: u64,
+    pub name: String,
+    /// The text of `CL_KERNEL_ARG_TYPE_NAME`, such as `float4*` or `image2d_t`.
+    pub type_name: String,
+    pub access: AccessQualifier,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgumentKind {
+    /// An integer or floating-point number. The kernel takes its bits.
+    Scalar,
+    /// A vector, struct or union. The kernel takes a pointer to its bytes.
+    Bytes,
+    /// A pointer to global memory.
+    Global,
+    /// A pointer to constant memory.
+    Constant,
+    /// A pointer to local memory.
+    Local,
+    /// The type's name says which kind of image.
+    Image,
+    /// The kernel takes the sampler's `CLK_` bits.
+    Sampler,
+    Pipe,
+    Queue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AccessQualifier {
+    None,
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
