@@ -1,0 +1,46 @@
+//! Runs clang on one file of the library.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::LIBRARY;
+
+const CLANG: &str = "clang-22";
+
+const FLAGS: &[&str] = &[
+    "--target=spir64-unknown-unknown",
+    "-cl-std=CL3.0",
+    "-Xclang=-cl-ext=+all",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    // A file asks for contraction with `#pragma OPENCL FP_CONTRACT ON`.
+    "-ffp-contract=off",
+    // Casts to integers saturate, even when LLVM folds them.
+    "-fno-strict-float-cast-overflow",
+    "-fno-strict-aliasing",
+    "-fno-ident",
+    "-Werror",
+    // `units.rs` has the list of passes.
+    "-O2",
+    "-Xclang=-disable-llvm-passes",
+    "-Xclang=-disable-lifetime-markers",
+    "-emit-llvm",
+    "-c",
+    "-o-",
+];
+
+/// Gives unoptimized bitcode.
+pub fn compile(source: &Path) -> Result<Vec<u8>> {
+    run(Command::new(CLANG).args(FLAGS).arg("-I").arg(LIBRARY).arg(source))
+}
+
+pub fn version() -> Result<Vec<u8>> {
+    run(Command::new(CLANG).arg("--version"))
+}
+
+fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().with_context(|| format!("cannot run {CLANG}"))?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}
