@@ -174,6 +174,24 @@ impl Function {
         self.insts[value].ty
     }
 
+    /// The type of an operation's result, where its operands decide it.
+    pub fn implied_type(&self, op: &Op) -> Option<Type> {
+        Some(match *op {
+            Op::Const(_) | Op::Unused | Op::Param(_) | Op::Phi(_) => return None,
+            Op::Cast(..) | Op::Part(..) | Op::Restore { .. } => return None,
+            Op::Unary(_, a) | Op::Binary(_, a, _) | Op::Select(_, a, _) | Op::Shuffle(a, _) => self.ty(a),
+            Op::Fma(a, ..) | Op::MulAdd(a, ..) => self.ty(a),
+            Op::Atomic { value, .. } | Op::CompareExchange { value, .. } => self.ty(value),
+            Op::Compare(..) => Type::Bool,
+            Op::Offset(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) => Type::Ptr,
+            Op::Query(query, _) => query.ty(),
+            Op::Key(_) | Op::Ballot(_) | Op::Host(..) => Type::I64,
+            Op::Load { element, count: 1, .. } => element,
+            Op::Load { .. } | Op::Store { .. } | Op::Call(..) | Op::Save { .. } => Type::Void,
+            Op::Fence | Op::Barrier | Op::Yield => Type::Void,
+        })
+    }
+
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         match self.op(value) {
             Op::Const(bits) => Some(*bits),

@@ -300,13 +300,15 @@ pub enum Op {
     Host(String, Vec<Value>),
     /// One result of a `Load` or `Call` in the same block.
     Part(Value, u32),
-    /// Keeps a value of the whole batch at a pointer, as the emitter holds it. For `codegen` alone.
+    /// Keeps a value of the whole batch in memory. Lanes differ by `stride`, so that one scalar stands for them all, or
+    /// freely if there is none. For `codegen` alone.
     Save {
         frame: Value,
         offset: i32,
+        stride: Option<i64>,
         value: Value,
     },
-    /// Reads what `Save` kept: a value that differs from lane to lane by `stride`, or freely if there is none.
+    /// Reads what `Save` kept with the same stride.
     Restore {
         frame: Value,
         offset: i32,

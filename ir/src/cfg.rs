@@ -1,0 +1,135 @@
+//! The control-flow graph of a function: order, predecessors and dominators.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::{Block, Function};
+
+#[derive(Clone, Default)]
+struct Node {
+    /// One more than the position in `order`; zero if the block cannot be reached.
+    rank: u32,
+    predecessors: SmallVec<[Block; 2]>,
+    dominator: Option<Block>,
+    children: SmallVec<[Block; 2]>,
+    /// The numbers that a preorder walk of the dominator tree gives to this block's subtree.
+    subtree: std::ops::Range<u32>,
+}
+
+/// A snapshot of the reachable blocks. Changing an edge outdates it.
+pub struct Cfg {
+    order: Vec<Block>,
+    nodes: SecondaryMap<Block, Node>,
+}
+
+impl Cfg {
+    pub fn new(function: &Function) -> Self {
+        let mut cfg = Self { order: reverse_postorder(function), nodes: SecondaryMap::new() };
+        cfg.nodes.resize(function.blocks.len());
+        for (rank, &block) in (1..).zip(&cfg.order) {
+            cfg.nodes[block].rank = rank;
+            for successor in function.blocks[block].end.successors() {
+                cfg.nodes[successor].predecessors.push(block);
+            }
+        }
+        cfg.find_dominators();
+        cfg.number_subtrees();
+        cfg
+    }
+
+    /// Cooper, Harvey and Kennedy's iteration, which ends after its second round on reducible graphs.
+    fn find_dominators(&mut self) {
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in &self.order[1..] {
+                let placed = |&other: &Block| other == Function::ENTRY || self.nodes[other].dominator.is_some();
+                let predecessors = self.predecessors(block).iter().copied().filter(placed);
+                let dominator = predecessors.reduce(|a, b| self.common_dominator(a, b));
+                changed |= std::mem::replace(&mut self.nodes[block].dominator, dominator) != dominator;
+            }
+        }
+    }
+
+    fn number_subtrees(&mut self) {
+        let mut sizes = SecondaryMap::with_default(1);
+        for &block in self.order.iter().rev() {
+            if let Some(dominator) = self.dominator(block) {
+                sizes[dominator] += sizes[block];
+            }
+        }
+        let mut next = SecondaryMap::<Block, u32>::new();
+        for &block in &self.order {
+            let mut start = 0;
+            if let Some(dominator) = self.dominator(block) {
+                self.nodes[dominator].children.push(block);
+                start = next[dominator];
+                next[dominator] += sizes[block];
+            }
+            next[block] = start + 1;
+            self.nodes[block].subtree = start..start + sizes[block];
+        }
+    }
+
+    /// The reachable blocks in reverse postorder, so that each comes after its dominators.
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// Compares as positions in [`Self::order`] do.
+    pub fn rank(&self, block: Block) -> u32 {
+        self.nodes[block].rank
+    }
+
+    pub fn reaches(&self, block: Block) -> bool {
+        self.rank(block) != 0
+    }
+
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.nodes[block].predecessors
+    }
+
+    /// The immediate dominator, which the entry lacks.
+    pub fn dominator(&self, block: Block) -> Option<Block> {
+        self.nodes[block].dominator
+    }
+
+    /// The blocks that this one dominates immediately, in order.
+    pub fn children(&self, block: Block) -> &[Block] {
+        &self.nodes[block].children
+    }
+
+    /// A block dominates itself.
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        self.reaches(b) && self.nodes[a].subtree.contains(&self.nodes[b].subtree.start)
+    }
+
+    pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+        while a != b {
+            let later = if self.rank(a) > self.rank(b) { &mut a } else { &mut b };
+            *later = self.dominator(*later).unwrap_or(Function::ENTRY);
+        }
+        a
+    }
+}
+
+/// A branch's first target comes before its second where the order is free.
+fn reverse_postorder(function: &Function) -> Vec<Block> {
+    let mut order = Vec::new();
+    let mut seen = SecondaryMap::with_default(false);
+    seen[Function::ENTRY] = true;
+    let mut stack = vec![(Function::ENTRY, function.blocks[Function::ENTRY].end.successors())];
+    while let Some((block, successors)) = stack.last_mut() {
+        match successors.pop() {
+            Some(next) if !std::mem::replace(&mut seen[next], true) => {
+                stack.push((next, function.blocks[next].end.successors()));
+            }
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
