@@ -1,0 +1,101 @@
+// The `half_` and `native_` functions, and those that replace the exact ones under -cl-fast-relaxed-math. All are for
+// `float` alone.
+//
+// `half_` keeps ten bits and every special value. `native_` is nearly as accurate as a float, but its sine and cosine
+// have an absolute error. The relaxed functions are the native ones, less the care for what is not finite.
+#pragma once
+
+#include "overloads.h"
+#include "power.h"
+#include "reduction.h"
+
+// Adds n to the exponent of 2^(t - n). Results too small to be normal become zero.
+#define DEFINE_EXP2(name, TERMS) \
+    HELPER float name(float t) { \
+        float capped = at_most(t, 128), rounded = capped + ROUNDER, r = capped - (rounded - ROUNDER); \
+        float power = from_bits(to_bits(POLYNOMIAL(r, TERMS) * r + 1) + (to_bits(rounded) << MANTISSA_BITS)); \
+        return pick(t < -126, 0, power); \
+    }
+
+DEFINE_EXP2(fine_exp2, EXP2_TERMS)
+DEFINE_EXP2(coarse_exp2, HALF_EXP2_TERMS)
+
+HELPER float fine_log2(Split parts) {
+    float s = (parts.mantissa - 1) / (parts.mantissa + 1);
+    return POLYNOMIAL(s * s, NATIVE_LOG2_TERMS) * s + parts.exponent;
+}
+
+HELPER float coarse_log2(Split parts) {
+    float f = parts.mantissa - 1;
+    return POLYNOMIAL(f, HALF_LOG2_TERMS) * f + parts.exponent;
+}
+
+// The exponentials above would add a NaN's payload to its exponent.
+HELPER float or_nan(float result, float argument) { return pick(is_nan(argument), REAL_NAN, result); }
+
+HELPER float coarse_sine(float x, float offset) {
+    float r = negate_if_odd(reduce_moderate(x, 1, offset));
+    return ODD_POLYNOMIAL(r, HALF_SIN_TERMS);
+}
+
+// The angle in whole turns, between -1/2 and 1/2.
+HELPER float turns(float x) {
+    float t = x * (INVERSE_PI / 2);
+    return t - nearest(t);
+}
+
+#define FAST_1(name, expression) \
+    BUILTIN float name(float x) { return expression; } \
+    UNARY_OVERLOADS(float, name)
+#define FAST_2(name, expression) \
+    BUILTIN float name(float x, float y) { return expression; } \
+    BINARY_OVERLOADS(float, name)
+
+// The CPU's division and square root are as fast as a portable estimate of them.
+#define FAST_FAMILY(prefix, exp2_of, log2_of) \
+    FAST_1(prefix##exp2, or_nan(exp2_of(x), x)) \
+    FAST_1(prefix##exp, prefix##exp2(x * LOG2_E)) \
+    FAST_1(prefix##exp10, prefix##exp2(x * LOG2_10)) \
+    FAST_1(prefix##log2, log2_of(split(x))) \
+    FAST_1(prefix##log, prefix##log2(x) * LN2) \
+    FAST_1(prefix##log10, prefix##log2(x) * LOG10_2) \
+    FAST_2(prefix##powr, prefix##exp2(y * native_log2(x))) \
+    FAST_1(prefix##tan, prefix##sin(x) / prefix##cos(x)) \
+    FAST_1(prefix##sqrt, square_root(x)) \
+    FAST_1(prefix##rsqrt, 1 / square_root(x)) \
+    FAST_1(prefix##recip, 1 / x) \
+    FAST_2(prefix##divide, x / y)
+
+FAST_1(native_sin, POLYNOMIAL(turns(x) * turns(x), NATIVE_SIN_TERMS) * turns(x))
+FAST_1(native_cos, POLYNOMIAL(turns(x) * turns(x), NATIVE_COS_TERMS) * (turns(x) * turns(x)) + 1)
+FAST_FAMILY(native_, fine_exp2, fine_log2)
+
+FAST_1(half_sin, coarse_sine(x, 0))
+FAST_1(half_cos, pick(x == 0, 1, coarse_sine(x, -0.5f)))
+FAST_FAMILY(half_, coarse_exp2, coarse_log2)
+
+// Zero and the denormals count as far below any float, so that their powers are zero.
+HELPER float relaxed_log2(float x) { return pick(x < LEAST_NORMAL, -REAL_INFINITY, fine_log2(split_normal(x))); }
+
+HELPER float relaxed_pow(float x, float y) {
+    float power = pick(y == 0, 1, fine_exp2(y * relaxed_log2(magnitude(x))));
+    return pick(y == 2, x * x, times_sign(power, pick(is_odd(y), x, 0)));
+}
+
+FAST_1(__clift_relaxed_exp, fine_exp2(x * LOG2_E))
+FAST_1(__clift_relaxed_exp2, fine_exp2(x))
+FAST_1(__clift_relaxed_exp10, fine_exp2(x * LOG2_10))
+FAST_1(__clift_relaxed_log, relaxed_log2(x) * LN2)
+FAST_1(__clift_relaxed_log2, relaxed_log2(x))
+FAST_1(__clift_relaxed_log10, relaxed_log2(x) * LOG10_2)
+FAST_1(__clift_relaxed_sin, native_sin(x))
+FAST_1(__clift_relaxed_cos, native_cos(x))
+FAST_1(__clift_relaxed_tan, native_tan(x))
+FAST_2(__clift_relaxed_pow, relaxed_pow(x, y))
+FAST_2(__clift_relaxed_powr, fine_exp2(y * relaxed_log2(x)))
+
+BUILTIN float __clift_relaxed_sincos(float x, private float *cosine) {
+    *cosine = native_cos(x);
+    return native_sin(x);
+}
+VECTORIZE_OUT_1(float, __clift_relaxed_sincos, float, float)
