@@ -34,6 +34,10 @@ PRIMITIVE_CONST void *__clift_private_start(void);
 PRIMITIVE_CONST void *__clift_private_end(void);
 PRIMITIVE_CONST global void *__clift_environment(void);
 
+// Declares `__clift_word` for an opaque type, such as an image or a sampler: it gives the 64 bits that stand for the
+// object. LLVM has no cast that does. Each overload's name starts with `_Z12__clift_word`.
+#define PRIMITIVE_WORD(T) PRIMITIVE_CONST __attribute__((overloadable)) ulong __clift_word(T object)
+
 // The first word of an opaque argument's descriptor: a constant once the kernel is specialized for a launch.
 PRIMITIVE_CONST ulong __clift_key(const global void *descriptor);
 
