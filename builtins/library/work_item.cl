@@ -1,5 +1,5 @@
 // Work-item functions, barriers and fences.
-#include "generic.h"
+#include "work_item.h"
 
 BUILTIN uint get_work_dim(void) { return __clift_work_dim(); }
 BUILTIN size_t get_global_size(uint dimension) { return __clift_global_size(dimension); }
@@ -17,10 +17,7 @@ BUILTIN size_t get_global_linear_id(void) {
     return (from_origin(2) * __clift_global_size(1) + from_origin(1)) * __clift_global_size(0) + from_origin(0);
 }
 
-BUILTIN size_t get_local_linear_id(void) {
-    size_t row = __clift_local_id(2) * __clift_local_size(1) + __clift_local_id(1);
-    return row * __clift_local_size(0) + __clift_local_id(0);
-}
+BUILTIN size_t get_local_linear_id(void) { return item_in_group(); }
 
 // One thread runs the whole work-group, so only a wider scope needs the CPU's fence.
 HELPER void fence_beyond_group(memory_scope scope) {
