@@ -1,3 +1,4 @@
 //! Tests of the driver through the ICD loader. They share one program, since linking is slow: add a module per topic.
 
 mod launch;
+mod random;

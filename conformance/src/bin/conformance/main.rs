@@ -1,0 +1,24 @@
+//! Checks that take longer than a test: random kernels, benchmarks and outside suites.
+
+mod random;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(about)]
+enum Command {
+    /// Compare random kernels on the driver with the same code compiled as C
+    Random(random::Options),
+    #[command(hide = true)]
+    RandomWorker(random::WorkerOptions),
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    let passed = match Command::parse() {
+        Command::Random(options) => random::run(&options)?,
+        Command::RandomWorker(options) => random::work(&options).map(|()| true)?,
+    };
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
