@@ -1,4 +1,5 @@
-// cl_intel_subgroups: its shuffles, and its block reads and writes of buffers.
+// cl_intel_subgroups: its shuffles, and its block reads and writes.
+#include "image/image.h"
 #include "lanes.h"
 
 #define ON_PIECE_OF_PAIR(piece, N, f) f(a.piece, b.piece, delta)
@@ -46,3 +47,46 @@ BUILTIN void intel_sub_group_block_write(global uint *p, uint data) { p[own_lane
 BLOCKS(2, )
 BLOCKS(4, 2)
 BLOCKS(8, 4)
+
+// ---- Blocks of images: raw words, at an x that counts bytes ----
+
+HELPER int last_word(Image image) { return image->levels[0].size[0] * pixel_size(image) - sizeof(uint); }
+HELPER int last_row(Image image) { return image->levels[0].size[1] - 1; }
+HELPER global uchar *row_of(Image image, int y) { return pixel_address(image, image->levels, 0, y, 0); }
+
+HELPER uint read_block(Image image, int2 at) {
+    int x = bound(at.x + (int)(own_lane() * sizeof(uint)), 0, last_word(image));
+    uint word;
+    __builtin_memcpy(&word, row_of(image, bound(at.y, 0, last_row(image))) + x, sizeof word);
+    return word;
+}
+
+HELPER void write_block(Image image, int2 at, uint word) {
+    int x = at.x + own_lane() * sizeof(uint);
+    if (x >= 0 && x <= last_word(image) && at.y >= 0 && at.y <= last_row(image))
+        __builtin_memcpy(row_of(image, at.y) + x, &word, sizeof word);
+}
+
+// Each component is a further row.
+#define IMAGE_READS(N, HALF, access)                                                                     \
+    BUILTIN uint##N intel_sub_group_block_read##N(access image2d_t image, int2 at) {                     \
+        return (uint##N)(intel_sub_group_block_read##HALF(image, at),                                    \
+                         intel_sub_group_block_read##HALF(image, at + (int2)(0, N / 2)));                \
+    }
+#define IMAGE_WRITES(N, HALF, access)                                                                    \
+    BUILTIN void intel_sub_group_block_write##N(access image2d_t image, int2 at, uint##N data) {         \
+        intel_sub_group_block_write##HALF(image, at, data.lo);                                           \
+        intel_sub_group_block_write##HALF(image, at + (int2)(0, N / 2), data.hi);                        \
+    }
+
+#define IMAGE_BLOCKS(reader, writer)                                                                     \
+    BUILTIN uint intel_sub_group_block_read(reader image2d_t image, int2 at) {                           \
+        return read_block(IMAGE(image), at);                                                             \
+    }                                                                                                    \
+    BUILTIN void intel_sub_group_block_write(writer image2d_t image, int2 at, uint data) {               \
+        write_block(IMAGE(image), at, data);                                                             \
+    }                                                                                                    \
+    IMAGE_READS(2, , reader) IMAGE_READS(4, 2, reader) IMAGE_READS(8, 4, reader)                         \
+    IMAGE_WRITES(2, , writer) IMAGE_WRITES(4, 2, writer) IMAGE_WRITES(8, 4, writer)
+IMAGE_BLOCKS(read_only, write_only)
+IMAGE_BLOCKS(read_write, read_write)
