@@ -1,5 +1,6 @@
 //! Checks that take longer than a test: random kernels, benchmarks and outside suites.
 
+mod bench;
 mod random;
 
 use std::process::ExitCode;
@@ -9,6 +10,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 enum Command {
+    /// Time kernels under the default settings, beside other settings and other drivers
+    Bench(bench::Options),
+    #[command(hide = true)]
+    BenchWorker(bench::Selection),
     /// Compare random kernels on the driver with the same code compiled as C
     Random(random::Options),
     #[command(hide = true)]
@@ -17,6 +22,8 @@ enum Command {
 
 fn main() -> anyhow::Result<ExitCode> {
     let passed = match Command::parse() {
+        Command::Bench(options) => bench::run(&options)?,
+        Command::BenchWorker(selection) => bench::work(&selection).map(|()| true)?,
         Command::Random(options) => random::run(&options)?,
         Command::RandomWorker(options) => random::work(&options).map(|()| true)?,
     };
