@@ -40,9 +40,12 @@ EACH_SHARED_SPACE(ARITHMETIC, float)
 EACH_SHARED_SPACE(ARITHMETIC, double)
 EACH_SHARED_SPACE(ARITHMETIC, half)
 
+// Clang's table of builtins gives `atomic_store` an atomic value, and its header a plain one.
 #define HALF_ACCESSES(SPACE)                                                                               \
     UPDATE(atomic_exchange, SPACE, half, value)                                                            \
     EACH_FORM(void, atomic_store, (volatile SPACE atomic_half *object, half value), atomic_exchange(object, value);) \
+    EACH_FORM(void, atomic_store, (volatile SPACE atomic_half *object, atomic_half value),                 \
+        atomic_exchange(object, *(private half *)&value);)                                                 \
     EACH_FORM(half, atomic_load, (volatile SPACE atomic_half *object),                                     \
         return as_half(__atomic_load_n(WORD(SPACE, half, object), __ATOMIC_SEQ_CST));)
 EACH_SHARED_SPACE(HALF_ACCESSES)

@@ -40,7 +40,10 @@ fn floating_point_updates_combine() {
     let cl = Cl::new();
     for ty in ["half", "float", "double"] {
         let after = |statement: &str| after(&cl, ty, &format!("atomic_{ty}"), statement);
-        assert_eq!(after(&format!("atomic_fetch_add(p, ({ty})1); atomic_fetch_sub(p - 1, ({ty})2)")), [-2 * ITEMS, ITEMS]);
+        assert_eq!(
+            after(&format!("atomic_fetch_add(p, ({ty})1); atomic_fetch_sub(p - 1, ({ty})2)")),
+            [-2 * ITEMS, ITEMS]
+        );
         assert_eq!(after("atomic_fetch_max(p, i); atomic_fetch_min(p - 1, -i)"), [1 - ITEMS, ITEMS - 1]);
         assert_eq!(after(&format!("atomic_store(p, ({ty})3); atomic_exchange(p - 1, atomic_load(p))")), [3, 3]);
     }

@@ -39,7 +39,9 @@ fn check(cl: &Cl, ty: &str, sub_group_size: Option<usize>, cases: &[Case]) {
     let mut rng = Rng::new(1);
     let values: Vec<i64> = (0..ITEMS).map(|_| rng.below(15) as i64 - 7).collect();
     let out = cl.zeroed::<i64>(cases.len() * ITEMS);
-    cl.build(source + "}", "-cl-std=CL3.0").only_kernel().run(Range::new(GROUP).local(GROUP), &[&cl.buffer(&values), &out]);
+    cl.build(source + "}", "-cl-std=CL3.0")
+        .only_kernel()
+        .run(Range::new(GROUP).local(GROUP), &[&cl.buffer(&values), &out]);
     let lanes = sub_group_size.unwrap_or(ITEMS);
     for ((expression, model), results) in cases.iter().zip(out.read().chunks(ITEMS)) {
         for (item, &found) in results.iter().enumerate() {
@@ -115,7 +117,8 @@ fn sub_group_folds_take_the_active_lanes() {
 #[test]
 fn sub_group_shuffles_read_the_named_lane() {
     let cl = Cl::new();
-    let reading = |expression, lane: fn(&View) -> usize| case(expression, move |view| view.values.get(lane(view)).copied());
+    let reading =
+        |expression, lane: fn(&View) -> usize| case(expression, move |view| view.values.get(lane(view)).copied());
     let cases = [
         reading("sub_group_broadcast(x, 2)", |_| 2),
         reading("sub_group_shuffle(x, (int)x & 3)", |view| view.values[view.own] as usize & 3),
@@ -152,10 +155,14 @@ fn sub_groups_know_their_members_and_votes() {
         case("sub_group_any(x == 7)", |view| Some(view.values.contains(&7).into())),
         case("sub_group_all(x != 7)", |view| Some((!view.values.contains(&7)).into())),
         case("sub_group_non_uniform_all_equal((int)(x == 7))", |view| Some((!view.values.contains(&7)).into())),
-        case("x > 0 && sub_group_elect()", move |view| Some((positive(view).trailing_zeros() == view.own as u32).into())),
+        case("x > 0 && sub_group_elect()", move |view| {
+            Some((positive(view).trailing_zeros() == view.own as u32).into())
+        }),
         case("as_long(sub_group_ballot(x > 0).xy)", move |view| Some(positive(view) as i64)),
         case("sub_group_inverse_ballot(sub_group_ballot(x > 0))", |view| Some((view.values[view.own] > 0).into())),
-        case("sub_group_ballot_find_msb(sub_group_ballot(x > 0))", move |view| positive(view).checked_ilog2().map(i64::from)),
+        case("sub_group_ballot_find_msb(sub_group_ballot(x > 0))", move |view| {
+            positive(view).checked_ilog2().map(i64::from)
+        }),
         case("sub_group_ballot_bit_count(get_sub_group_ge_mask())", |view| Some((view.values.len() - view.own) as i64)),
         case("sub_group_ballot_exclusive_scan(sub_group_ballot(x > 0))", |view| {
             Some(view.values[..view.own].iter().filter(|&&value| value > 0).count() as i64)

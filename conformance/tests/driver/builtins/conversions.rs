@@ -35,7 +35,8 @@ fn to_float(to: Type, from: Type, bits: u64, mode: &str) -> u64 {
         return sign | to.near(high);
     }
     let excess_over = |candidate: u64| high - to.float(candidate) + low;
-    let with_bit = |below: u64, bit| if excess_over(below | 1 << bit) >= 0.0 { below | 1 << bit } else { below };
+    let with_bit =
+        |below: u64, bit: u32| if excess_over(below | 1u64 << bit) >= 0.0 { below | 1u64 << bit } else { below };
     let below = (0..to.bits - 1).rev().fold(0, with_bit);
     let excess = excess_over(below);
     let away = excess > 0.0
@@ -62,14 +63,18 @@ fn conversions_round_and_saturate_as_named() {
         for mode in MODES {
             for to in INTEGERS {
                 let exact = move |bits| to_integer(from, bits, mode);
-                table.expect(&format!("convert_{}_sat{mode}(a)", to.name), to, move |[a, ..]| Some(to.saturate(exact(a))));
+                table.expect(&format!("convert_{}_sat{mode}(a)", to.name), to, move |[a, ..]| {
+                    Some(to.saturate(exact(a)))
+                });
                 table.expect(&format!("convert_{}{mode}(a)", to.name), to, move |[a, ..]| {
                     let fits = !from.is_nan(a) && to.integer(to.wrap(exact(a))) == exact(a);
                     (fits || from.kind != Kind::Float).then(|| to.wrap(exact(a)))
                 });
             }
             for to in FLOATS {
-                table.expect(&format!("convert_{}{mode}(a)", to.name), to, move |[a, ..]| Some(to_float(to, from, a, mode)));
+                table.expect(&format!("convert_{}{mode}(a)", to.name), to, move |[a, ..]| {
+                    Some(to_float(to, from, a, mode))
+                });
             }
         }
         table.check(&cl);

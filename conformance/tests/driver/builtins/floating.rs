@@ -46,7 +46,15 @@ fn exact_common_functions_match_their_definitions() {
         function("max(a, b)", |[a, b, _]| a.partial_cmp(&b).filter(|order| order.is_ne()).map(|_| a.max(b)));
         function("clamp(a, b, c)", |[a, b, c]| (b < c && a != b && a != c).then(|| a.max(b).min(c)));
         function("step(a, b)", |[a, b, _]| Some(if b < a { 0.0 } else { 1.0 }));
-        function("sign(a)", |[a, ..]| Some(if a.is_nan() { 0.0 } else if a == 0.0 { a } else { a.signum() }));
+        function("sign(a)", |[a, ..]| {
+            Some(if a.is_nan() {
+                0.0
+            } else if a == 0.0 {
+                a
+            } else {
+                a.signum()
+            })
+        });
         table.check(&cl);
     }
 }
@@ -89,17 +97,20 @@ fn length_and_normalize_neither_overflow_nor_underflow() {
     let (cl, mut rng) = (Cl::new(), Rng::new(1));
     for (ty, exponents, precision) in [(HALF, -24..7, 10), (FLOAT, -149..119, 23), (DOUBLE, -1074..1015, 52)] {
         let least = libm::scalbn(1.0, exponents.start);
-        let close = |found: f64, exact: f64| (found - exact).abs() <= 3.0 * libm::scalbn(exact.abs(), -precision).max(least);
+        let close =
+            |found: f64, exact: f64| (found - exact).abs() <= 3.0 * libm::scalbn(exact.abs(), -precision).max(least);
         let cases: Vec<_> = exponents.map(|power| ([(); 4].map(|()| rng.below(256) as f64 - 127.0), power)).collect();
         let operands: Vec<_> = cases.iter().map(|&(v, power)| [v.map(|x| libm::scalbn(x, power)); 2]).collect();
-        let results = evaluate(&cl, ty, "length(a)", &operands).into_iter().zip(evaluate(&cl, ty, "normalize(a)", &operands));
+        let results =
+            evaluate(&cl, ty, "length(a)", &operands).into_iter().zip(evaluate(&cl, ty, "normalize(a)", &operands));
         for ((vector, power), ([length, ..], unit)) in cases.into_iter().zip(results) {
             let exact = vector.iter().map(|x| x * x).sum::<f64>().sqrt();
             assert!(close(length, libm::scalbn(exact, power)), "length of {ty:?} {vector:?} * 2^{power}");
             assert!((0..4).all(|i| close(unit[i], vector[i] / exact)), "normalize of {ty:?} {vector:?} * 2^{power}");
         }
 
-        let specials = [[0.0, -0.0, 0.0, 0.0], [1.0, f64::NEG_INFINITY, -2.0, 0.0], [1.0, f64::NAN, f64::INFINITY, 0.0]];
+        let specials =
+            [[0.0, -0.0, 0.0, 0.0], [1.0, f64::NEG_INFINITY, -2.0, 0.0], [1.0, f64::NAN, f64::INFINITY, 0.0]];
         let units = evaluate(&cl, ty, "normalize(a)", &specials.map(|vector| [vector; 2]));
         assert_eq!(format!("{units:?}"), "[[0.0, -0.0, 0.0, 0.0], [0.0, -1.0, -0.0, 0.0], [NaN, NaN, NaN, NaN]]");
     }

@@ -102,7 +102,9 @@ fn vector_overloads_keep_components_apart() {
     for (part, width) in [(".s01", 2), (".s012", 3), (".s0123", 4), (".lo", 8), ("", 16)] {
         let pick = format!("[(uint)c % {width}]");
         let index = move |c: i128| i128::from(c as u32) % width;
-        expect(table, INT, &format!("hadd({ramp}{part}, (int{width})b){pick}"), move |a, b, c| ((a ^ index(c)) + b) >> 1);
+        expect(table, INT, &format!("hadd({ramp}{part}, (int{width})b){pick}"), move |a, b, c| {
+            ((a ^ index(c)) + b) >> 1
+        });
         expect(table, INT, &format!("select({ramp}{part}, (int{width})7, (int{width})b){pick}"), move |a, b, c| {
             if b < 0 { 7 } else { a ^ index(c) }
         });

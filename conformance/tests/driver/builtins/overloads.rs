@@ -73,7 +73,8 @@ fn declarations(cl: &Cl, standard: &str) -> Vec<String> {
         clGetDeviceInfo(cl.device(), CL_DEVICE_OPENCL_C_FEATURES, size, value, needed)
     });
     let features = features.unwrap();
-    let features = features.chunks(NAME_VERSION_SIZE).map(|entry| str::from_utf8(&entry[4..]).unwrap().trim_end_matches('\0'));
+    let features =
+        features.chunks(NAME_VERSION_SIZE).map(|entry| str::from_utf8(&entry[4..]).unwrap().trim_end_matches('\0'));
     let enabled: String = extensions.split_whitespace().chain(features).flat_map(|name| [",+", name]).collect();
     let output = Command::new("clang-22")
         .args(["--target=spir64", "-xcl", "-E", "-P", "-cl-no-stdinc", "-include", "opencl-c.h", standard, "/dev/null"])
@@ -87,7 +88,8 @@ fn declarations(cl: &Cl, standard: &str) -> Vec<String> {
 }
 
 fn build_calls(cl: &Cl, declarations: &[String], standard: &str) {
-    let overloads = declarations.iter().map(|text| Overload::parse(text).unwrap_or_else(|| panic!("cannot read {text}")));
+    let overloads =
+        declarations.iter().map(|text| Overload::parse(text).unwrap_or_else(|| panic!("cannot read {text}")));
     let overloads: Vec<_> = overloads.filter(Overload::is_specified).collect();
     for program in overloads.chunks(1000) {
         let mut source = ENABLE_HALF.to_owned();
