@@ -136,7 +136,7 @@ impl Table {
                 let Some(expected) = model(operands) else { continue };
                 assert!(
                     found == expected || result.is_nan(found) && result.is_nan(expected),
-                    "{expression} on {name} {operands:#x?} is {found:#x}, not {expected:#x}"
+                    "{expression} on {name} {operands:x?} is {found:#x}, not {expected:#x}"
                 );
             }
         }
