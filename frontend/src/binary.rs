@@ -1,10 +1,11 @@
 //! Program binaries. `docs/binaries.md` describes the format.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, checksum};
 
 const MAGIC: &[u8; 8] = b"CLIFTBIN";
 const VERSION: u32 = 1;
@@ -16,18 +17,50 @@ pub enum BinaryKind {
     Executable = 4,
 }
 
+/// Tells one build of the compiler, and the target that it compiled for, from any other.
+pub(crate) type Maker = [u8; 32];
+
 /// A well-formed program binary. Clones share their bytes.
 #[derive(Clone, Debug)]
 pub struct Binary {
     bytes: Arc<[u8]>,
     kind: BinaryKind,
+    maker: Maker,
+    bitcode: Range<usize>,
+    executable: Range<usize>,
 }
 
 impl Binary {
+    pub(crate) fn new(kind: BinaryKind, maker: Maker, bitcode: &[u8], executable: &[u8]) -> Self {
+        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &(kind as u32).to_le_bytes(), &maker].concat();
+        let [bitcode, executable] = [bitcode, executable].map(|section| {
+            bytes.extend((section.len() as u64).to_le_bytes());
+            bytes.extend(section);
+            bytes.len() - section.len()..bytes.len()
+        });
+        Self { bytes: checksum::append(bytes).into(), kind, maker, bitcode, executable }
+    }
+
     /// Checks and copies what `clCreateProgramWithBinary` was given. It needs no compiler process.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let _ = (MAGIC, VERSION, bytes);
-        todo!()
+        let invalid = |reason: &str| Error::Binary(reason.into());
+        let damaged = || invalid("it is truncated or damaged");
+        if !bytes.starts_with(MAGIC) {
+            return Err(invalid("it was not made by Clift"));
+        }
+        let mut reader = Reader { bytes: checksum::strip(bytes).ok_or_else(damaged)?, at: MAGIC.len() };
+        let version = reader.array().map(u32::from_le_bytes).ok_or_else(damaged)?;
+        if version != VERSION {
+            return Err(invalid(&format!("it has format {version}, and this release of Clift reads format {VERSION}")));
+        }
+        let mut fields = || {
+            let code = u32::from_le_bytes(reader.array()?);
+            let kinds = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
+            let kind = kinds.into_iter().find(|&kind| kind as u32 == code)?;
+            let (maker, bitcode, executable) = (reader.array()?, reader.section()?, reader.section()?);
+            (reader.at == reader.bytes.len()).then(|| Self { bytes: bytes.into(), kind, maker, bitcode, executable })
+        };
+        fields().ok_or_else(damaged)
     }
 
     pub fn kind(&self) -> BinaryKind {
@@ -36,5 +69,84 @@ impl Binary {
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// The durable part: the user's code, before the builtin library is linked.
+    pub(crate) fn bitcode(&self) -> &[u8] {
+        &self.bytes[self.bitcode.clone()]
+    }
+
+    /// The disposable part, which only the compiler that made it can vouch for.
+    pub(crate) fn executable(&self, maker: &Maker) -> Option<&[u8]> {
+        (self.kind == BinaryKind::Executable && self.maker == *maker).then(|| &self.bytes[self.executable.clone()])
+    }
+}
+
+struct Reader<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl Reader<'_> {
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let array = *self.bytes[self.at..].first_chunk()?;
+        self.at += N;
+        Some(array)
+    }
+
+    fn section(&mut self) -> Option<Range<usize>> {
+        let length = usize::try_from(u64::from_le_bytes(self.array()?)).ok()?;
+        let start = self.at;
+        self.at = start.checked_add(length).filter(|&end| end <= self.bytes.len())?;
+        Some(start..self.at)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::seeded;
+
+    fn sample() -> Binary {
+        Binary::new(BinaryKind::Executable, [7; 32], b"durable", b"disposable")
+    }
+
+    #[test]
+    fn only_its_maker_reads_the_disposable_part() {
+        let binary = Binary::parse(sample().bytes()).unwrap();
+        assert_eq!(binary.bitcode(), b"durable");
+        assert_eq!(binary.executable(&[7; 32]), Some(&b"disposable"[..]));
+        assert_eq!(binary.executable(&[8; 32]), None);
+    }
+
+    #[test]
+    fn every_cut_and_every_flipped_bit_is_refused() {
+        let mut bytes = sample().bytes().to_vec();
+        for bit in 0..bytes.len() * 8 {
+            assert!(Binary::parse(&bytes[..bit / 8]).is_err());
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            assert!(Binary::parse(&bytes).is_err());
+            bytes[bit / 8] ^= 1 << (bit % 8);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn what_is_accepted_under_a_fresh_checksum_is_well_formed(
+            edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4),
+        ) {
+            let mut body = checksum::strip(sample().bytes()).unwrap().to_vec();
+            for (place, byte) in edits {
+                *place.get_mut(&mut body) = byte;
+            }
+            if let Ok(read) = Binary::parse(&checksum::append(body)) {
+                let written = Binary::new(read.kind, read.maker, read.bitcode(), &read.bytes[read.executable.clone()]);
+                prop_assert_eq!(written.bytes(), read.bytes());
+            }
+        }
     }
 }

@@ -1,52 +1,124 @@
 //! The calls that the runtime makes.
 
-use crate::{Binary, Config, Error, Header, Output};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use crate::binary::Maker;
+use crate::options::{CompileOptions, LinkOptions};
+use crate::pool::Pool;
+use crate::protocol::{self, ByteBuf, Input, Job, Request, Response};
+use crate::{Binary, BinaryKind, Config, Error, Executable, Header, Output, process};
+
+const MAX_SOURCE_MIB: usize = 256;
 
 /// A pool of compiler processes behind a cache. Any number of threads may use it at once; each call blocks until its
 /// result is there.
 ///
 /// It starts no process and no thread until a build needs one. A forked child makes a new one, and may forget or drop
 /// its parent's.
-pub struct Compiler {}
+pub struct Compiler {
+    config: Config,
+    pool: Pool,
+}
 
 impl Compiler {
-    pub fn new(_config: Config) -> Self {
-        Self {}
+    pub fn new(config: Config) -> Self {
+        Self { config, pool: Pool::new(process::locate()) }
     }
 
     /// Starts a compiler process, if there is none, without waiting for it. Call it when a build is likely to follow.
-    pub fn warm_up(&self) {}
+    pub fn warm_up(&self) {
+        self.pool.warm_up();
+    }
 
     /// Ends the idle processes, as `clUnloadPlatformCompiler` asks.
-    pub fn unload(&self) {}
+    pub fn unload(&self) {
+        self.pool.unload();
+    }
 
     /// `clBuildProgram` on source. The result is an executable.
-    pub fn build(&self, _source: &[u8], _options: &[u8]) -> Result<Output, Error> {
-        todo!()
+    pub fn build(&self, source: &[u8], options: &[u8]) -> Result<Output, Error> {
+        self.run(source_input(source, options, &[])?, BinaryKind::Executable)
     }
 
     /// `clBuildProgram` on a binary of any kind. The result is an executable.
-    pub fn build_binary(&self, _binary: &Binary, _options: &[u8]) -> Result<Output, Error> {
-        todo!()
+    pub fn build_binary(&self, binary: &Binary, options: &[u8]) -> Result<Output, Error> {
+        Self::check_options(options)?;
+        let kept = binary.executable(&self.maker()).and_then(|bytes| postcard::from_bytes::<Executable>(bytes).ok());
+        match kept.filter(Executable::is_well_formed) {
+            Some(executable) => Ok(Output { log: String::new(), binary: binary.clone(), executable: Some(executable) }),
+            None => self.run(bitcode_input(std::slice::from_ref(binary)), BinaryKind::Executable),
+        }
     }
 
     /// `clCompileProgram`. The result is an object.
-    pub fn compile(&self, _source: &[u8], _options: &[u8], _headers: &[Header]) -> Result<Output, Error> {
-        todo!()
+    pub fn compile(&self, source: &[u8], options: &[u8], headers: &[Header]) -> Result<Output, Error> {
+        self.run(source_input(source, options, headers)?, BinaryKind::Object)
     }
 
     /// `clLinkProgram` on objects and libraries. The result is a library with `-create-library`, else an executable.
-    pub fn link(&self, _inputs: &[Binary], _options: &[u8]) -> Result<Output, Error> {
-        todo!()
+    pub fn link(&self, inputs: &[Binary], options: &[u8]) -> Result<Output, Error> {
+        let is_library = LinkOptions::parse(options)?.create_library;
+        self.run(bitcode_input(inputs), if is_library { BinaryKind::Library } else { BinaryKind::Executable })
     }
 
     /// Gives the error that `build` or `compile` would give for these options, for a build that will run later.
-    pub fn check_options(_options: &[u8]) -> Result<(), Error> {
-        todo!()
+    pub fn check_options(options: &[u8]) -> Result<(), Error> {
+        CompileOptions::parse(options).map(drop)
     }
 
     /// Gives the error that `link` would give for these options.
-    pub fn check_link_options(_options: &[u8]) -> Result<(), Error> {
-        todo!()
+    pub fn check_link_options(options: &[u8]) -> Result<(), Error> {
+        LinkOptions::parse(options).map(drop)
     }
+
+    /// The compiler's executable holds the builtin library, so its size and date stand for all that shapes kernel IR.
+    fn maker(&self) -> Maker {
+        let stamp = self.pool.program.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
+        blake3::hash(&protocol::encode(&(env!("CARGO_PKG_VERSION"), stamp, &self.config.target))).into()
+    }
+
+    fn run(&self, input: Input, kind: BinaryKind) -> Result<Output, Error> {
+        let maker = self.maker();
+        let job = Job { target: self.config.target.clone(), input, executable: kind == BinaryKind::Executable };
+        let Response { log, product } = self.respond(job, &maker)?;
+        let Some(product) = product else { return Err(Error::Failed(log)) };
+        let executable = (kind == BinaryKind::Executable).then(|| postcard::from_bytes(&product.executable));
+        let executable = executable.transpose().map_err(|_| failed("the compiler process is of another release"))?;
+        Ok(Output { log, binary: Binary::new(kind, maker, &product.bitcode, &product.executable), executable })
+    }
+
+    fn respond(&self, job: Job, maker: &Maker) -> Result<Response, Error> {
+        let cache = self.config.cache.as_ref().filter(|_| self.config.dump.is_none());
+        let cache = cache.map(|cache| (cache, blake3::keyed_hash(maker, &protocol::encode(&job))));
+        if let Some(response) = cache.and_then(|(cache, key)| cache.get(&key)) {
+            return Ok(response);
+        }
+        let bytes = |path: PathBuf| ByteBuf::from(path.into_os_string().into_vec());
+        let (folder, dump) = (std::env::current_dir().ok().map(bytes), self.config.dump.clone().map(bytes));
+        let response = self.pool.run(&Request { job, folder, dump }).map_err(|reason| failed(&reason))?;
+        if let Some((cache, key)) = cache
+            && response.product.as_ref().is_some_and(|product| product.repeatable)
+        {
+            let _ = cache.put(&key, &response);
+        }
+        Ok(response)
+    }
+}
+
+fn failed(reason: &str) -> Error {
+    Error::Failed(format!("error: {reason}\n"))
+}
+
+fn source_input(source: &[u8], options: &[u8], headers: &[Header]) -> Result<Input, Error> {
+    let options = CompileOptions::parse(options)?;
+    if source.len() + headers.iter().map(|header| header.source.len()).sum::<usize>() > MAX_SOURCE_MIB << 20 {
+        return Err(failed(&format!("the source is larger than the limit of {MAX_SOURCE_MIB} MiB")));
+    }
+    Ok(Input::Source { text: ByteBuf::from(source), options, headers: headers.to_vec() })
+}
+
+fn bitcode_input(binaries: &[Binary]) -> Input {
+    Input::Bitcode(binaries.iter().map(|binary| ByteBuf::from(binary.bitcode())).collect())
 }

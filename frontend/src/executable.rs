@@ -67,3 +67,14 @@ pub enum AccessQualifier {
     WriteOnly,
     ReadWrite,
 }
+
+impl Executable {
+    /// Whether the code generator can rely on one that came from outside.
+    pub(crate) fn is_well_formed(&self) -> bool {
+        let fits = |kernel: &Kernel| {
+            let function = self.module.functions.get(kernel.function);
+            function.is_some_and(|entry| entry.params.len() == kernel.arguments.len() && entry.results.is_empty())
+        };
+        self.kernels.iter().all(fits) && clift_ir::verify(&self.module).is_ok()
+    }
+}

@@ -4,8 +4,15 @@
 //! [`Binary`] objects, which are what `CL_PROGRAM_BINARIES` returns.
 
 mod binary;
+mod cache;
+mod checksum;
 mod client;
 mod executable;
+mod options;
+mod pool;
+mod process;
+#[doc(hidden)]
+pub mod protocol;
 
 use std::path::PathBuf;
 
@@ -60,6 +67,7 @@ pub struct CacheConfig {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Header {
     pub name: Vec<u8>,
+    #[serde(with = "serde_bytes")]
     pub source: Vec<u8>,
 }
 
@@ -71,4 +79,10 @@ pub struct Output {
     pub binary: Binary,
     /// Present exactly if the binary's kind is `Executable`.
     pub executable: Option<Executable>,
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

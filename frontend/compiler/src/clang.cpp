@@ -1,0 +1,110 @@
+// Runs clang on one source, since its C API cannot emit IR. `clang.rs` is the other half.
+
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+using namespace llvm;
+
+struct Bytes {
+    const char *start;
+    size_t length;
+
+    Bytes(StringRef text) : start(text.data()), length(text.size()) {}
+    StringRef text() const { return {start, length}; }
+};
+
+struct MemoryFile {
+    Bytes name, contents;
+};
+
+enum class Found : int { Nothing, Folder, File };
+
+struct Listener {
+    void *state;
+    void (*log)(void *state, Bytes text);
+    void (*looked_up)(void *state, Bytes path, Found found, Bytes contents);
+};
+
+namespace {
+
+// The real file system, which tells the listener of every path that is tried and what was there.
+class WatchedFiles : public vfs::ProxyFileSystem {
+public:
+    WatchedFiles(const Listener &listener) : ProxyFileSystem(vfs::getRealFileSystem()), listener(listener) {}
+
+    ErrorOr<vfs::Status> status(const Twine &path) override {
+        auto status = ProxyFileSystem::status(path);
+        if (!status || status->isDirectory())
+            tell(path, status ? Found::Folder : Found::Nothing);
+        else
+            openFileForRead(path);
+        return status;
+    }
+
+    // Clang gets the very bytes that the listener saw, even if the file changes meanwhile.
+    ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
+        auto status = ProxyFileSystem::status(path);
+        if (!status || !status->isRegularFile()) {
+            tell(path, status && status->isDirectory() ? Found::Folder : Found::Nothing);
+            return status ? std::make_error_code(std::errc::no_such_file_or_directory) : status.getError();
+        }
+        auto contents = getUnderlyingFS().getBufferForFile(path, -1, true, /*IsVolatile=*/true);
+        tell(path, contents ? Found::File : Found::Nothing, contents ? (*contents)->getBuffer() : "");
+        if (!contents)
+            return contents.getError();
+        return std::make_unique<ReadFile>(*status, std::move(*contents));
+    }
+
+private:
+    struct ReadFile : vfs::File {
+        vfs::Status facts;
+        std::unique_ptr<MemoryBuffer> contents;
+
+        ReadFile(vfs::Status facts, std::unique_ptr<MemoryBuffer> contents)
+            : facts(facts), contents(std::move(contents)) {}
+        ErrorOr<vfs::Status> status() override { return facts; }
+        std::error_code close() override { return {}; }
+        ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &name, int64_t, bool, bool) override {
+            return MemoryBuffer::getMemBufferCopy(contents->getBuffer(), name);
+        }
+    };
+
+    void tell(const Twine &path, Found found, StringRef contents = "") {
+        listener.looked_up(listener.state, StringRef(path.str()), found, contents);
+    }
+
+    const Listener &listener;
+};
+
+} // namespace
+
+// Gives null if there were errors. Files in memory hide those on disk, and the first of two with one name wins.
+extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *arguments, size_t argument_count,
+                                     const MemoryFile *files, size_t file_count, const Listener *listener) {
+    auto memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+    auto overlay = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(makeIntrusiveRefCnt<WatchedFiles>(*listener));
+    overlay->pushOverlay(memory);
+    for (const MemoryFile &file : ArrayRef(files, file_count))
+        memory->addFile(file.name.text(), 0, MemoryBuffer::getMemBufferCopy(file.contents.text()));
+
+    std::string log;
+    raw_string_ostream stream(log);
+    clang::DiagnosticOptions plain;
+    clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), plain,
+                                   new clang::TextDiagnosticPrinter(stream, plain));
+    clang::CompilerInstance compiler;
+    std::unique_ptr<Module> module;
+    if (clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {arguments, argument_count}, early)) {
+        compiler.setVirtualFileSystem(overlay);
+        compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
+        compiler.setVerboseOutputStream(stream);
+        clang::EmitLLVMOnlyAction action(unwrap(context));
+        if (compiler.ExecuteAction(action))
+            module = action.takeModule();
+    }
+    listener->log(listener->state, StringRef(log));
+    return wrap(module.release());
+}

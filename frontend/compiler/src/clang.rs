@@ -1,0 +1,203 @@
+//! Compiles OpenCL C to LLVM IR for the `spir64` target, with no optimization at all.
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char, c_void};
+use std::marker::PhantomData;
+
+use clift_frontend::protocol::{CompileOptions, Dependency, Found};
+use clift_frontend::{Header, Target};
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+
+use crate::llvm::{Context, Module};
+
+/// What logs and reports call the program's own source.
+const SOURCE_NAME: &str = "<source>";
+const PRELUDE_NAME: &str = "/<clift>/prelude.h";
+const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_RESOURCES"), "/include/opencl-c-base.h"));
+
+const FLAGS: &[&str] = &[
+    "-triple=spir64-unknown-unknown",
+    "-xcl",
+    "-fdeclare-opencl-builtins",
+    "-cl-kernel-arg-info",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    // Without a level, clang drops the bodies of `inline` functions and forbids later optimization.
+    "-O1",
+    "-disable-llvm-passes",
+    "-disable-llvm-verifier",
+    "-disable-lifetime-markers",
+    "-discard-value-names",
+    "-debug-info-kind=line-tables-only",
+    "-fdebug-compilation-dir=.",
+    "-ffp-contract=on",
+    // These keep LLVM from deleting code around a value that OpenCL only leaves unspecified, or an endless loop.
+    "-fno-strict-float-cast-overflow",
+    "-no-enable-noundef-analysis",
+    "-fno-finite-loops",
+    "-ferror-limit",
+    "20",
+    "-fbracket-depth",
+    "1024",
+    // Old kernels rely on what compilers of their day only warned of.
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-error=implicit-int",
+    "-Wno-invalid-source-encoding",
+];
+
+/// What a compilation saw, besides the module that it made.
+#[derive(Default)]
+pub struct Record {
+    pub log: String,
+    pub reads_clock: bool,
+    files: BTreeMap<Vec<u8>, Found>,
+}
+
+impl Record {
+    pub fn dependencies(&self) -> Vec<Dependency> {
+        self.files.iter().map(|(path, &found)| Dependency { path: path.clone().into(), found }).collect()
+    }
+
+    fn notice_clock(&mut self, text: &[u8]) {
+        let macros = ["__TIME__", "__DATE__", "__TIMESTAMP__"];
+        self.reads_clock |= macros.iter().any(|name| memchr::memmem::find(text, name.as_bytes()).is_some());
+    }
+}
+
+pub struct Source<'a> {
+    pub text: &'a [u8],
+    pub options: &'a CompileOptions,
+    pub headers: &'a [Header],
+    pub target: &'a Target,
+}
+
+impl Source<'_> {
+    /// Gives nothing if there were errors, which the record's log then has.
+    pub fn compile<'c>(&self, context: &'c Context, record: &mut Record) -> Option<Module<'c>> {
+        let arguments = self.arguments();
+        let prelude = self.prelude();
+        let own = [(SOURCE_NAME.as_bytes(), self.text), (PRELUDE_NAME.as_bytes(), prelude.as_bytes())];
+        let headers = self.headers.iter().map(|header| (&header.name[..], &header.source[..]));
+        let mut files = Vec::new();
+        for (name, contents) in own.into_iter().chain(headers).filter(|(name, _)| !name.is_empty()) {
+            record.notice_clock(contents);
+            files.push(MemoryFile { name: name.into(), contents: contents.into() });
+        }
+        arguments.iter().for_each(|argument| record.notice_clock(argument.as_bytes()));
+
+        let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+        let listener = Listener { state: std::ptr::from_mut(record).cast(), log, looked_up };
+        // SAFETY: the arrays, what they point to and the record all outlive the call, and the module is ours to keep.
+        unsafe {
+            let module =
+                clift_clang(context.raw(), pointers.as_ptr(), pointers.len(), files.as_ptr(), files.len(), &listener);
+            (!module.is_null()).then(|| context.adopt(module))
+        }
+    }
+
+    fn arguments(&self) -> Vec<CString> {
+        let Self { options, target, .. } = self;
+        let mut words: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
+        words.push(format!("-cl-std={}", options.standard));
+        words.push(target.extensions.iter().fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
+        words.push(format!("-D__OPENCL_VERSION__={}", target.version));
+        words.push(format!("-include{PRELUDE_NAME}"));
+        let choices = [
+            (options.relaxed_math, "-cl-fast-relaxed-math"),
+            (!options.strict_aliasing, "-relaxed-aliasing"),
+            (!self.offers("__opencl_c_images"), "-U__IMAGE_SUPPORT__"),
+            // Embedded headers lie in the current folder, and come before the folders that the options name.
+            (!self.headers.is_empty(), "-I."),
+        ];
+        words.extend(choices.iter().filter(|choice| choice.0).map(|choice| choice.1.into()));
+        let last = ["-I.", SOURCE_NAME].map(Vec::from);
+        let words = words.into_iter().map(String::into_bytes).chain(options.clang_arguments.clone()).chain(last);
+        words.map(|word| CString::new(word).expect("options hold no null byte")).collect()
+    }
+
+    fn offers(&self, name: &str) -> bool {
+        self.target.extensions.iter().any(|extension| extension == name)
+    }
+
+    /// What every source is compiled after: the device's macros and the declarations of types and builtins.
+    fn prelude(&self) -> String {
+        let standard = &self.options.standard[..];
+        let mut text = String::from("#pragma clang system_header\n");
+        for name in &self.target.extensions {
+            let is_feature = name.starts_with("__opencl_c_");
+            if !is_feature || standard >= "CL2.0" {
+                text += &format!("#define {name} 1\n");
+            }
+            // This makes an extension known, so that enabling it draws no warning.
+            if !is_feature {
+                text += &format!("#pragma OPENCL EXTENSION {name} : begin\n");
+            }
+        }
+        if standard >= "CL2.0" {
+            text += &format!("#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE {}\n", self.target.max_global_variable_size);
+        }
+        if self.target.fast_fma {
+            text += "#define FP_FAST_FMAF 1\n#ifdef cl_khr_fp64\n#define FP_FAST_FMA 1\n#endif\n";
+        }
+        text + BASE_HEADER + clift_builtins::DECLARATIONS
+    }
+}
+
+#[repr(C)]
+struct Bytes<'a> {
+    start: *const u8,
+    length: usize,
+    lifetime: PhantomData<&'a [u8]>,
+}
+
+impl<'a> From<&'a [u8]> for Bytes<'a> {
+    fn from(bytes: &'a [u8]) -> Self {
+        Self { start: bytes.as_ptr(), length: bytes.len(), lifetime: PhantomData }
+    }
+}
+
+impl<'a> Bytes<'a> {
+    fn get(&self) -> &'a [u8] {
+        // SAFETY: both languages make these from live slices, and never with a null start.
+        unsafe { std::slice::from_raw_parts(self.start, self.length) }
+    }
+}
+
+#[repr(C)]
+struct MemoryFile<'a> {
+    name: Bytes<'a>,
+    contents: Bytes<'a>,
+}
+
+#[repr(C)]
+struct Listener {
+    state: *mut c_void,
+    log: extern "C" fn(&mut Record, Bytes),
+    looked_up: extern "C" fn(&mut Record, Bytes, i32, Bytes),
+}
+
+extern "C" fn log(record: &mut Record, text: Bytes) {
+    record.log += &String::from_utf8_lossy(text.get());
+}
+
+extern "C" fn looked_up(record: &mut Record, path: Bytes, found: i32, contents: Bytes) {
+    let found = match found {
+        0 => Found::Nothing,
+        1 => Found::Folder,
+        _ => Found::file(contents.get()),
+    };
+    record.notice_clock(contents.get());
+    record.files.insert(path.get().into(), found);
+}
+
+unsafe extern "C" {
+    fn clift_clang(
+        context: LLVMContextRef,
+        arguments: *const *const c_char,
+        argument_count: usize,
+        files: *const MemoryFile,
+        file_count: usize,
+        listener: &Listener,
+    ) -> LLVMModuleRef;
+}

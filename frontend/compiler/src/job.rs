@@ -1,0 +1,109 @@
+//! The stages of one job: source or bitcode to one raw module, and that module to an executable.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use clift_frontend::Executable;
+use clift_frontend::protocol::{self, ByteBuf, Input, Product, Request, Response};
+
+use crate::clang::{Record, Source};
+use crate::llvm::{Context, Module};
+use crate::{kernels, passes, translate};
+
+/// Why a job failed, as the build log will say it.
+#[derive(Debug)]
+pub struct Failure(String);
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+impl Failure {
+    pub fn new(reason: impl std::fmt::Display) -> Self {
+        Self(format!("error: {reason}\n"))
+    }
+
+    /// Blames the source line of an instruction, if it has one.
+    pub fn at(self, instruction: crate::llvm::Value) -> Self {
+        if instruction.line() == 0 {
+            return self;
+        }
+        let file = String::from_utf8_lossy(instruction.file());
+        Self(format!("{file}:{}:{}: {}", instruction.line(), instruction.column(), self.0))
+    }
+}
+
+pub fn run(context: &Context, request: &Request) -> Response {
+    // A folder that cannot be entered has no headers to offer either.
+    let _ = request.folder.as_ref().map(|folder| std::env::set_current_dir(protocol::as_path(folder)));
+    let mut record = Record::default();
+    let result = produce(context, request, &mut record);
+    // The host's folder is not kept busy between builds.
+    let _ = std::env::set_current_dir("/");
+    match result {
+        Ok(product) => Response { log: record.log, product: Some(product) },
+        Err(Failure(text)) => Response { log: record.log + &text, product: None },
+    }
+}
+
+fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<Product> {
+    let job = &request.job;
+    let module = match &job.input {
+        Input::Source { text, options, headers } => {
+            let source = Source { text, options, headers, target: &job.target };
+            let module = source.compile(context, record).ok_or(Failure(String::new()))?;
+            passes::seal(&module, options);
+            module
+        }
+        Input::Bitcode(modules) => link(context, modules)?,
+    };
+    let bitcode = module.bitcode().into();
+    let executable = if job.executable { protocol::encode(&finish(&module, &Dump::new(request))?) } else { Vec::new() };
+    let (dependencies, repeatable) = (record.dependencies(), !record.reads_clock);
+    Ok(Product { bitcode, executable: executable.into(), dependencies, repeatable })
+}
+
+fn link<'c>(context: &'c Context, modules: &[ByteBuf]) -> Result<Module<'c>> {
+    let mut modules = modules.iter().map(|bitcode| {
+        context.parse(bitcode).map_err(|reason| Failure::new(format!("the binary holds invalid code: {reason}")))
+    });
+    let whole = modules.next().ok_or_else(|| Failure::new("there is nothing to link"))??;
+    modules.try_for_each(|module| whole.link(module?).map_err(Failure::new))?;
+    Ok(whole)
+}
+
+fn finish(module: &Module, dump: &Dump) -> Result<Executable> {
+    dump.write("raw.ll", module);
+    let global_variables_size = kernels::global_variables_size(module);
+    passes::lower(module)?;
+    dump.write("optimized.ll", module);
+
+    let mut translation = translate::Translation::new(module.layout());
+    let kernels = module.definitions().filter(|function| function.is_kernel());
+    let kernels = kernels.map(|kernel| kernels::describe(module, kernel, translation.kernel(kernel)));
+    let kernels = kernels.collect::<Result<_>>()?;
+    let module = translation.finish()?;
+    dump.write("ir", &module);
+    if cfg!(debug_assertions) {
+        clift_ir::verify(&module).map_err(|error| Failure::new(format!("internal compiler error: {error}")))?;
+    }
+    Ok(Executable { module, kernels, global_variables_size })
+}
+
+/// The stem of the files that show a job's stages, if they were asked for.
+struct Dump(Option<PathBuf>);
+
+impl Dump {
+    fn new(request: &Request) -> Self {
+        static JOBS: AtomicU32 = AtomicU32::new(0);
+        Self(request.dump.as_ref().map(|folder| {
+            let folder = protocol::as_path(folder);
+            let _ = std::fs::create_dir_all(folder);
+            folder.join(format!("{}-{}", std::process::id(), JOBS.fetch_add(1, Ordering::Relaxed)))
+        }))
+    }
+
+    fn write(&self, extension: &str, stage: &impl std::fmt::Display) {
+        if let Some(stem) = &self.0 {
+            let _ = std::fs::write(stem.with_extension(extension), stage.to_string());
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Reads what the API reports about kernels from their signatures and metadata.
+
+use clift_frontend::{AccessQualifier, Argument, ArgumentKind, Kernel};
+use clift_ir::Func;
+
+use crate::job::{Failure, Result};
+use crate::llvm::{Module, Shape, Value, space};
+
+const SUB_GROUP_SIZES: [i64; 5] = [4, 8, 16, 32, 64];
+const HANDLE_SIZE: u64 = 8;
+
+pub fn global_variables_size(module: &Module) -> u64 {
+    let variables = module.variables().filter(|variable| !variable.is_declaration());
+    let in_global = variables.filter(|variable| variable.ty().shape() == Shape::Pointer(space::GLOBAL));
+    in_global.fold(0, |total, variable| total.saturating_add(module.layout().size(variable.contents_type())))
+}
+
+pub fn required_group_size(kernel: Value) -> Option<[u64; 3]> {
+    let sizes: Vec<_> = numbers(kernel, "reqd_work_group_size").into_iter().map(|size| size as u32 as u64).collect();
+    sizes.try_into().ok()
+}
+
+pub fn has_uniform_groups(kernel: Value) -> bool {
+    kernel.has_flag("uniform-work-group-size")
+}
+
+fn numbers(kernel: Value, name: &str) -> Vec<i64> {
+    kernel.metadata(name).into_iter().filter_map(Value::as_signed).collect()
+}
+
+pub fn describe(module: &Module, kernel: Value, function: Func) -> Result<Kernel> {
+    let name = kernel.name().into_owned();
+    let required_sub_group_size = numbers(kernel, "intel_reqd_sub_group_size").first().copied();
+    if let Some(size) = required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
+        return Err(Failure::new(format!(
+            "kernel `{name}` requires sub-groups of {size}, not one of {SUB_GROUP_SIZES:?}"
+        )));
+    }
+    Ok(Kernel {
+        name,
+        function,
+        arguments: arguments(module, kernel)?,
+        attributes: attributes(kernel),
+        required_group_size: required_group_size(kernel),
+        required_sub_group_size: required_sub_group_size.map(|size| size as u32),
+        uniform_groups: has_uniform_groups(kernel),
+    })
+}
+
+fn arguments(module: &Module, kernel: Value) -> Result<Vec<Argument>> {
+    let columns =
+        ["name", "type", "type_qual", "access_qual"].map(|name| kernel.metadata(&format!("kernel_arg_{name}")));
+    let describe = |(index, param): (usize, Value)| {
+        let [name, type_name, qualifiers, access] =
+            columns.each_ref().map(|column| column.get(index).map_or(String::new(), |cell| cell.text()));
+        let ty = kernel.by_value(index).map_or(param.ty(), |(ty, _)| ty);
+        let size = module.layout().size(ty);
+        let (kind, size) = match ty.shape() {
+            Shape::Int(8 | 16 | 32 | 64) | Shape::Half | Shape::Float | Shape::Double => (ArgumentKind::Scalar, size),
+            Shape::Int(_) | Shape::Vector(..) | Shape::Struct(_) | Shape::Array(..) => (ArgumentKind::Bytes, size),
+            Shape::Pointer(space::GLOBAL) => (ArgumentKind::Global, size),
+            Shape::Pointer(space::CONSTANT) => (ArgumentKind::Constant, size),
+            Shape::Pointer(space::LOCAL) => (ArgumentKind::Local, size),
+            Shape::Opaque if ty.opaque_name().ends_with(b"Image") => (ArgumentKind::Image, HANDLE_SIZE),
+            Shape::Opaque if ty.opaque_name() == b"spirv.Sampler" => (ArgumentKind::Sampler, HANDLE_SIZE),
+            Shape::Opaque if ty.opaque_name() == b"spirv.Pipe" => (ArgumentKind::Pipe, HANDLE_SIZE),
+            Shape::Opaque if ty.opaque_name() == b"spirv.Queue" => (ArgumentKind::Queue, HANDLE_SIZE),
+            _ => return Err(Failure::new(format!("kernel `{}` cannot take `{type_name} {name}`", kernel.name()))),
+        };
+        let access = match &*access {
+            "read_only" => AccessQualifier::ReadOnly,
+            "write_only" => AccessQualifier::WriteOnly,
+            "read_write" => AccessQualifier::ReadWrite,
+            _ => AccessQualifier::None,
+        };
+        let [is_const, is_restrict, is_volatile] =
+            ["const", "restrict", "volatile"].map(|word| qualifiers.contains(word));
+        Ok(Argument { kind, size, name, type_name, access, is_const, is_restrict, is_volatile })
+    };
+    kernel.params().enumerate().map(describe).collect()
+}
+
+fn attributes(kernel: Value) -> String {
+    let sizes = ["work_group_size_hint", "reqd_work_group_size", "intel_reqd_sub_group_size"].into_iter().map(|name| {
+        let numbers: Vec<_> = numbers(kernel, name).iter().map(i64::to_string).collect();
+        (!numbers.is_empty()).then(|| format!("{name}({})", numbers.join(",")))
+    });
+    let hint = vector_type_hint(kernel).map(|ty| format!("vec_type_hint({ty})"));
+    sizes.chain([hint]).flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn vector_type_hint(kernel: Value) -> Option<String> {
+    let [sample, signed] = kernel.metadata("vec_type_hint").try_into().ok()?;
+    let (element, lanes) = sample.ty().lanes();
+    let sign = if matches!(element.shape(), Shape::Int(_)) && signed.is_blank() { "u" } else { "" };
+    let name = match element.shape() {
+        Shape::Int(8) => "char",
+        Shape::Int(16) => "short",
+        Shape::Int(32) => "int",
+        Shape::Int(64) => "long",
+        Shape::Half => "half",
+        Shape::Float => "float",
+        Shape::Double => "double",
+        _ => return None,
+    };
+    Some(if lanes == 1 { format!("{sign}{name}") } else { format!("{sign}{name}{lanes}") })
+}

@@ -1,0 +1,34 @@
+//! The order of a function's blocks.
+
+use rustc_hash::FxHashSet;
+
+use super::{Block, Value};
+
+impl Value {
+    /// The blocks that a function can reach, each after those that dominate it.
+    pub fn reverse_postorder(self) -> Vec<Block> {
+        let mut seen = FxHashSet::from_iter([self.entry()]);
+        let mut path = vec![(self.entry(), self.entry().successors())];
+        let mut order = Vec::new();
+        while let Some((block, successors)) = path.last_mut() {
+            match successors.pop() {
+                Some(next) if seen.insert(next) => path.push((next, next.successors())),
+                Some(_) => {}
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    pub fn has_cycle(self) -> bool {
+        let mut earlier = FxHashSet::default();
+        self.reverse_postorder().into_iter().any(|block| {
+            earlier.insert(block);
+            block.successors().iter().any(|next| earlier.contains(next))
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! Takes clang's raw output to LLVM IR that is ready to be translated.
+
+mod calls;
+mod inline;
+mod library;
+mod optimize;
+mod prepare;
+
+use clift_frontend::protocol::CompileOptions;
+pub use library::source_name;
+
+use crate::job::Result;
+use crate::llvm::{Linkage, Module, Value};
+
+/// String attributes of the user's functions. They are part of the binary format.
+const UNOPTIMIZED: &str = "clift-unoptimized";
+const RELAXED_MATH: &str = "clift-relaxed-math";
+
+/// Makes a fresh module stand on its own, so that it can be saved and linked without its options.
+pub fn seal(module: &Module, options: &CompileOptions) {
+    for function in module.definitions() {
+        // C leaves the body of a plain `inline` function to another file, but OpenCL programs never have one.
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMInternalLinkage);
+        }
+        if options.unoptimized {
+            function.set_flag(UNOPTIMIZED);
+        }
+        if options.relaxed_math {
+            function.set_flag(RELAXED_MATH);
+        }
+    }
+}
+
+/// Needs: a whole program, unoptimized. Leaves: its kernels and what they call, builtins included, with reducible
+/// control flow and no `switch`.
+pub fn lower(module: &Module) -> Result<()> {
+    prepare::run(module);
+    library::link(module)?;
+    let order = calls::bottom_up(module)?;
+    calls::mark_convergence(&order);
+    optimize::run(module, &order);
+    module.remove_unused();
+    Ok(())
+}
+
+/// True for what came from the builtin library, which is optimized already.
+fn is_builtin(function: Value) -> bool {
+    !function.has_flag(prepare::FROM_USER)
+}
+
+fn is_division(instruction: Value) -> bool {
+    use crate::llvm::Opcode::*;
+    matches!(instruction.opcode(), Some(LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem))
+}

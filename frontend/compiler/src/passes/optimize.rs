@@ -1,0 +1,91 @@
+//! Runs LLVM's passes on the user's functions.
+//!
+//! The lists are short on purpose. They do what the code generator cannot: promote private variables, unroll, and
+//! forward stores to loads. No pass in them vectorizes, unswitches or threads jumps.
+
+use std::ffi::CStr;
+
+use super::inline::Inliner;
+use super::{UNOPTIMIZED, calls, is_builtin, is_division};
+use crate::kernels;
+use crate::llvm::{self, Module, Opcode, Shape, Value};
+
+/// Makes a function small, so that its size means something to the inliner.
+const SIMPLIFY: &CStr = c"lower-expect,sroa,early-cse,simplifycfg";
+
+const OPTIMIZE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
+    loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+
+/// For a function with no loop and no private variable, where the rest would find little.
+const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+const LEGALIZE: &CStr = c"lower-switch,fix-irreducible";
+
+/// The size up to which a loop is unrolled unasked. It is larger where that may free a private array.
+const UNROLLED_SIZE: &CStr = c"150";
+const UNROLLED_SIZE_WITH_ARRAYS: &CStr = c"1200";
+const SMALL_ARRAY_BYTES: u64 = 1024;
+
+pub fn run(module: &Module, bottom_up: &[Value]) {
+    // A 64-bit lane costs twice as much, so LLVM must not widen arithmetic to it.
+    module.extend_layout(c"-n8:16:32");
+    let mut inliner = Inliner::new();
+    let users: Vec<_> = bottom_up.iter().copied().filter(|&function| !is_builtin(function)).collect();
+    for function in users {
+        inliner.inline_builtins(function);
+        inliner.inline_functions(function);
+        function.run_passes(SIMPLIFY);
+    }
+
+    let remaining = calls::bottom_up(module).unwrap_or_default();
+    for function in remaining.into_iter().filter(|function| !function.is_declaration()) {
+        if is_builtin(function) {
+            // It is optimized already, but may pass its variables to builtins of another unit.
+            if variables(function).next().is_some() {
+                inliner.inline_builtins(function);
+                function.run_passes(c"sroa");
+            }
+        } else if !function.has_flag(UNOPTIMIZED) {
+            fold_required_size(function);
+            optimize(module, function);
+        }
+        legalize(function);
+    }
+}
+
+fn variables(function: Value) -> impl Iterator<Item = Value> {
+    function.entry().instructions().filter(|instruction| instruction.is(Opcode::LLVMAlloca))
+}
+
+fn optimize(module: &Module, function: Value) {
+    if variables(function).next().is_none() && !function.has_cycle() {
+        return function.run_passes(OPTIMIZE_PLAIN);
+    }
+    let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
+    llvm::set_option(c"unroll-threshold", if has_arrays { UNROLLED_SIZE_WITH_ARRAYS } else { UNROLLED_SIZE });
+    function.run_passes(OPTIMIZE);
+}
+
+/// Makes the work-group size a constant in a kernel that requires one.
+fn fold_required_size(function: Value) {
+    let Some(sizes) = kernels::required_group_size(function).filter(|_| function.is_kernel()) else { return };
+    for (call, callee) in function.calls() {
+        let name = callee.name();
+        if (name == "__clift_enqueued_local_size"
+            || name == "__clift_local_size" && kernels::has_uniform_groups(function))
+            && let Some(&size) = call.operand(0).as_signed().and_then(|dimension| sizes.get(dimension as usize))
+        {
+            call.replace_uses(call.ty().int(size));
+        }
+    }
+}
+
+/// Removes what translation has no form for.
+fn legalize(function: Value) {
+    let is_wide = |instruction: &Value| matches!(instruction.ty().shape(), Shape::Int(65..));
+    let divisions: Vec<_> = function.instructions().filter(|&inst| is_division(inst)).filter(is_wide).collect();
+    divisions.into_iter().for_each(Value::expand_division);
+    if function.has_cycle() || function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
+        function.run_passes(LEGALIZE);
+    }
+}

@@ -1,0 +1,91 @@
+//! Rewrites the user's code before any optimizer sees it.
+//!
+//! Leaves: only what kernels reach, no variadic call, and no division that LLVM takes to be undefined.
+
+use super::{RELAXED_MATH, library};
+use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Shape, Value};
+
+pub const FROM_USER: &str = "clift-user";
+
+pub fn run(module: &Module) {
+    // The user's names then cannot clash with the library's.
+    let hidden = module.definitions().filter(|function| !function.is_kernel());
+    let variables = module.variables().filter(|variable| !variable.is_declaration());
+    hidden.chain(variables).for_each(|value| value.set_linkage(Linkage::LLVMInternalLinkage));
+    module.remove_unused();
+
+    for function in module.definitions() {
+        function.set_flag(FROM_USER);
+        function.remove_attribute(Place::Function, "optnone");
+        if function.is_kernel() {
+            mark_constant_arguments(function);
+        }
+        let is_relaxed = function.has_flag(RELAXED_MATH);
+        for instruction in function.instructions().collect::<Vec<_>>() {
+            match instruction.callee().filter(|callee| callee.is_declaration()) {
+                Some(callee) if callee.name() == "printf" => lower_printf(module, instruction),
+                Some(callee) => library::redirect(module, instruction, callee, is_relaxed),
+                None if super::is_division(instruction) => guard_division(module, instruction),
+                None => {}
+            }
+        }
+    }
+    if let Some(sampler_from_bits) = module.function("__translate_sampler_initializer") {
+        for attribute in ["memory", "nounwind", "willreturn", "speculatable"] {
+            sampler_from_bits.add_attribute(Place::Function, attribute);
+        }
+    }
+}
+
+/// Clang's kernel only hands its structs on to a function that holds the body. Once LLVM knows that they do not change,
+/// it reads them in place, and work-items need no copies.
+fn mark_constant_arguments(kernel: Value) {
+    for (index, param) in kernel.params().enumerate() {
+        let copies = |user: Value| {
+            user.callee()
+                .and_then(|callee| callee.by_value(user.arguments().position(|argument| argument == param)?))
+                .is_some()
+        };
+        if kernel.by_value(index).is_some() && param.users().all(copies) {
+            kernel.add_attribute(Place::Param(index), "noalias");
+            kernel.add_attribute(Place::Param(index), "readonly");
+        }
+    }
+}
+
+/// OpenCL gives `x / 0` some value, where LLVM would delete the path that leads to it. The kernel IR divides by one
+/// then too, so translation drops this guard again.
+fn guard_division(module: &Module, division: Value) {
+    let divisor = division.operand(1);
+    if divisor.as_signed().is_none_or(|number| number == 0) {
+        let guarded = Builder::before(module, division).intrinsic("llvm.umax", &[divisor, divisor.ty().int(1)]);
+        division.set_operand(1, guarded);
+    }
+}
+
+/// Passes the arguments in an array of 64-bit slots, as `clift_builtins::host_function` describes.
+fn lower_printf(module: &Module, call: Value) {
+    let Some(format) = call.arguments().next() else { return };
+    let (word, builder) = (module.context.int(64), Builder::before(module, call));
+    let mut slots = Vec::new();
+    for argument in call.arguments().skip(1) {
+        let (element, lanes) = argument.ty().lanes();
+        let (cast, to) = match element.shape() {
+            Shape::Int(..=64) => (Opcode::LLVMSExt, word),
+            Shape::Int(_) => (Opcode::LLVMTrunc, word),
+            Shape::Half | Shape::Float => (Opcode::LLVMFPExt, module.context.double()),
+            _ => (Opcode::LLVMBitCast, element),
+        };
+        slots.extend((0..lanes).map(|lane| builder.cast(cast, builder.lane(argument, lane), to)));
+    }
+    let first = call.block().function().instructions().next().unwrap_or(call);
+    let array = Builder::before(module, first).alloca(word.array(slots.len() as u64));
+    (0..).zip(&slots).for_each(|(index, &slot)| builder.store(slot, array, index));
+
+    let host = module.declare("__clift_host_printf", word.function(&[format.ty(), array.ty(), word]));
+    let status = builder.call(host, &[format, array, word.int(slots.len() as u64)]);
+    if matches!(call.ty().shape(), Shape::Int(..=64)) {
+        call.replace_uses(builder.cast(Opcode::LLVMTrunc, status, call.ty()));
+        call.erase();
+    }
+}

@@ -1,0 +1,94 @@
+//! Calls, and the primitives of `builtins/library/primitives.h`.
+
+use clift_ir::{BinaryOp, Cast, Compare, Op, Query, Type, Value};
+use smallvec::smallvec;
+
+use super::body::Body;
+use super::parts::{self, Parts};
+use super::{Convention, unsupported};
+use crate::job::{Failure, Result};
+use crate::llvm;
+use crate::passes::source_name;
+
+impl Body<'_> {
+    pub fn call(&mut self, call: llvm::Value) -> Result<Parts> {
+        let Some(callee) = call.callee() else {
+            return Err(Failure::new("a kernel cannot use inline assembly or call through a pointer"));
+        };
+        let name = callee.name();
+        if callee.is_intrinsic() {
+            return self.intrinsic(call, &name);
+        }
+        let mut arguments = Vec::new();
+        for argument in call.arguments() {
+            arguments.extend(self.parts(argument)?);
+        }
+        let results = parts::types(call.ty())?;
+        if !callee.is_declaration() {
+            if call.argument_count() != callee.params().count() {
+                return Err(unsupported(format!("{}(...)", source_name(callee))));
+            }
+            let func = self.translation.function(callee, Convention::Call);
+            return Ok(self.build.call(func, arguments, &results).into());
+        }
+        let name = source_name(callee);
+        let primitive = name.strip_prefix("__clift_").or((name == "__translate_sampler_initializer").then_some("word"));
+        let parts = primitive.and_then(|primitive| self.primitive(primitive, &arguments, &results));
+        // A program that declares a primitive for itself may get the types wrong.
+        let parts = parts.filter(|parts| parts.iter().map(|&part| self.build.ty(part)).eq(results));
+        parts.ok_or_else(|| Failure::new(format!("undefined function `{name}`")))
+    }
+
+    fn primitive(&mut self, name: &str, arguments: &[Value], results: &[Type]) -> Option<Parts> {
+        let types: Vec<_> = arguments.iter().map(|&argument| self.build.ty(argument)).collect();
+        let value = match (name, &types[..], arguments) {
+            ("barrier", [], _) => {
+                self.build.push(Op::Barrier, Type::Void);
+                return Some(Parts::new());
+            }
+            ("sub_group_barrier", [], _) => return Some(Parts::new()),
+            ("ballot", [Type::Bool], &[predicate]) => self.build.push(Op::Ballot(predicate), Type::I64),
+            ("shuffle32" | "shuffle64", &[ty, Type::I32], &[value, lane]) => {
+                self.build.push(Op::Shuffle(value, lane), ty)
+            }
+            ("key", [Type::Ptr], &[descriptor]) => self.build.push(Op::Key(descriptor), Type::I64),
+            ("smulhi" | "umulhi", [Type::I64, Type::I64], &[a, b]) => {
+                self.build.binary(BinaryOp::from_word(name)?, a, b)
+            }
+            // The bits of an opaque object, or the object with these bits.
+            ("word", [Type::I32 | Type::I64 | Type::Ptr], &[value]) => {
+                let to = *results.first().filter(|ty| ty.bits() == 64)?;
+                let value = if types[0] == Type::I32 { self.convert_int(value, Type::I64, false) } else { value };
+                match self.build.function.as_constant(value) {
+                    Some(bits) => self.build.function.constant(to, bits),
+                    None => self.build.cast(Cast::Bits, value, to),
+                }
+            }
+            _ if let Some(host) = name.strip_prefix("host_") => {
+                let fits = types.len() <= 5 && types.iter().all(|ty| matches!(ty, Type::I64 | Type::Ptr));
+                fits.then(|| self.build.push(Op::Host(host.into(), arguments.to_vec()), Type::I64))?
+            }
+            (_, [], _) => self.build.query(Query::from_word(name).filter(|&query| query < Query::Data)?, 0),
+            (_, [Type::I32], &[dimension]) => {
+                self.query(Query::from_word(name).filter(|&query| query < Query::WorkDim)?, dimension)
+            }
+            _ => return None,
+        };
+        Some(smallvec![value])
+    }
+
+    fn query(&mut self, query: Query, dimension: Value) -> Value {
+        let is_size =
+            matches!(query, Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize | Query::NumGroups);
+        let beyond = self.build.int(Type::I64, is_size.into());
+        match self.build.function.as_constant(dimension) {
+            Some(known @ 0..3) => self.build.query(query, known as u8),
+            Some(_) => beyond,
+            None => (0..3).fold(beyond, |otherwise, candidate| {
+                let is_asked = self.build.compare_with(Compare::Eq, dimension, candidate.into());
+                let answer = self.build.query(query, candidate);
+                self.build.select(is_asked, answer, otherwise)
+            }),
+        }
+    }
+}

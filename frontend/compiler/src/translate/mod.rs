@@ -1,0 +1,83 @@
+//! Translates optimized LLVM IR into kernel IR.
+//!
+//! The kernel IR has only scalars of a few types, so each LLVM value becomes a list of *parts*: the lanes of a vector,
+//! the fields of an aggregate, the 64-bit limbs of an integer of unusual width. Undefined values become zero.
+
+mod arithmetic;
+mod atomic;
+mod bits;
+mod body;
+mod call;
+mod constant;
+mod copy;
+mod float;
+mod integer;
+mod intrinsic;
+mod memory;
+mod parts;
+
+use clift_ir::{self as ir, File, Func, Global};
+use rustc_hash::FxHashMap;
+
+use crate::job::{Failure, Result};
+use crate::llvm::{self, Layout};
+
+/// How a function takes its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Convention {
+    /// As `ir::Module` says of kernels.
+    Kernel,
+    /// Each part by itself.
+    Call,
+}
+
+/// Translates kernels, and whatever they turn out to use.
+pub struct Translation {
+    layout: Layout,
+    module: ir::Module,
+    functions: FxHashMap<(llvm::Value, Convention), Func>,
+    globals: FxHashMap<llvm::Value, Global>,
+    files: FxHashMap<&'static [u8], File>,
+    pending: Vec<(llvm::Value, Convention, Func)>,
+}
+
+impl Translation {
+    pub fn new(layout: Layout) -> Self {
+        let (module, functions, globals, files, pending) = Default::default();
+        Self { layout, module, functions, globals, files, pending }
+    }
+
+    pub fn kernel(&mut self, kernel: llvm::Value) -> Func {
+        self.function(kernel, Convention::Kernel)
+    }
+
+    pub fn finish(mut self) -> Result<ir::Module> {
+        while let Some((source, convention, func)) = self.pending.pop() {
+            self.module.functions[func] = body::translate(&mut self, source, convention)?;
+        }
+        Ok(self.module)
+    }
+
+    fn function(&mut self, source: llvm::Value, convention: Convention) -> Func {
+        *self.functions.entry((source, convention)).or_insert_with(|| {
+            let func = self.module.functions.push(ir::Function::new("", Vec::new(), Vec::new()));
+            self.pending.push((source, convention, func));
+            func
+        })
+    }
+
+    fn location(&mut self, instruction: llvm::Value) -> ir::Location {
+        let line = instruction.line();
+        if line == 0 {
+            return ir::Location::default();
+        }
+        let name = instruction.file();
+        let file =
+            self.files.entry(name).or_insert_with(|| self.module.files.push(String::from_utf8_lossy(name).into()));
+        ir::Location { file: *file, line, column: instruction.column() }
+    }
+}
+
+fn unsupported(what: impl std::fmt::Display) -> Failure {
+    Failure::new(format!("a kernel cannot use `{what}`"))
+}

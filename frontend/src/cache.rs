@@ -1,0 +1,141 @@
+//! Keeps results on disk, one file for each job. Any failure here only costs time.
+//!
+//! Entries appear by renaming, so processes share a folder without locks. To bound its size without listing it at each
+//! build, every writer adds a byte to a tally file for each block that it fills.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use crate::protocol::{self, Dependency, Found, Response};
+use crate::{CacheConfig, checksum};
+
+const BLOCK: u64 = 4096;
+const TALLY: &str = "tally";
+/// Only files with this in their names are ever removed, since the folder is the user's to choose.
+const SUFFIX: &str = ".clift-entry";
+
+impl CacheConfig {
+    fn path(&self, key: &blake3::Hash) -> PathBuf {
+        self.folder.join(format!("{key}{SUFFIX}"))
+    }
+
+    pub(crate) fn get(&self, key: &blake3::Hash) -> Option<Response> {
+        let mut file = File::open(self.path(key)).ok()?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).ok()?;
+        let response: Response = postcard::from_bytes(checksum::strip(&bytes)?.strip_prefix(key.as_bytes())?).ok()?;
+        if !response.product.as_ref()?.dependencies.iter().all(is_unchanged) {
+            return None;
+        }
+        let _ = file.set_modified(SystemTime::now());
+        Some(response)
+    }
+
+    pub(crate) fn put(&self, key: &blake3::Hash, response: &Response) -> io::Result<()> {
+        let bytes = checksum::append([&key.as_bytes()[..], &protocol::encode(response)].concat());
+        let blocks = (bytes.len() as u64).div_ceil(BLOCK);
+        let limit = self.max_bytes / BLOCK;
+        if blocks > limit {
+            return Ok(());
+        }
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        let mut tally = File::options().create(true).append(true).open(self.folder.join(TALLY))?;
+        tally.write_all(&vec![0; blocks as usize])?;
+        if tally.stream_position()? > limit {
+            tally.set_len(self.shrink_to((limit - blocks) / 4 * 3)? + blocks)?;
+        }
+        let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.folder)?;
+        file.write_all(&bytes)?;
+        file.persist(self.path(key))?;
+        Ok(())
+    }
+
+    /// Removes the entries that were used longest ago, and gives the blocks that remain.
+    fn shrink_to(&self, blocks: u64) -> io::Result<u64> {
+        let mut entries: Vec<_> = fs::read_dir(&self.folder)?
+            .flatten()
+            .filter(|entry| entry.file_name().as_encoded_bytes().ends_with(SUFFIX.as_bytes()))
+            .filter_map(|entry| {
+                let metadata = entry.metadata().ok()?;
+                Some((metadata.modified().ok()?, metadata.len().div_ceil(BLOCK), entry.path()))
+            })
+            .collect();
+        entries.sort();
+        let mut total = entries.iter().map(|entry| entry.1).sum();
+        for (_, size, path) in entries {
+            if total <= blocks {
+                break;
+            }
+            // Another process may have been first.
+            let _ = fs::remove_file(path);
+            total -= size;
+        }
+        Ok(total)
+    }
+}
+
+fn is_unchanged(dependency: &Dependency) -> bool {
+    let path = protocol::as_path(&dependency.path);
+    match dependency.found {
+        Found::Nothing => !path.exists(),
+        Found::Folder => path.is_dir(),
+        Found::File(_) => path.is_file() && fs::read(path).is_ok_and(|bytes| Found::file(&bytes) == dependency.found),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::protocol::{ByteBuf, Product};
+    use crate::seeded;
+
+    fn response(size: usize) -> Response {
+        let bitcode = ByteBuf::from(vec![1; size]);
+        let product = Product { bitcode, executable: ByteBuf::new(), dependencies: Vec::new(), repeatable: true };
+        Response { log: "log".into(), product: Some(product) }
+    }
+
+    fn cache(folder: &tempfile::TempDir) -> CacheConfig {
+        CacheConfig { folder: folder.path().into(), max_bytes: 20 * BLOCK }
+    }
+
+    #[test]
+    fn the_folder_stays_within_its_size_and_keeps_foreign_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache(&folder);
+        fs::write(folder.path().join("notes"), "mine").unwrap();
+        for round in 0..50u8 {
+            let key = blake3::hash(&[round]);
+            cache.put(&key, &response(10_000)).unwrap();
+            assert_eq!(cache.get(&key).unwrap().product, response(10_000).product);
+            let sizes = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len());
+            assert!(sizes.sum::<u64>() <= cache.max_bytes);
+        }
+        assert!(folder.path().join("notes").exists());
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_damaged_entry_is_a_miss(place: prop::sample::Index, flip in 1u8.., cut: bool) {
+            let folder = tempfile::tempdir().unwrap();
+            let (cache, key) = (cache(&folder), blake3::hash(b""));
+            cache.put(&key, &response(20)).unwrap();
+            let mut bytes = fs::read(cache.path(&key)).unwrap();
+            if cut { bytes.truncate(place.index(bytes.len())) } else { *place.get_mut(&mut bytes) ^= flip }
+            fs::write(cache.path(&key), &bytes).unwrap();
+            prop_assert!(cache.get(&key).is_none());
+
+            // Past the checksum, the decoder meets the damage itself.
+            bytes.truncate(bytes.len().saturating_sub(blake3::OUT_LEN));
+            fs::write(cache.path(&key), checksum::append(bytes)).unwrap();
+            prop_assert!(cache.get(&key).is_none_or(|read| read.product.is_some()));
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Compiler and linker options. Only what is listed here reaches clang.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// Options that clang takes as they are.
+const CLANG_FLAGS: &[&str] = &[
+    "-cl-single-precision-constant",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-uniform-work-group-size",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-w",
+];
+
+/// Options that permit what Clift never does, or ask for what it always does.
+const IDLE_FLAGS: &[&str] =
+    &["-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-cl-kernel-arg-info", "-g", "-O", "-O1", "-O2", "-O3"];
+
+/// A linker may apply these, and need not.
+const IDLE_LINK_FLAGS: &[&str] = &[
+    "-cl-denorms-are-zero",
+    "-cl-no-signed-zeros",
+    "-cl-no-signed-zeroes",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-fast-relaxed-math",
+    "-cl-no-subgroup-ifp",
+    "-cl-kernel-arg-info",
+    "-g",
+];
+
+const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
+const DEFAULT_STANDARD: &str = "CL1.2";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CompileOptions {
+    /// The value of `-cl-std`, in upper case.
+    pub standard: String,
+    /// Macros, include folders, warnings and floating-point rules, in the order given.
+    pub clang_arguments: Vec<Vec<u8>>,
+    pub unoptimized: bool,
+    pub relaxed_math: bool,
+    pub strict_aliasing: bool,
+}
+
+impl CompileOptions {
+    pub(crate) fn parse(text: &[u8]) -> Result<Self, Error> {
+        let mut options = Self { standard: DEFAULT_STANDARD.into(), ..Self::default() };
+        let mut words = split(text)?.into_iter();
+        while let Some(mut word) = words.next() {
+            match &*String::from_utf8_lossy(&word).into_owned() {
+                flag @ ("-D" | "-U" | "-I") => {
+                    let value = words.next().ok_or_else(|| Error::Options(format!("`{flag}` needs a value")))?;
+                    if !value.is_empty() {
+                        word.extend(value);
+                        options.clang_arguments.push(word);
+                    }
+                }
+                "-cl-opt-disable" | "-O0" => options.unoptimized = true,
+                "-cl-fast-relaxed-math" => options.relaxed_math = true,
+                "-cl-strict-aliasing" => options.strict_aliasing = true,
+                flag if IDLE_FLAGS.contains(&flag) => {}
+                flag if CLANG_FLAGS.contains(&flag) || matches!(flag.get(..2), Some("-D" | "-U" | "-I" | "-W")) => {
+                    options.clang_arguments.push(word);
+                }
+                flag => options.standard = standard(flag.strip_prefix("-cl-std=").ok_or_else(|| unknown(flag))?)?,
+            }
+        }
+        Ok(options)
+    }
+}
+
+fn standard(name: &str) -> Result<String, Error> {
+    let known = STANDARDS.iter().find(|standard| standard.eq_ignore_ascii_case(name));
+    known.map(|&standard| standard.into()).ok_or_else(|| {
+        Error::Options(format!("`-cl-std={name}` is none of this device's versions: {}", STANDARDS.join(", ")))
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LinkOptions {
+    pub create_library: bool,
+}
+
+impl LinkOptions {
+    pub fn parse(text: &[u8]) -> Result<Self, Error> {
+        let (mut create_library, mut enable_link_options) = (false, false);
+        for word in split(text)? {
+            match &*String::from_utf8_lossy(&word) {
+                "-create-library" => create_library = true,
+                "-enable-link-options" => enable_link_options = true,
+                flag if IDLE_LINK_FLAGS.contains(&flag) => {}
+                flag => return Err(unknown(flag)),
+            }
+        }
+        if enable_link_options && !create_library {
+            return Err(Error::Options("`-enable-link-options` needs `-create-library`".into()));
+        }
+        Ok(Self { create_library })
+    }
+}
+
+fn unknown(flag: &str) -> Error {
+    Error::Options(format!("`{flag}` is not an option"))
+}
+
+/// Splits at white space, with a shell's quotes and backslashes.
+fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
+    let text: Vec<u8> = text.iter().map(|&byte| if matches!(byte, b'\r' | 0) { b' ' } else { byte }).collect();
+    shlex::bytes::split(&text).ok_or_else(|| Error::Options("a quote or backslash is left open".into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::seeded;
+
+    #[test]
+    fn values_are_joined_to_their_flags_and_unquoted() {
+        let options = CompileOptions::parse(b"-D A=1\r\n-I \"my dir\" -DS(x)=#x -D T=\\\"t\\\" -I\xe9").unwrap();
+        let wanted: [&[u8]; 5] = [b"-DA=1", b"-Imy dir", b"-DS(x)=#x", b"-DT=\"t\"", b"-I\xe9"];
+        assert_eq!(options.clang_arguments, wanted);
+    }
+
+    #[test]
+    fn bad_options_are_named() {
+        for (text, named) in [("-load x", "-load"), ("-D", "-D"), ("-cl-std=CL9", "CL9"), ("-I \"a", "quote")] {
+            let error = CompileOptions::parse(text.as_bytes()).unwrap_err();
+            assert!(error.to_string().contains(named), "{error}");
+        }
+        assert!(LinkOptions::parse(b"-enable-link-options").is_err());
+        assert!(LinkOptions::parse(b"-DA").is_err());
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn only_listed_options_reach_clang(
+            text in prop::string::bytes_regex(r#"(-[DIUWwo]|-cl-std=|CL3.0|[ "'\\=]|(?s-u:.)){0,12}"#).unwrap(),
+        ) {
+            let _ = LinkOptions::parse(&text);
+            for argument in CompileOptions::parse(&text).map(|options| options.clang_arguments).unwrap_or_default() {
+                prop_assert!(argument == b"-w" || matches!(&argument[..2], b"-D" | b"-I" | b"-U" | b"-W"));
+                prop_assert!(!argument.contains(&0));
+            }
+        }
+    }
+}
