@@ -1,0 +1,44 @@
+//! What every entry point does around its body: catch panics, tell the context's callback, and return a code.
+//!
+//! Each takes the call's name and its first handle, whose context hears of an error.
+
+use clift_runtime::{Error, catch_panic, settings};
+
+use crate::handles::{self, Kind};
+use crate::prelude::*;
+
+pub fn call<S>(function: &str, subject: Handle<S>, body: impl FnOnce() -> Result<()>) -> cl_int {
+    catch_panic(body).map_or_else(|error| report(function, subject.address(), &error), |()| CL_SUCCESS)
+}
+
+/// For a function that returns a value, or the default with an error in `status`.
+pub fn produce<S, T: Default>(
+    function: &str,
+    subject: Handle<S>,
+    status: Out<cl_int>,
+    body: impl FnOnce() -> Result<T>,
+) -> T {
+    let mut value = T::default();
+    status.set(call(function, subject, || body().map(|produced| value = produced)));
+    value
+}
+
+/// For a function that makes an object. The host gets the first reference.
+pub fn create<S, T: Kind>(
+    function: &str,
+    subject: Handle<S>,
+    status: Out<cl_int>,
+    body: impl FnOnce() -> Result<Arc<T>>,
+) -> Handle<T> {
+    produce(function, subject, status, || body().map(Handle::give))
+}
+
+#[cold]
+fn report(function: &str, subject: usize, error: &Error) -> cl_int {
+    let sentence = format!("{function}: {error}");
+    match handles::any_object(subject).as_ref().and_then(|object| object.owner()) {
+        Some(context) => context.report(&sentence),
+        None => settings::log(sentence),
+    }
+    error.code
+}

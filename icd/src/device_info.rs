@@ -1,0 +1,183 @@
+//! `clGetDeviceInfo`. A feature with a file of its own answers its queries there.
+
+use clift_runtime::clock;
+use clift_runtime::device::{features, limits, machine};
+use clift_runtime::program::BUILT_IN_KERNELS;
+use clift_runtime::queue::HOST_PROPERTIES;
+
+use crate::device::{CORE, FISSION};
+use crate::prelude::*;
+use crate::{device_queue, il, image, pipe, platform};
+
+// Names that `opencl-sys` lacks.
+const CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR: cl_bitfield = 1;
+/// What `CL_DEVICE_TERMINATE_CAPABILITY_KHR` was in the headers of OpenCL 1.2.
+const OLD_TERMINATE_CAPABILITY: cl_device_info = 0x200f;
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+/// Load and store, add, and minimum and maximum, in global and in local memory.
+const ALL_FLOAT_ATOMICS: cl_bitfield = 0b111 << 16 | 0b111;
+
+const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED
+    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
+    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | CL_DEVICE_ATOMIC_SCOPE_DEVICE
+    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+
+const FLOATS: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+
+pub extern "C" fn info(
+    handle: Handle<Device>,
+    name: cl_device_info,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    boundary::call("clGetDeviceInfo", handle, || {
+        let (device, reply) = (handle.get()?, Reply::new(room, value, size));
+        answer(handle, &device, name, reply)
+    })
+}
+
+fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
+    let lanes = |element_size| machine::vector_bytes() / element_size;
+    match name {
+        // Identity.
+        CL_DEVICE_TYPE => reply.value::<cl_device_type>(CL_DEVICE_TYPE_CPU),
+        CL_DEVICE_NAME => reply.text(&machine::cpu().name),
+        CL_DEVICE_VENDOR => reply.text(&machine::cpu().vendor),
+        CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(machine::cpu().vendor_id),
+        CL_DEVICE_PLATFORM => reply.value(platform::handle()),
+        CL_DEVICE_PROFILE => reply.text(platform::PROFILE),
+        CL_DEVICE_VERSION => reply.text(platform::VERSION),
+        CL_DEVICE_NUMERIC_VERSION => reply.value::<cl_version>(features::VERSION),
+        CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
+        // The specification's form for a date, and the date that no suite has.
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => reply.text("v0000-01-01-00"),
+        CL_DEVICE_UUID_KHR => reply.value(device.uuid()),
+        CL_DRIVER_UUID_KHR => reply.value(Device::driver_uuid()),
+        CL_DEVICE_LUID_VALID_KHR => reply.boolean(false),
+        CL_DEVICE_LUID_KHR => reply.value([0u8; CL_LUID_SIZE_KHR]),
+        CL_DEVICE_NODE_MASK_KHR => reply.value::<cl_uint>(0),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => reply.boolean(true),
+
+        // Extensions and the language.
+        CL_DEVICE_EXTENSIONS => reply.joined(features::extensions().map(|(name, _)| name), " "),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => reply.versioned(features::extensions()),
+        CL_DEVICE_OPENCL_C_VERSION => reply.text("OpenCL C 1.2 Clift"),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => reply.value::<cl_version>(make_version(1, 2, 0)),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => reply.versioned(features::C_VERSIONS.iter().copied()),
+        CL_DEVICE_OPENCL_C_FEATURES => reply.versioned(features::c_features()),
+        CL_DEVICE_BUILT_IN_KERNELS => reply.joined(BUILT_IN_KERNELS.iter().map(|&(name, _)| name), ";"),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
+            reply.versioned(BUILT_IN_KERNELS.iter().map(|&(name, _)| (name, make_version(1, 0, 0))))
+        }
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => reply.boolean(features::has("__opencl_c_generic_address_space")),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            reply.boolean(features::has("__opencl_c_work_group_collective_functions"))
+        }
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => reply.value(ATOMICS),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => reply.value(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT..=CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => {
+            reply.value(ALL_FLOAT_ATOMICS)
+        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
+            reply.value(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED)
+        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | opencl_sys::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => reply.value([CL_FALSE; 6]),
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => reply.value::<cl_bitfield>(
+            CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+        ),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => reply.value::<usize>(limits::PRINTF_BUFFER),
+
+        // Arithmetic.
+        CL_DEVICE_SINGLE_FP_CONFIG => reply.value(FLOATS | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => reply.value(FLOATS),
+        // Work-items fill the lanes, so a kernel gains nothing from vector types.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => reply.value::<cl_uint>(1),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => reply.value::<cl_uint>(lanes(1)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => reply.value::<cl_uint>(lanes(2)),
+        // Halves are computed as floats.
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => reply.value::<cl_uint>(lanes(4)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => reply.value::<cl_uint>(lanes(8)),
+
+        // Execution.
+        CL_DEVICE_MAX_COMPUTE_UNITS => reply.value(device.compute_units() as cl_uint),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => reply.value::<cl_uint>(machine::cpu().megahertz),
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => reply.value::<cl_uint>(3),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => reply.value::<[usize; 3]>([limits::MAX_GROUP_SIZE; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => reply.value::<usize>(limits::MAX_GROUP_SIZE),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.value::<usize>(limits::PREFERRED_GROUP_MULTIPLE),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => reply.boolean(true),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => reply.value::<cl_uint>(limits::MAX_SUB_GROUPS),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => reply.boolean(true),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => reply.value(limits::SUB_GROUP_SIZES.map(|size| size as usize)),
+        CL_DEVICE_MAX_PARAMETER_SIZE => reply.value::<usize>(limits::PARAMETER_BYTES),
+        CL_DEVICE_EXECUTION_CAPABILITIES => reply.value::<cl_bitfield>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => reply.value::<cl_command_queue_properties>(HOST_PROPERTIES),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => reply.value(clock::resolution() as usize),
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => reply.boolean(true),
+        CL_DEVICE_TERMINATE_CAPABILITY_KHR | OLD_TERMINATE_CAPABILITY => {
+            reply.value(CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR)
+        }
+
+        // Memory.
+        CL_DEVICE_ADDRESS_BITS => reply.value::<cl_uint>(usize::BITS),
+        CL_DEVICE_ENDIAN_LITTLE => reply.boolean(cfg!(target_endian = "little")),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => reply.boolean(true),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => reply.boolean(machine::cpu().corrects_errors),
+        CL_DEVICE_GLOBAL_MEM_SIZE => reply.value::<cl_ulong>(machine::memory()),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => reply.value::<cl_ulong>(limits::max_allocation()),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => reply.value::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => reply.value::<cl_ulong>(machine::cpu().last_cache_size),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => reply.value::<cl_uint>(machine::cpu().cache_line_size),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.value(limits::BASE_ALIGNMENT as cl_uint * 8),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => reply.value(limits::BASE_ALIGNMENT as cl_uint),
+        CL_DEVICE_LOCAL_MEM_TYPE => reply.value::<cl_device_local_mem_type>(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_SIZE => reply.value::<cl_ulong>(limits::LOCAL_MEMORY),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => reply.value::<cl_ulong>(limits::CONSTANT_BUFFER),
+        CL_DEVICE_MAX_CONSTANT_ARGS => reply.value::<cl_uint>(limits::CONSTANT_ARGUMENTS),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            reply.value::<usize>(limits::GLOBAL_VARIABLE)
+        }
+        CL_DEVICE_SVM_CAPABILITIES => reply.value::<cl_device_svm_capabilities>(
+            CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+                | CL_DEVICE_SVM_ATOMICS,
+        ),
+        // Atomics in separate cache lines do not contend. Local memory has one thread, and zero means no preference.
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => {
+            reply.value::<cl_uint>(machine::cpu().cache_line_size)
+        }
+        CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => reply.value::<cl_uint>(0),
+
+        // Partitions.
+        CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARENT_DEVICE_EXT => reply.value(Handle::of_optional(device.parent())),
+        CL_DEVICE_REFERENCE_COUNT | CL_DEVICE_REFERENCE_COUNT_EXT => reply.value(handle.reference_count()),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => reply.value(device.max_sub_devices() as cl_uint),
+        CL_DEVICE_PARTITION_PROPERTIES => reply.slice(&CORE.schemes(device)),
+        CL_DEVICE_PARTITION_TYPES_EXT => reply.slice(&FISSION.schemes(device)),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => reply.value::<cl_bitfield>(CORE.domains(device).iter().sum()),
+        CL_DEVICE_AFFINITY_DOMAINS_EXT => reply.slice(&FISSION.domains(device)),
+        CL_DEVICE_PARTITION_TYPE => reply.slice(&device.partition().map_or(vec![0], |it| CORE.spell(it))),
+        CL_DEVICE_PARTITION_STYLE_EXT => reply.slice(&device.partition().map_or(vec![0], |it| FISSION.spell(it))),
+
+        CL_DEVICE_IL_VERSION | CL_DEVICE_ILS_WITH_VERSION => il::device_info(name, reply),
+        CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE => {
+            pipe::device_info(name, reply)
+        }
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES..=CL_DEVICE_MAX_ON_DEVICE_EVENTS => {
+            device_queue::device_info(name, reply)
+        }
+        _ => image::device_info(name, reply),
+    }
+}

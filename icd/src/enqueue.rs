@@ -1,0 +1,95 @@
+//! What all `clEnqueue*` calls share, and the commands that only order others.
+
+use clift_runtime::command::Command;
+use smallvec::SmallVec;
+
+use crate::prelude::*;
+
+/// The three arguments that end an enqueue call, and whether the call blocks.
+pub struct Order {
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+    blocking: bool,
+}
+
+impl Order {
+    pub fn new(count: cl_uint, waits: In<Handle<Event>>, event: Out<Handle<Event>>) -> Self {
+        Self { count, waits, event, blocking: false }
+    }
+
+    pub fn blocking(self, blocking: cl_bool) -> Self {
+        Self { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    /// The whole of an entry point that enqueues the command which `build` makes.
+    pub fn call(self, function: &str, queue: Handle<Queue>, build: impl FnOnce(&Queue) -> Result<Command>) -> cl_int {
+        boundary::call(function, queue, || self.submit(queue, build))
+    }
+
+    /// Nothing is refused after `build`, so it may change state.
+    pub fn submit(self, queue: Handle<Queue>, build: impl FnOnce(&Queue) -> Result<Command>) -> Result<()> {
+        let queue = queue.get()?;
+        queue.context().check_alive()?;
+        let mut waits = SmallVec::<[Arc<Event>; 4]>::new();
+        for handle in self.waits.list("event_wait_list", self.count, CL_INVALID_EVENT_WAIT_LIST)? {
+            let invalid = || error!(CL_INVALID_EVENT_WAIT_LIST, "event_wait_list[{}] is not a live event", waits.len());
+            let event = handle.try_get().ok_or_else(invalid)?;
+            queue.context().check_owns("an event in event_wait_list", &*event)?;
+            waits.push(event);
+        }
+        let command = build(&queue)?;
+        let event =
+            if self.blocking { queue.enqueue_blocking(command, &waits)? } else { queue.enqueue(command, &waits) };
+        if !self.event.is_null() {
+            self.event.set(Handle::give(event));
+        }
+        Ok(())
+    }
+}
+
+pub extern "C" fn marker_with_wait_list(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    Order::new(count, waits, event)
+        .call("clEnqueueMarkerWithWaitList", queue, |_| Ok(Command::empty(CL_COMMAND_MARKER)))
+}
+
+pub extern "C" fn barrier_with_wait_list(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    let barrier = |_: &Queue| Ok(Command::empty(CL_COMMAND_BARRIER));
+    Order::new(count, waits, event).call("clEnqueueBarrierWithWaitList", queue, barrier)
+}
+
+pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_int {
+    boundary::call("clEnqueueMarker", queue, || {
+        let queue = queue.get()?;
+        ensure!(!event.is_null(), CL_INVALID_VALUE, "event is null");
+        event.set(Handle::give(queue.enqueue(Command::empty(CL_COMMAND_MARKER), &[])));
+        Ok(())
+    })
+}
+
+pub extern "C" fn barrier(queue: Handle<Queue>) -> cl_int {
+    boundary::call("clEnqueueBarrier", queue, || {
+        queue.get()?.enqueue(Command::empty(CL_COMMAND_BARRIER), &[]);
+        Ok(())
+    })
+}
+
+pub extern "C" fn wait_for_events(queue: Handle<Queue>, count: cl_uint, events: In<Handle<Event>>) -> cl_int {
+    boundary::call("clEnqueueWaitForEvents", queue, || {
+        let queue = queue.get()?;
+        let handles = events.required("event_list", count as usize)?.iter();
+        let events: Vec<_> = handles.map(|it| it.get_in("an event", queue.context())).collect::<Result<_>>()?;
+        queue.enqueue(Command::empty(CL_COMMAND_BARRIER), &events);
+        Ok(())
+    })
+}

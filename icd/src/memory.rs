@@ -1,0 +1,91 @@
+//! The calls that take a memory object of any kind.
+
+use clift_runtime::command::Command;
+
+use crate::args::required_callback;
+use crate::buffer;
+use crate::enqueue::Order;
+use crate::handles::reference_counting;
+use crate::prelude::*;
+
+reference_counting!(Memory, "MemObject");
+
+pub extern "C" fn info(
+    handle: Handle<Memory>,
+    name: cl_mem_info,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    boundary::call("clGetMemObjectInfo", handle, || {
+        let (memory, reply) = (handle.get()?, Reply::new(room, value, size));
+        match name {
+            CL_MEM_TYPE => reply.value::<cl_mem_object_type>(memory.object_type()),
+            CL_MEM_FLAGS => reply.value::<cl_mem_flags>(memory.flags().bits()),
+            CL_MEM_SIZE => reply.value::<usize>(memory.size()),
+            CL_MEM_HOST_PTR => reply.value::<usize>(memory.host_pointer().unwrap_or(0)),
+            CL_MEM_MAP_COUNT => reply.value(memory.map_count() as cl_uint),
+            CL_MEM_REFERENCE_COUNT => reply.value(handle.reference_count()),
+            CL_MEM_CONTEXT => reply.value(Handle::of(memory.context())),
+            CL_MEM_ASSOCIATED_MEMOBJECT => reply.value(Handle::of_optional(memory.parent().map(|(parent, _)| parent))),
+            CL_MEM_OFFSET => reply.value::<usize>(memory.parent().map_or(0, |(_, offset)| offset)),
+            CL_MEM_USES_SVM_POINTER => reply.boolean(memory.uses_svm()),
+            CL_MEM_PROPERTIES => reply.slice(memory.properties()),
+            CL_MEM_DEVICE_ADDRESS_EXT => reply.slice(&buffer::device_addresses(&memory)?),
+            _ => reply.unknown(name),
+        }
+    })
+}
+
+pub extern "C" fn set_destructor_callback(
+    handle: Handle<Memory>,
+    notify: Option<extern "C" fn(Handle<Memory>, UserData)>,
+    data: UserData,
+) -> cl_int {
+    boundary::call("clSetMemObjectDestructorCallback", handle, || {
+        let (memory, notify) = (handle.get()?, required_callback(notify)?);
+        memory.destructors.push(move || notify(handle, data));
+        Ok(())
+    })
+}
+
+pub extern "C" fn unmap(
+    queue: Handle<Queue>,
+    memory: Handle<Memory>,
+    address: usize,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    Order::new(count, waits, event).call("clEnqueueUnmapMemObject", queue, |queue| {
+        memory.get_in("memobj", queue.context())?.unmap(address)?;
+        Ok(Command::empty(CL_COMMAND_UNMAP_MEM_OBJECT))
+    })
+}
+
+pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "flags {flags:#x} has unknown bits");
+    Ok(())
+}
+
+pub const MIGRATE_EXT: cl_command_type = CL_COMMAND_MIGRATE_MEM_OBJECT_EXT as _;
+
+/// The core call and `cl_ext_migrate_memobject`'s differ in their command's type.
+pub extern "C" fn migrate<const KIND: cl_command_type>(
+    queue: Handle<Queue>,
+    object_count: cl_uint,
+    objects: In<Handle<Memory>>,
+    flags: cl_mem_migration_flags,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    Order::new(count, waits, event).call("clEnqueueMigrateMemObjects", queue, |queue| {
+        for object in objects.required("mem_objects", object_count as usize)? {
+            object.get_in("an object in mem_objects", queue.context())?;
+        }
+        check_migration_flags(flags)?;
+        Ok(Command::empty(KIND))
+    })
+}

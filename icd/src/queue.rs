@@ -1,0 +1,104 @@
+//! Command queues.
+
+use clift_runtime::queue::{Level, QueueOptions};
+
+use crate::context;
+use crate::handles::reference_counting;
+use crate::prelude::*;
+
+reference_counting!(Queue, "CommandQueue");
+
+pub extern "C" fn create(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    flags: cl_command_queue_properties,
+    status: Out<cl_int>,
+) -> Handle<Queue> {
+    boundary::create("clCreateCommandQueue", context, status, || {
+        Queue::new(context::alive(context)?, device.get()?, QueueOptions { flags, ..QueueOptions::default() })
+    })
+}
+
+pub extern "C" fn create_with_properties(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    properties: In<cl_queue_properties>,
+    status: Out<cl_int>,
+) -> Handle<Queue> {
+    boundary::create("clCreateCommandQueueWithProperties", context, status, || {
+        Queue::new(context::alive(context)?, device.get()?, options(properties)?)
+    })
+}
+
+fn options(properties: In<cl_queue_properties>) -> Result<QueueOptions> {
+    const FLAGS: cl_queue_properties = CL_QUEUE_PROPERTIES as _;
+    const SIZE: cl_queue_properties = CL_QUEUE_SIZE as _;
+    let properties = properties.properties(CL_INVALID_VALUE)?;
+    let on_device = properties.pairs().any(|(name, flags)| name == FLAGS && flags & CL_QUEUE_ON_DEVICE != 0);
+    let mut options = QueueOptions::default();
+    for (name, value) in properties.pairs() {
+        match name {
+            FLAGS => options.flags = value,
+            CL_QUEUE_PRIORITY_KHR => options.priority = level(value)?,
+            CL_QUEUE_THROTTLE_KHR => options.throttle = level(value)?,
+            SIZE if on_device => {}
+            _ => bail!(CL_INVALID_VALUE, "property {name:#x} is not one of a host queue"),
+        }
+    }
+    Ok(QueueOptions { properties: properties.0, ..options })
+}
+
+/// Priorities and throttles have the same numbers.
+fn level(value: cl_queue_properties) -> Result<Level> {
+    match value.try_into() {
+        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Ok(Level::High),
+        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Ok(Level::Medium),
+        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Ok(Level::Low),
+        _ => bail!(CL_INVALID_VALUE, "{value:#x} is not a high, medium or low priority or throttle"),
+    }
+}
+
+pub extern "C" fn set_property(
+    queue: Handle<Queue>,
+    flags: cl_command_queue_properties,
+    enable: cl_bool,
+    before: Out<cl_command_queue_properties>,
+) -> cl_int {
+    boundary::call("clSetCommandQueueProperty", queue, || {
+        queue.get()?.change_flags(flags, enable != CL_FALSE).map(|flags| before.set(flags))
+    })
+}
+
+pub extern "C" fn info(
+    handle: Handle<Queue>,
+    name: cl_command_queue_info,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    boundary::call("clGetCommandQueueInfo", handle, || {
+        let (queue, reply) = (handle.get()?, Reply::new(room, value, size));
+        match name {
+            CL_QUEUE_CONTEXT => reply.value(Handle::of(queue.context())),
+            CL_QUEUE_DEVICE => reply.value(Handle::of(queue.device())),
+            CL_QUEUE_REFERENCE_COUNT => reply.value(handle.reference_count()),
+            CL_QUEUE_PROPERTIES => reply.value::<cl_command_queue_properties>(queue.flags()),
+            CL_QUEUE_PROPERTIES_ARRAY => reply.slice(&queue.options().properties),
+            CL_QUEUE_SIZE => bail!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"),
+            CL_QUEUE_DEVICE_DEFAULT => reply.value(Handle::<Queue>::default()),
+            _ => reply.unknown(name),
+        }
+    })
+}
+
+pub extern "C" fn flush(queue: Handle<Queue>) -> cl_int {
+    boundary::call("clFlush", queue, || queue.get().map(|queue| queue.flush()))
+}
+
+pub extern "C" fn finish(queue: Handle<Queue>) -> cl_int {
+    boundary::call("clFinish", queue, || {
+        let queue = queue.get()?;
+        queue.finish()?;
+        queue.context().check_alive()
+    })
+}

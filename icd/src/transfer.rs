@@ -1,0 +1,152 @@
+//! Reading, writing, copying and filling buffers.
+
+use clift_runtime::command::{Command, Layout, Place};
+use clift_runtime::memory::HostAccess;
+
+use crate::buffer;
+use crate::enqueue::Order;
+use crate::prelude::*;
+
+/// The direction of a transfer between a memory object and the host, for entry points that serve both.
+pub const READ: bool = true;
+pub const WRITE: bool = false;
+
+pub fn with_host(
+    kind: cl_command_type,
+    reads: bool,
+    (memory, layout): (&Arc<Memory>, Layout),
+    (host, host_layout): (In<u8>, Layout),
+) -> Result<Command> {
+    let place = Place::new(memory, layout)?;
+    // SAFETY: the specification has the host leave these bytes to the command until it ends.
+    let host = unsafe { Place::in_host("ptr", host.address(), host_layout) }?;
+    memory.flags().check_host_access(if reads { HostAccess::READ } else { HostAccess::WRITE })?;
+    Ok(if reads { Command::transfer(kind, place, host) } else { Command::transfer(kind, host, place) })
+}
+
+fn rect(origin: In<[usize; 3]>, region: In<[usize; 3]>, row_pitch: usize, slice_pitch: usize) -> Result<Layout> {
+    let layout = Layout::rect(origin.read("an origin")?, region.read("region")?, row_pitch, slice_pitch)?;
+    let [row_pitch, slice_pitch] = layout.pitches();
+    let whole = slice_pitch.is_multiple_of(row_pitch);
+    ensure!(whole, CL_INVALID_VALUE, "slice pitch {slice_pitch} is no multiple of row pitch {row_pitch}");
+    Ok(layout)
+}
+
+/// The pattern of a fill that starts at `start`.
+pub fn pattern(pattern: &In<u8>, size: usize, start: usize) -> Result<&[u8]> {
+    ensure!(
+        size.is_power_of_two() && size <= 128,
+        CL_INVALID_VALUE,
+        "pattern_size {size} is no power of two up to 128"
+    );
+    ensure!(start.is_multiple_of(size), CL_INVALID_VALUE, "the fill does not start at a multiple of pattern_size");
+    pattern.required("pattern", size)
+}
+
+pub extern "C" fn linear<const READS: bool>(
+    queue: Handle<Queue>,
+    buffer: Handle<Memory>,
+    blocking: cl_bool,
+    offset: usize,
+    size: usize,
+    host: In<u8>,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    let (function, kind) = match READS {
+        READ => ("clEnqueueReadBuffer", CL_COMMAND_READ_BUFFER),
+        WRITE => ("clEnqueueWriteBuffer", CL_COMMAND_WRITE_BUFFER),
+    };
+    Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
+        let buffer = buffer::get(buffer, "buffer", queue)?;
+        with_host(kind, READS, (&buffer, Layout::linear(offset, size)), (host, Layout::linear(0, size)))
+    })
+}
+
+pub extern "C" fn rectangular<const READS: bool>(
+    queue: Handle<Queue>,
+    buffer: Handle<Memory>,
+    blocking: cl_bool,
+    buffer_origin: In<[usize; 3]>,
+    host_origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    host: In<u8>,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    let (function, kind) = match READS {
+        READ => ("clEnqueueReadBufferRect", CL_COMMAND_READ_BUFFER_RECT),
+        WRITE => ("clEnqueueWriteBufferRect", CL_COMMAND_WRITE_BUFFER_RECT),
+    };
+    Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
+        let buffer = buffer::get(buffer, "buffer", queue)?;
+        let layout = rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
+        with_host(kind, READS, (&buffer, layout), (host, rect(host_origin, region, host_row_pitch, host_slice_pitch)?))
+    })
+}
+
+pub extern "C" fn copy(
+    queue: Handle<Queue>,
+    from: Handle<Memory>,
+    to: Handle<Memory>,
+    from_offset: usize,
+    to_offset: usize,
+    size: usize,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    Order::new(count, waits, event).call("clEnqueueCopyBuffer", queue, |queue| {
+        let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
+        let (from, to) = (Place::bytes(&from, from_offset, size)?, Place::bytes(&to, to_offset, size)?);
+        Command::copy(CL_COMMAND_COPY_BUFFER, from, to)
+    })
+}
+
+pub extern "C" fn copy_rect(
+    queue: Handle<Queue>,
+    from: Handle<Memory>,
+    to: Handle<Memory>,
+    from_origin: In<[usize; 3]>,
+    to_origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    from_row_pitch: usize,
+    from_slice_pitch: usize,
+    to_row_pitch: usize,
+    to_slice_pitch: usize,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    Order::new(count, waits, event).call("clEnqueueCopyBufferRect", queue, |queue| {
+        let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
+        let from_layout = rect(from_origin, region, from_row_pitch, from_slice_pitch)?;
+        let to_layout = rect(to_origin, region, to_row_pitch, to_slice_pitch)?;
+        let agree = !Arc::ptr_eq(&from, &to) || from_layout.pitches() == to_layout.pitches();
+        ensure!(agree, CL_INVALID_VALUE, "a copy within one buffer has different pitches for its two sides");
+        Command::copy(CL_COMMAND_COPY_BUFFER_RECT, Place::new(&from, from_layout)?, Place::new(&to, to_layout)?)
+    })
+}
+
+pub extern "C" fn fill(
+    queue: Handle<Queue>,
+    buffer: Handle<Memory>,
+    bytes: In<u8>,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> cl_int {
+    Order::new(count, waits, event).call("clEnqueueFillBuffer", queue, |queue| {
+        let place = Place::bytes(&buffer::get(buffer, "buffer", queue)?, offset, size)?;
+        Command::fill(CL_COMMAND_FILL_BUFFER, place, pattern(&bytes, pattern_size, offset)?)
+    })
+}

@@ -1,0 +1,118 @@
+//! The one list of what the device offers. Queries and the compiler both read it.
+
+use opencl_sys::{cl_version, make_version};
+
+use super::{limits, machine};
+
+pub type Versioned = (&'static str, cl_version);
+
+const V1: cl_version = make_version(1, 0, 0);
+const V3: cl_version = make_version(3, 0, 0);
+
+pub const VERSION: cl_version = V3;
+
+/// Extensions of the platform, which are also the device's.
+pub const PLATFORM_EXTENSIONS: &[Versioned] = &[("cl_khr_icd", V1), ("cl_khr_extended_versioning", V1)];
+
+const DEVICE_EXTENSIONS: &[Versioned] = &[
+    // The host API.
+    ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
+    ("cl_ext_device_fission", V1),
+    ("cl_ext_migrate_memobject", V1),
+    ("cl_intel_device_partition_by_names", V1),
+    ("cl_khr_create_command_queue", V1),
+    ("cl_khr_device_uuid", V1),
+    ("cl_khr_initialize_memory", V1),
+    ("cl_khr_priority_hints", V1),
+    ("cl_khr_suggested_local_work_size", V1),
+    ("cl_khr_terminate_context", V1),
+    ("cl_khr_throttle_hints", V1),
+    // Types and arithmetic.
+    ("cl_khr_byte_addressable_store", V1),
+    ("cl_khr_expect_assume", V1),
+    ("cl_khr_extended_bit_ops", V1),
+    ("cl_khr_fp16", V1),
+    ("cl_khr_fp64", V1),
+    ("cl_khr_integer_dot_product", make_version(2, 0, 0)),
+    ("cl_khr_kernel_clock", V1),
+    // Atomics.
+    ("cl_ext_float_atomics", V1),
+    ("cl_khr_global_int32_base_atomics", V1),
+    ("cl_khr_global_int32_extended_atomics", V1),
+    ("cl_khr_int64_base_atomics", V1),
+    ("cl_khr_int64_extended_atomics", V1),
+    ("cl_khr_local_int32_base_atomics", V1),
+    ("cl_khr_local_int32_extended_atomics", V1),
+    // Groups and sub-groups.
+    ("cl_intel_required_subgroup_size", V1),
+    ("cl_intel_subgroups", V1),
+    ("cl_khr_subgroup_ballot", V1),
+    ("cl_khr_subgroup_clustered_reduce", V1),
+    ("cl_khr_subgroup_extended_types", V1),
+    ("cl_khr_subgroup_non_uniform_arithmetic", V1),
+    ("cl_khr_subgroup_non_uniform_vote", V1),
+    ("cl_khr_subgroup_rotate", V1),
+    ("cl_khr_subgroup_shuffle", V1),
+    ("cl_khr_subgroup_shuffle_relative", V1),
+    ("cl_khr_subgroups", V1),
+    ("cl_khr_work_group_uniform_arithmetic", V1),
+];
+
+/// The optional features of OpenCL C 3.0.
+const C_FEATURES: &[&str] = &[
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_ext_fp16_global_atomic_add",
+    "__opencl_c_ext_fp16_global_atomic_load_store",
+    "__opencl_c_ext_fp16_global_atomic_min_max",
+    "__opencl_c_ext_fp16_local_atomic_add",
+    "__opencl_c_ext_fp16_local_atomic_load_store",
+    "__opencl_c_ext_fp16_local_atomic_min_max",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_int64",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_kernel_clock_scope_device",
+    "__opencl_c_kernel_clock_scope_sub_group",
+    "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+];
+
+/// The versions of OpenCL C that are supported in full. 2.0 makes pipes and device queues mandatory.
+pub const C_VERSIONS: &[Versioned] =
+    &[("OpenCL C", V1), ("OpenCL C", make_version(1, 1, 0)), ("OpenCL C", make_version(1, 2, 0)), ("OpenCL C", V3)];
+
+pub fn extensions() -> impl Iterator<Item = Versioned> {
+    PLATFORM_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS).copied()
+}
+
+pub fn c_features() -> impl Iterator<Item = Versioned> {
+    C_FEATURES.iter().map(|&name| (name, V3))
+}
+
+/// Whether an extension or a feature of OpenCL C is offered.
+pub fn has(wanted: &str) -> bool {
+    extensions().chain(c_features()).any(|(name, _)| name == wanted)
+}
+
+pub(crate) fn compiler_target() -> clift_frontend::Target {
+    clift_frontend::Target {
+        version: 300,
+        extensions: extensions().chain(c_features()).map(|(name, _)| name.into()).collect(),
+        max_global_variable_size: limits::GLOBAL_VARIABLE as u64,
+        fast_fma: machine::has_fma(),
+    }
+}

@@ -1,0 +1,22 @@
+//! The limits that the device reports and the runtime enforces.
+
+use super::machine;
+
+pub const MAX_GROUP_SIZE: usize = clift_codegen::MAX_GROUP_SIZE as usize;
+pub const SUB_GROUP_SIZES: [u32; 5] = clift_codegen::SUB_GROUP_SIZES;
+pub const MAX_SUB_GROUPS: u32 = MAX_GROUP_SIZE as u32 / SUB_GROUP_SIZES[0];
+pub const PREFERRED_GROUP_MULTIPLE: usize = 16;
+
+/// The size of `long16`, the largest built-in type. Buffers and sub-buffers are aligned to it.
+pub const BASE_ALIGNMENT: usize = 128;
+pub const LOCAL_MEMORY: u64 = 256 << 10;
+pub const CONSTANT_BUFFER: u64 = 16 << 20;
+pub const CONSTANT_ARGUMENTS: u32 = 256;
+pub const PARAMETER_BYTES: usize = 4096;
+pub const GLOBAL_VARIABLE: usize = 64 << 20;
+pub const PRINTF_BUFFER: usize = clift_builtins::PRINTF_BUFFER_SIZE;
+
+/// The largest buffer. The host needs room for what it copies there.
+pub fn max_allocation() -> u64 {
+    machine::memory() / 2
+}

@@ -1,0 +1,157 @@
+//! The command that runs a kernel over a range.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use clift_builtins::Environment;
+use clift_codegen::{Launch, NdRange};
+use opencl_sys::{CL_OUT_OF_RESOURCES, cl_command_type};
+
+use super::arguments::{Arguments, local_memory_size};
+use super::{Kernel, Range};
+use crate::command::{Command, Execution, Work};
+use crate::device::limits::LOCAL_MEMORY;
+use crate::guest::{self, Stop, Workspace};
+use crate::program::Entry;
+use crate::schedule::Start;
+use crate::schedule::watchdog::Watch;
+use crate::{Error, Queue, Result, clock, ensure, error};
+
+impl Kernel {
+    /// Takes the arguments as they are now.
+    pub fn launch(&self, kind: cl_command_type, queue: &Queue, range: Range) -> Result<Command> {
+        queue.context().check_owns("kernel", self)?;
+        let entry = self.entry_on(queue.device())?;
+        let arguments = self.arguments()?;
+        let range = range.resolve(entry, queue.device())?;
+        let (name, local) = (&entry.signature.name, local_memory_size(entry, arguments.values.iter()));
+        ensure!(
+            local <= LOCAL_MEMORY,
+            CL_OUT_OF_RESOURCES,
+            "`{name}` needs {local} of {LOCAL_MEMORY} bytes of local memory"
+        );
+        if range.global.contains(&0) {
+            return Ok(Command::empty(kind));
+        }
+        Ok(Command::new(kind, KernelWork { entry: entry.clone(), range, arguments }))
+    }
+}
+
+/// The nanoseconds that a kernel's work-items have lately taken, as an `f32`. Zero is unknown.
+#[derive(Default)]
+pub(crate) struct Pace(AtomicU32);
+
+impl Pace {
+    fn per_item(&self) -> f32 {
+        f32::from_bits(self.0.load(Ordering::Relaxed))
+    }
+
+    fn start_for(&self, items: f32) -> Start {
+        if self.per_item() == 0.0 { Start::Together } else { Start::for_work_of(self.per_item() * items) }
+    }
+
+    /// A slow launch is remembered for a while, since leaving cores idle costs more than waking them in vain.
+    fn record(&self, items: f32, nanoseconds: u64) {
+        let per_item = (nanoseconds as f32 / items).max(self.per_item() / 2.0);
+        self.0.store(per_item.to_bits(), Ordering::Relaxed);
+    }
+}
+
+struct KernelWork {
+    entry: Arc<Entry>,
+    range: NdRange,
+    arguments: Arguments,
+}
+
+impl Work for KernelWork {
+    fn run(&self, execution: &Execution) -> Result<()> {
+        let environment = Environment::default();
+        let (code, values) = (&self.entry.code, &self.arguments.values);
+        let launch = match code.prepare_compiled(&self.range, values, environment.address()) {
+            Some(launch) => launch,
+            None => {
+                let launch = guest::on_own_stack(|| Ok(code.prepare(&self.range, values, environment.address())?))?;
+                execution.restart_clock();
+                launch
+            }
+        };
+        let outcome = self.run_tasks(&launch, execution.queue);
+        print(&environment.take_output());
+        outcome.map_err(|error| error!(error.code, "kernel `{}` was stopped: {error}", self.entry.signature.name))
+    }
+}
+
+impl KernelWork {
+    fn run_tasks(&self, launch: &Launch, queue: &Queue) -> Result<()> {
+        let watch = Watch::start_if_needed(queue.context());
+        let zero_memory = queue.context().options().zero_memory;
+        let failure = OnceLock::new();
+        let verdict = || failure.get().or_else(|| watch.as_ref()?.verdict());
+        let body = |tasks: &mut dyn Iterator<Item = std::ops::Range<u64>>| {
+            let mut tasks = tasks.take_while(|_| verdict().is_none());
+            // SAFETY: `self` keeps the arguments' memory alive, and the host vouches for raw addresses.
+            let mut run = || Workspace::borrow(|workspace| unsafe { workspace.run(launch, &mut tasks, zero_memory) });
+            let outcome = match &watch {
+                Some(watch) => watch.exposed(run),
+                None => run(),
+            };
+            if let Some(error) = outcome.map_or_else(Some, |stop| self.explain(stop?, launch)) {
+                failure.get_or_init(|| error);
+            }
+        };
+
+        let (crew, tasks) = (queue.device().engine().crew(), launch.tasks());
+        if tasks == 1 {
+            body(&mut std::iter::once(0..1));
+        } else {
+            let (items, began) = (self.range.global.iter().product::<u64>() as f32, clock::now());
+            crew.share(tasks, self.entry.pace.start_for(items), &body);
+            self.entry.pace.record(items, clock::now() - began);
+        }
+        verdict().cloned().map_or(Ok(()), Err)
+    }
+
+    /// An interruption needs no explanation, since the watchdog has given one.
+    fn explain(&self, stop: Stop, launch: &Launch) -> Option<Error> {
+        let (what, instruction) = match stop {
+            Stop::Interrupted => return None,
+            Stop::StackOverflow => return Some(error!(CL_OUT_OF_RESOURCES, "it overflowed its stack")),
+            Stop::BadInstruction { instruction } => ("it reached an illegal instruction".into(), instruction),
+            Stop::BadAccess { address: None, instruction } => ("it used an invalid address".into(), instruction),
+            Stop::BadAccess { address: Some(address), instruction } => {
+                let near = self.nearest_argument(address).unwrap_or_default();
+                (format!("it used the invalid address {address:#x}{near}"), instruction)
+            }
+        };
+        Some(match launch.locate(instruction).filter(|&(_, line)| line != 0) {
+            Some((file, line)) => error!(CL_OUT_OF_RESOURCES, "at {file}:{line}, {what}"),
+            None => error!(CL_OUT_OF_RESOURCES, "{what}"),
+        })
+    }
+
+    /// Says where an address lies if it is just outside a memory argument.
+    fn nearest_argument(&self, address: usize) -> Option<String> {
+        const NEAR: usize = 64 << 10;
+        let distance = |memory: &crate::Memory| {
+            memory.address().saturating_sub(address).max(address.saturating_sub(memory.address() + memory.size()))
+        };
+        let (index, memory) = self.arguments.memories.iter().min_by_key(|(_, memory)| distance(memory))?;
+        let (offset, size) = (address.wrapping_sub(memory.address()) as isize, memory.size());
+        let name = &self.entry.signature.arguments[*index].name;
+        (distance(memory) < NEAR).then(|| format!(", at offset {offset} of `{name}`, which has {size} bytes"))
+    }
+}
+
+/// Writes through C's `stdout`, so that a kernel's lines keep their place among the host's.
+fn print(output: &[u8]) {
+    unsafe extern "C" {
+        static mut stdout: *mut libc::FILE;
+    }
+    if !output.is_empty() {
+        // SAFETY: the bytes are valid, and C's streams lock themselves.
+        unsafe {
+            libc::fwrite(output.as_ptr().cast(), 1, output.len(), stdout);
+            libc::fflush(stdout);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The device's heap. It lies apart from the host's, so that a kernel's overrun cannot corrupt `malloc`.
+//!
+//! A small allocation is a block in a slab of equal blocks. A large one has pages of its own and ends at their guard.
+//! Programs make and release large temporaries in loops, so the newest released pages are kept for reuse.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::MutexGuard;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use opencl_sys::{CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE};
+
+use super::Pages;
+use crate::device::{limits, machine};
+use crate::process::{Lock, PerProcess};
+use crate::{Result, ensure, error};
+
+const LARGEST_BLOCK: usize = 128 << 10;
+const SLAB_SIZE: usize = 1 << 20;
+const MOST_SPARES: usize = 32;
+const MOST_SPARE_BYTES: u64 = 256 << 20;
+
+static BYTES_IN_USE: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Default)]
+struct Heap {
+    slabs: Vec<Pages>,
+    /// The addresses of free blocks, by the logarithm of their size.
+    free_blocks: [Vec<usize>; LARGEST_BLOCK.ilog2() as usize + 1],
+    /// Released pages, the oldest first.
+    spares: VecDeque<Pages>,
+}
+
+fn heap() -> MutexGuard<'static, Heap> {
+    static HEAP: PerProcess<Lock<Heap>> = PerProcess::new();
+    HEAP.get(Lock::default).lock()
+}
+
+impl Heap {
+    fn take_block(&mut self, size: usize) -> io::Result<usize> {
+        let free = &mut self.free_blocks[size.ilog2() as usize];
+        if let Some(block) = free.pop() {
+            return Ok(block);
+        }
+        let slab = Pages::new(SLAB_SIZE.min(size * 512))?;
+        let first = slab.start();
+        free.extend((first + size..slab.end()).step_by(size).rev());
+        self.slabs.push(slab);
+        Ok(first)
+    }
+
+    fn take_spare(&mut self, size: usize) -> Option<Pages> {
+        let size = size.next_multiple_of(machine::page_size());
+        let index = self.spares.iter().rposition(|pages| pages.size() == size)?;
+        self.spares.remove(index)
+    }
+
+    /// Returns the pages that no longer fit, for the caller to unmap outside the lock.
+    fn keep_spare(&mut self, pages: Pages) -> Vec<Pages> {
+        let budget = MOST_SPARE_BYTES.min(machine::memory() / 16) as usize;
+        if pages.size() > budget {
+            return vec![pages];
+        }
+        self.spares.push_back(pages);
+        let mut surplus = Vec::new();
+        while self.spares.len() > MOST_SPARES || self.spares.iter().map(Pages::size).sum::<usize>() > budget {
+            surplus.extend(self.spares.pop_front());
+        }
+        surplus
+    }
+}
+
+/// Device memory, with unspecified contents.
+pub struct Allocation {
+    address: usize,
+    /// The size of the block, or the bytes in use at the end of `pages`.
+    size: usize,
+    pages: Option<Pages>,
+}
+
+impl Allocation {
+    pub fn check_size(size: usize) -> Result<()> {
+        let most = limits::max_allocation();
+        ensure!((1..=most).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "size is {size}, not from 1 to {most}");
+        Ok(())
+    }
+
+    /// `alignment` is a power of two, no greater than a page.
+    pub fn new(size: usize, alignment: usize) -> Result<Self> {
+        Self::check_size(size)?;
+        let size = size.next_multiple_of(alignment.max(limits::BASE_ALIGNMENT));
+        let failed = |reason| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate {size} bytes: {reason}");
+        let allocation = if size <= LARGEST_BLOCK {
+            let size = size.next_power_of_two();
+            Self { address: heap().take_block(size).map_err(failed)?, size, pages: None }
+        } else {
+            let spare = heap().take_spare(size);
+            let pages = spare.map_or_else(|| Pages::dense(size), Ok).map_err(failed)?;
+            Self { address: pages.end() - size, size, pages: Some(pages) }
+        };
+        let in_use = BYTES_IN_USE.fetch_add(allocation.size as u64, Ordering::Relaxed);
+        let fits = in_use + allocation.size as u64 <= machine::memory();
+        ensure!(fits, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{size} more bytes would pass CL_DEVICE_GLOBAL_MEM_SIZE");
+        Ok(allocation)
+    }
+
+    pub fn address(&self) -> usize {
+        self.address
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        BYTES_IN_USE.fetch_sub(self.size as u64, Ordering::Relaxed);
+        match self.pages.take() {
+            Some(pages) => {
+                let surplus = heap().keep_spare(pages);
+                drop(surplus);
+            }
+            None => heap().free_blocks[self.size.ilog2() as usize].push(self.address),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Memory objects. Host and device share one memory, so mapping and `CL_MEM_USE_HOST_PTR` copy nothing.
+
+mod allocation;
+mod flags;
+mod pages;
+mod svm;
+
+use std::sync::Arc;
+
+pub use allocation::Allocation;
+pub use flags::{HostAccess, MemFlags};
+use opencl_sys::*;
+pub(crate) use pages::Pages;
+pub use svm::SvmHeap;
+
+use crate::command::{self, Place};
+use crate::device::limits::BASE_ALIGNMENT;
+use crate::process::Lock;
+use crate::{Context, Destructors, Identity, Result, bail, ensure, error, object_in_context};
+
+/// What a memory object's bytes mean.
+pub enum Kind {
+    Buffer,
+}
+
+/// Whose bytes a memory object has.
+pub enum Storage {
+    Own(Allocation),
+    /// The host's memory at this address.
+    Host(usize),
+    /// Another object's memory, from this offset.
+    Shared(Arc<Memory>, usize),
+}
+
+pub struct Memory {
+    // Fields drop in this order: the host hears of this object's end before its parent's or its context's.
+    pub destructors: Destructors,
+    identity: Identity,
+    storage: Storage,
+    context: Arc<Context>,
+    kind: Kind,
+    flags: MemFlags,
+    /// The property list as the host gave it.
+    properties: Vec<cl_mem_properties>,
+    address: usize,
+    size: usize,
+    /// The address of each mapping that is not yet undone.
+    mappings: Lock<Vec<usize>>,
+}
+
+object_in_context!(Memory);
+
+impl Memory {
+    /// `storage` has at least `size` bytes.
+    pub fn new(
+        context: Arc<Context>,
+        kind: Kind,
+        mut flags: MemFlags,
+        properties: Vec<cl_mem_properties>,
+        storage: Storage,
+        size: usize,
+    ) -> Arc<Self> {
+        if flags.is_empty() {
+            flags = MemFlags::READ_WRITE;
+        }
+        let address = match &storage {
+            Storage::Own(allocation) => allocation.address(),
+            Storage::Host(address) => *address,
+            Storage::Shared(parent, offset) => parent.address + offset,
+        };
+        let (destructors, identity, mappings) = Default::default();
+        Arc::new(Self { destructors, identity, storage, context, kind, flags, properties, address, size, mappings })
+    }
+
+    /// # Safety
+    /// `host` is null or the address of `size` bytes. With `USE_HOST_PTR`, they stay for as long as the buffer.
+    pub unsafe fn buffer(
+        context: Arc<Context>,
+        flags: MemFlags,
+        properties: Vec<cl_mem_properties>,
+        size: usize,
+        host: usize,
+    ) -> Result<Arc<Self>> {
+        Allocation::check_size(size)?;
+        flags.check_host_pointer(host)?;
+        let storage = if flags.contains(MemFlags::USE_HOST_PTR) {
+            let room = context.svm.room_at(host).unwrap_or(size);
+            ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "size is {size}, but the SVM at host_ptr has {room} bytes");
+            Storage::Host(host)
+        } else {
+            Storage::Own(Allocation::new(size, BASE_ALIGNMENT)?)
+        };
+        let buffer = Self::new(context, Kind::Buffer, flags, properties, storage, size);
+        if flags.contains(MemFlags::COPY_HOST_PTR) {
+            // SAFETY: the caller vouches for these bytes.
+            let from = unsafe { Place::host("host_ptr", host, size) }?;
+            command::copy_now(&buffer.context.devices()[0], from, Place::bytes(&buffer, 0, size)?);
+        }
+        Ok(buffer)
+    }
+
+    pub fn sub_buffer(self: &Arc<Self>, flags: MemFlags, origin: usize, size: usize) -> Result<Arc<Self>> {
+        ensure!(self.parent().is_none(), CL_INVALID_MEM_OBJECT, "buffer is itself a sub-buffer");
+        let flags = flags.inherit(self.flags)?;
+        ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region's size is zero");
+        self.check_range(origin, size)?;
+        let aligned = origin.is_multiple_of(BASE_ALIGNMENT);
+        ensure!(aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin {origin} is no multiple of {BASE_ALIGNMENT}");
+        Ok(Self::new(
+            self.context.clone(),
+            Kind::Buffer,
+            flags,
+            Vec::new(),
+            Storage::Shared(self.clone(), origin),
+            size,
+        ))
+    }
+
+    pub fn kind(&self) -> &Kind {
+        &self.kind
+    }
+
+    pub fn object_type(&self) -> cl_mem_object_type {
+        match &self.kind {
+            Kind::Buffer => CL_MEM_OBJECT_BUFFER,
+        }
+    }
+
+    pub fn flags(&self) -> MemFlags {
+        self.flags
+    }
+
+    pub fn properties(&self) -> &[cl_mem_properties] {
+        &self.properties
+    }
+
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The object whose memory this one shares, and the offset there.
+    pub fn parent(&self) -> Option<(&Arc<Memory>, usize)> {
+        match &self.storage {
+            Storage::Shared(parent, offset) => Some((parent, *offset)),
+            Storage::Own(_) | Storage::Host(_) => None,
+        }
+    }
+
+    pub fn host_pointer(&self) -> Option<usize> {
+        self.flags.contains(MemFlags::USE_HOST_PTR).then_some(self.address)
+    }
+
+    pub fn uses_svm(&self) -> bool {
+        self.host_pointer().is_some_and(|address| self.context.svm.room_at(address).is_some())
+    }
+
+    pub fn check_is_buffer(&self, name: &str) -> Result<()> {
+        ensure!(self.object_type() == CL_MEM_OBJECT_BUFFER, CL_INVALID_MEM_OBJECT, "{name} is not a buffer");
+        Ok(())
+    }
+
+    pub fn check_range(&self, offset: usize, size: usize) -> Result<()> {
+        let limit = self.size;
+        if offset > limit || size > limit - offset {
+            bail!(CL_INVALID_VALUE, "offset {offset} and size {size} pass the end of a buffer of {limit} bytes");
+        }
+        Ok(())
+    }
+
+    /// Records a mapping and returns its address.
+    pub fn map(&self, flags: cl_map_flags, offset: usize, size: usize) -> Result<usize> {
+        let access = HostAccess::of_map(flags)?;
+        ensure!(size > 0, CL_INVALID_VALUE, "size is zero");
+        self.check_range(offset, size)?;
+        self.flags.check_host_access(access)?;
+        self.mappings.lock().push(self.address + offset);
+        Ok(self.address + offset)
+    }
+
+    pub fn unmap(&self, address: usize) -> Result<()> {
+        let mut mappings = self.mappings.lock();
+        let index = mappings.iter().position(|&mapped| mapped == address);
+        mappings.swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is no mapping of memobj"))?);
+        Ok(())
+    }
+
+    pub fn map_count(&self) -> usize {
+        self.mappings.lock().len()
+    }
+}

@@ -1,0 +1,50 @@
+//! Shared virtual memory. Kernels run in the host's address space, so every allocation is fine-grained with atomics.
+
+use std::collections::BTreeMap;
+
+use opencl_sys::*;
+
+use super::{Allocation, MemFlags};
+use crate::device::machine;
+use crate::process::Lock;
+use crate::{Result, ensure};
+
+/// A context's allocations, with the sizes that were asked for, by address.
+#[derive(Default)]
+pub struct SvmHeap(Lock<BTreeMap<usize, (Allocation, usize)>>);
+
+impl SvmHeap {
+    pub fn allocate(&self, flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
+        let access = MemFlags::parse(flags & !(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS))?;
+        ensure!(MemFlags::KERNEL_ACCESS.contains(access), CL_INVALID_VALUE, "flags {flags:#x} has bits for buffers");
+        let coarse_atomics = flags & CL_MEM_SVM_ATOMICS != 0 && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0;
+        ensure!(!coarse_atomics, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+        let aligned = alignment.count_ones() <= 1 && alignment <= machine::page_size();
+        ensure!(aligned, CL_INVALID_VALUE, "alignment is {alignment}, not a power of two up to the size of a page");
+        let allocation = Allocation::new(size, alignment)?;
+        let address = allocation.address();
+        self.0.lock().insert(address, (allocation, size));
+        Ok(address)
+    }
+
+    pub fn free(&self, address: usize) -> Result<()> {
+        let freed = self.0.lock().remove(&address);
+        ensure!(freed.is_some() || address == 0, CL_INVALID_VALUE, "{address:#x} is no SVM allocation of the context");
+        Ok(())
+    }
+
+    /// The bytes from `address` to the end of its allocation, if it is in one.
+    pub fn room_at(&self, address: usize) -> Option<usize> {
+        let allocations = self.0.lock();
+        let (start, (_, size)) = allocations.range(..=address).next_back()?;
+        (start + size).checked_sub(address).filter(|&room| room > 0)
+    }
+
+    /// Checks what can be known of a range: memory from the host's own allocator is shared too.
+    pub fn check_range(&self, name: &str, address: usize, size: usize) -> Result<()> {
+        ensure!(address != 0, CL_INVALID_VALUE, "{name} is null");
+        let room = self.room_at(address).unwrap_or(usize::MAX - address);
+        ensure!(size <= room, CL_INVALID_VALUE, "size is {size}, but {name} has {room} bytes");
+        Ok(())
+    }
+}

@@ -1,0 +1,199 @@
+//! Building, compiling and linking. Each is checked and begun on the caller's thread, and may then run on any.
+
+use std::sync::Arc;
+
+use clift_frontend::{Compiler, Error as Refusal, Output};
+use opencl_sys::*;
+
+use super::compiler::compiler;
+use super::{Binary, BinaryKind, Build, Executable, Header, Origin, Program, built_in};
+use crate::{Context, Device, Result, bail, catch_panic, ensure, error, process};
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Build,
+    Compile,
+    Link,
+}
+
+impl Stage {
+    fn check_options(self, options: &[u8]) -> Result<()> {
+        let (checked, code) = match self {
+            Self::Build => (Compiler::check_options(options), CL_INVALID_BUILD_OPTIONS),
+            Self::Compile => (Compiler::check_options(options), CL_INVALID_COMPILER_OPTIONS),
+            Self::Link => (Compiler::check_link_options(options), CL_INVALID_LINKER_OPTIONS),
+        };
+        checked.map_err(|refusal| error!(code, "{refusal}"))
+    }
+
+    fn failure(self) -> cl_int {
+        match self {
+            Self::Build => CL_BUILD_PROGRAM_FAILURE,
+            Self::Compile => CL_COMPILE_PROGRAM_FAILURE,
+            Self::Link => CL_LINK_PROGRAM_FAILURE,
+        }
+    }
+}
+
+type Request = Box<dyn FnOnce(&Compiler, &[u8]) -> Result<Output, Refusal> + Send>;
+
+/// Work that has begun: its devices report `CL_BUILD_IN_PROGRESS` until it has run.
+#[must_use]
+pub struct Job {
+    program: Arc<Program>,
+    stage: Stage,
+    options: Vec<u8>,
+    /// Each with the indices of the devices that get its result.
+    requests: Vec<(Vec<usize>, Request)>,
+}
+
+impl Program {
+    /// With no devices given, this and the like work on all of the program's.
+    pub fn begin_build(self: &Arc<Self>, devices: &[Arc<Device>], options: &[u8]) -> Result<Job> {
+        let indices = self.indices_of(devices)?;
+        let requests = match &self.origin {
+            Origin::Source(source) => vec![(indices, self.build_source(source.clone()))],
+            Origin::Binary => {
+                let binaries = self.binaries();
+                let request = |index: usize| {
+                    let binary =
+                        binaries[index].clone().ok_or_else(|| error!(CL_INVALID_BINARY, "a binary is missing"))?;
+                    let request: Request = Box::new(move |compiler, options| compiler.build_binary(&binary, options));
+                    Ok((vec![index], request))
+                };
+                indices.into_iter().map(request).collect::<Result<_>>()?
+            }
+            Origin::Link | Origin::BuiltIn => bail!(CL_INVALID_OPERATION, "program is not from source or a binary"),
+        };
+        self.begin(Stage::Build, options, requests)
+    }
+
+    pub fn begin_compile(
+        self: &Arc<Self>,
+        devices: &[Arc<Device>],
+        options: &[u8],
+        headers: Vec<Header>,
+    ) -> Result<Job> {
+        let indices = self.indices_of(devices)?;
+        let Origin::Source(source) = &self.origin else { bail!(CL_INVALID_OPERATION, "program has no source") };
+        let source = source.clone();
+        let request: Request = Box::new(move |compiler, options| compiler.compile(&source, options, &headers));
+        self.begin(Stage::Compile, options, vec![(indices, request)])
+    }
+
+    pub fn begin_link(
+        context: &Arc<Context>,
+        devices: &[Arc<Device>],
+        options: &[u8],
+        inputs: &[Arc<Program>],
+    ) -> Result<Job> {
+        inputs.iter().try_for_each(|input| context.check_owns("an input program", &**input))?;
+        let program =
+            Self::unbuilt(context, Origin::Link, if devices.is_empty() { context.devices() } else { devices })?;
+        let mut requests = Vec::new();
+        for (index, device) in program.devices.iter().enumerate() {
+            let builds: Vec<Build> = inputs.iter().filter_map(|input| input.build_for(device).ok()).collect();
+            let settled = builds.iter().all(|build| build.status != CL_BUILD_IN_PROGRESS);
+            ensure!(settled, CL_INVALID_OPERATION, "an input program is still being compiled");
+            let linkable = |binary: &Binary| binary.kind() != BinaryKind::Executable;
+            let binaries: Vec<Binary> = builds.into_iter().filter_map(|build| build.binary).filter(linkable).collect();
+            if !binaries.is_empty() {
+                ensure!(binaries.len() == inputs.len(), CL_INVALID_OPERATION, "an input is no object or library");
+                let request: Request = Box::new(move |compiler, options| compiler.link(&binaries, options));
+                requests.push((vec![index], request));
+            }
+        }
+        ensure!(!requests.is_empty(), CL_INVALID_OPERATION, "no input program is a compiled object or a library");
+        program.begin(Stage::Link, options, requests)
+    }
+
+    pub fn from_built_in_kernels(context: &Arc<Context>, devices: &[Arc<Device>], names: &str) -> Result<Arc<Self>> {
+        let program = Self::unbuilt(context, Origin::BuiltIn, devices)?;
+        let request = program.build_source(built_in::source_of(names)?);
+        program.begin(Stage::Build, b"", vec![(program.indices_of(&[])?, request)])?.run()?;
+        Ok(program)
+    }
+
+    fn build_source(&self, source: Vec<u8>) -> Request {
+        Box::new(move |compiler, options| compiler.build(&source, options))
+    }
+
+    fn indices_of(&self, devices: &[Arc<Device>]) -> Result<Vec<usize>> {
+        match devices {
+            [] => Ok((0..self.devices.len()).collect()),
+            _ => devices.iter().map(|device| self.index_of(device)).collect(),
+        }
+    }
+
+    fn begin(self: &Arc<Self>, stage: Stage, options: &[u8], requests: Vec<(Vec<usize>, Request)>) -> Result<Job> {
+        let indices = || requests.iter().flat_map(|(indices, _)| indices).copied();
+        let mut state = self.state.lock();
+        ensure!(state.kernels == 0, CL_INVALID_OPERATION, "kernel objects are attached to program");
+        let idle = indices().all(|index| state.builds[index].status != CL_BUILD_IN_PROGRESS);
+        ensure!(idle, CL_INVALID_OPERATION, "an earlier build of program has not ended");
+        if let Err(error) = stage.check_options(options) {
+            // Bindings show the log of any failed build, so it gives the reason too.
+            indices().for_each(|index| state.builds[index].log = format!("error: {error}\n"));
+            return Err(error);
+        }
+        for index in indices() {
+            let build = &mut state.builds[index];
+            let given = build.binary.take().filter(|_| matches!(self.origin, Origin::Binary));
+            *build = Build { status: CL_BUILD_IN_PROGRESS, options: options.into(), ..Build::none(given) };
+        }
+        Ok(Job { program: self.clone(), stage, options: options.into(), requests })
+    }
+}
+
+impl Job {
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    pub fn run(self) -> Result<()> {
+        let mut verdict = Ok(());
+        for (indices, request) in self.requests {
+            let outcome = catch_panic(|| {
+                let output = request(compiler(), &self.options).map_err(|refusal| match refusal {
+                    Refusal::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),
+                    Refusal::Options(_) | Refusal::Failed(_) => error!(self.stage.failure(), "{refusal}"),
+                })?;
+                Ok((output.log, output.binary, output.executable.map(Executable::load).transpose()?))
+            });
+            let mut state = self.program.state.lock();
+            for index in indices {
+                let build = &mut state.builds[index];
+                match outcome.clone() {
+                    Ok((log, binary, executable)) => {
+                        let options = self.options.clone();
+                        *build = Build { status: CL_BUILD_SUCCESS, options, log, binary: Some(binary), executable };
+                    }
+                    Err(error) => {
+                        (build.status, build.log) = (CL_BUILD_ERROR, error.message.clone());
+                        verdict = Err(error);
+                    }
+                }
+            }
+        }
+        verdict
+    }
+
+    /// Runs on a new thread, which then calls `done`, whatever the outcome. If no thread can start, this one serves.
+    pub fn run_in_background(self, done: impl FnOnce(&Arc<Program>) + Send + 'static) {
+        let program = self.program.clone();
+        let finish = move || {
+            if let Err(error) = self.run() {
+                program.context.report(&error.message);
+            }
+            done(&program);
+        };
+        let slot = Arc::new(process::Lock::new(Some(finish)));
+        let take_and_run = move || {
+            let finish = slot.lock().take();
+            finish.into_iter().for_each(|finish| finish());
+        };
+        if process::spawn("clift-build", Device::root().cpus(), take_and_run.clone()).is_err() {
+            take_and_run();
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Programs: where each came from, and what has been built of it for each device.
+
+mod build;
+mod built_in;
+mod compiler;
+mod executable;
+
+use std::sync::Arc;
+
+pub use build::Job;
+pub use built_in::BUILT_IN_KERNELS;
+pub use clift_frontend::{Binary, BinaryKind, Header};
+pub use compiler::unload_compiler;
+pub use executable::{Entry, Executable};
+use opencl_sys::*;
+
+use crate::object::position_of;
+use crate::process::Lock;
+use crate::{Context, Device, Identity, Result, error, object_in_context};
+
+pub enum Origin {
+    Source(Vec<u8>),
+    Binary,
+    Link,
+    BuiltIn,
+}
+
+/// The outcome of the last build, compilation or link for one device.
+#[derive(Clone)]
+pub struct Build {
+    pub status: cl_build_status,
+    pub options: Vec<u8>,
+    pub log: String,
+    pub binary: Option<Binary>,
+    pub executable: Option<Arc<Executable>>,
+}
+
+impl Build {
+    fn none(binary: Option<Binary>) -> Self {
+        Self { status: CL_BUILD_NONE, options: Vec::new(), log: String::new(), binary, executable: None }
+    }
+}
+
+pub struct Program {
+    identity: Identity,
+    context: Arc<Context>,
+    devices: Vec<Arc<Device>>,
+    origin: Origin,
+    state: Lock<State>,
+}
+
+struct State {
+    /// In the order of `devices`.
+    builds: Vec<Build>,
+    /// Kernel objects, which forbid another build.
+    kernels: usize,
+}
+
+object_in_context!(Program);
+
+impl Program {
+    fn new(context: Arc<Context>, origin: Origin, builds: Vec<(Arc<Device>, Build)>) -> Result<Arc<Self>> {
+        let (devices, builds): (Vec<_>, _) = builds.into_iter().unzip();
+        devices.iter().try_for_each(|device| context.check_device(device))?;
+        let state = Lock::new(State { builds, kernels: 0 });
+        Ok(Arc::new(Self { identity: Identity::default(), context, devices, origin, state }))
+    }
+
+    fn unbuilt(context: &Arc<Context>, origin: Origin, devices: &[Arc<Device>]) -> Result<Arc<Self>> {
+        Self::new(context.clone(), origin, devices.iter().map(|device| (device.clone(), Build::none(None))).collect())
+    }
+
+    pub fn from_source(context: &Arc<Context>, source: Vec<u8>) -> Result<Arc<Self>> {
+        Self::unbuilt(context, Origin::Source(source), context.devices())
+    }
+
+    pub fn parse_binary(bytes: &[u8]) -> Result<Binary> {
+        Binary::parse(bytes).map_err(|reason| error!(CL_INVALID_BINARY, "{reason}"))
+    }
+
+    pub fn from_binaries(context: Arc<Context>, binaries: Vec<(Arc<Device>, Binary)>) -> Result<Arc<Self>> {
+        let builds = binaries.into_iter().map(|(device, binary)| (device, Build::none(Some(binary)))).collect();
+        Self::new(context, Origin::Binary, builds)
+    }
+
+    pub fn devices(&self) -> &[Arc<Device>] {
+        &self.devices
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub fn build_for(&self, device: &Device) -> Result<Build> {
+        let index = self.index_of(device)?;
+        Ok(self.state.lock().builds[index].clone())
+    }
+
+    /// The binary for each device, where there is one.
+    pub fn binaries(&self) -> Vec<Option<Binary>> {
+        let shown = !matches!(self.origin, Origin::BuiltIn);
+        self.state.lock().builds.iter().map(|build| build.binary.clone().filter(|_| shown)).collect()
+    }
+
+    /// The executable of the first device that has one.
+    pub fn executable(&self) -> Result<Arc<Executable>> {
+        let executable = self.state.lock().builds.iter().find_map(|build| build.executable.clone());
+        executable.ok_or_else(|| error!(CL_INVALID_PROGRAM_EXECUTABLE, "program has not been built"))
+    }
+
+    pub(crate) fn index_of(&self, device: &Device) -> Result<usize> {
+        position_of(&self.devices, device)
+            .ok_or_else(|| error!(CL_INVALID_DEVICE, "device is not one of the program's"))
+    }
+}
+
+/// A kernel object's hold on its program, which cannot be built again while there is one.
+pub(crate) struct Attachment(pub Arc<Program>);
+
+impl Attachment {
+    pub fn new(program: &Arc<Program>) -> Self {
+        program.state.lock().kernels += 1;
+        Self(program.clone())
+    }
+
+    pub fn executables(&self) -> Vec<Option<Arc<Executable>>> {
+        self.0.state.lock().builds.iter().map(|build| build.executable.clone()).collect()
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.0.state.lock().kernels -= 1;
+    }
+}

@@ -1,0 +1,160 @@
+//! A device's ready commands, and the runner threads that take them.
+//!
+//! Waking a thread costs more than a small kernel does, and a host that enqueues is often about to wait, and can then
+//! run the command itself. So while commands keep coming, one runner looks at the list between short naps, and
+//! enqueueing wakes nobody. After a quiet millisecond or two that runner parks like the others.
+//!
+//! A ready command never waits for a running one while a runner can be added, up to a few more than there are cores.
+//! So queues overlap, and a kernel that spins on a flag does not hold up the command that sets it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::crew::Crew;
+use crate::process::{self, Bell, Lock};
+use crate::queue::Level;
+use crate::{Event, settings};
+
+const NAP: Duration = Duration::from_micros(100);
+const QUIET_NAPS: u32 = 10;
+const SPARE_RUNNERS: usize = 3;
+/// A waiting thread looks no further down the list for its own commands.
+const CLAIM_DEPTH: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    /// Within a nap.
+    Soon,
+    Now,
+}
+
+pub struct Engine {
+    shared: Arc<Shared>,
+    crew: Crew,
+}
+
+struct Shared {
+    cpus: Vec<usize>,
+    most_runners: usize,
+    state: Lock<State>,
+    end_nap: Bell,
+    unpark: Bell,
+}
+
+#[derive(Default)]
+struct State {
+    /// By priority, the highest first.
+    ready: [VecDeque<Arc<Event>>; 3],
+    runners: usize,
+    /// Runners that will look at `ready` within a nap without being told.
+    watching: usize,
+    parked: usize,
+    /// Parked runners that have been called, and count as watching already.
+    called: usize,
+    napping: bool,
+    /// A command has come since a runner last looked.
+    busy: bool,
+    closed: bool,
+}
+
+impl Engine {
+    pub fn new(cpus: &[usize], units: usize) -> Self {
+        let (state, end_nap, unpark) = Default::default();
+        let shared = Shared { cpus: cpus.into(), most_runners: units + SPARE_RUNNERS, state, end_nap, unpark };
+        Self { shared: Arc::new(shared), crew: Crew::new(cpus, units) }
+    }
+
+    pub fn crew(&self) -> &Crew {
+        &self.crew
+    }
+
+    pub fn submit(&self, event: Arc<Event>, priority: Level, urgency: Urgency) {
+        let mut state = self.shared.state.lock();
+        state.ready[priority as usize].push_back(event);
+        state.busy = true;
+        self.shared.summon(&mut state, urgency);
+    }
+
+    pub fn hurry(&self) {
+        self.shared.summon(&mut self.shared.state.lock(), Urgency::Now);
+    }
+
+    /// Takes a ready command for the calling thread to run, and hurries the others.
+    pub fn claim(&self, wanted: impl Fn(&Event) -> bool) -> Option<Arc<Event>> {
+        let mut state = self.shared.state.lock();
+        let claimed = state.ready.iter_mut().find_map(|list| {
+            let index = list.iter().take(CLAIM_DEPTH).position(|event| wanted(event))?;
+            list.remove(index)
+        });
+        self.shared.summon(&mut state, Urgency::Now);
+        claimed
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.shared.state.lock().closed = true;
+        self.shared.unpark.ring_all();
+    }
+}
+
+impl Shared {
+    /// Makes sure that a runner comes for what is ready.
+    fn summon(self: &Arc<Self>, state: &mut State, urgency: Urgency) {
+        if state.ready.iter().all(VecDeque::is_empty) {
+            return;
+        }
+        if state.watching > 0 {
+            if urgency == Urgency::Now && state.napping {
+                state.napping = false;
+                self.end_nap.ring_one();
+            }
+        } else if state.parked > 0 {
+            state.parked -= 1;
+            state.called += 1;
+            state.watching += 1;
+            self.unpark.ring_one();
+        } else if state.runners < self.most_runners {
+            let shared = self.clone();
+            match process::spawn("clift-runner", &self.cpus, move || shared.serve()) {
+                Ok(()) => {
+                    state.runners += 1;
+                    state.watching += 1;
+                }
+                Err(error) => settings::log(format_args!("cannot start a thread: {error}")),
+            }
+        }
+    }
+
+    fn serve(self: Arc<Self>) {
+        let is_ours = |event: &Event| event.queue().is_some_and(|it| Arc::ptr_eq(&it.device().engine().shared, &self));
+        let mut quiet_naps = 0;
+        let mut state = self.state.lock();
+        while !state.closed {
+            if std::mem::take(&mut state.busy) {
+                quiet_naps = 0;
+            }
+            if let Some(event) = state.ready.iter_mut().find_map(VecDeque::pop_front) {
+                state.watching -= 1;
+                self.summon(&mut state, Urgency::Now);
+                drop(state);
+                event.run_chain(is_ours);
+                state = self.state.lock();
+                state.watching += 1;
+            } else if state.watching == 1 && quiet_naps < QUIET_NAPS {
+                quiet_naps += 1;
+                state.napping = true;
+                state = self.end_nap.wait_at_most(state, NAP);
+                state.napping = false;
+            } else {
+                state.watching -= 1;
+                state.parked += 1;
+                while state.called == 0 && !state.closed {
+                    state = self.unpark.wait(state);
+                }
+                state.called = state.called.saturating_sub(1);
+            }
+        }
+    }
+}

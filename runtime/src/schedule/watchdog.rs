@@ -1,0 +1,114 @@
+//! Ends launches that pass `CLIFT_KERNEL_TIMEOUT` or whose context is terminated. Other launches never come here.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use opencl_sys::CL_OUT_OF_RESOURCES;
+
+use crate::process::{self, Bell, Lock, PerProcess};
+use crate::{Context, Device, Error, error, guest, settings};
+
+/// An interruption misses a thread that is outside the kernel's own code, so it is repeated.
+const RETRY: Duration = Duration::from_millis(2);
+
+#[derive(Default)]
+struct Watchdog {
+    launches: Lock<Vec<Arc<Watched>>>,
+    changed: Bell,
+    started: OnceLock<()>,
+}
+
+fn watchdog() -> &'static Watchdog {
+    static WATCHDOG: PerProcess<Watchdog> = PerProcess::new();
+    WATCHDOG.get(Watchdog::default)
+}
+
+struct Watched {
+    context: Arc<Context>,
+    deadline: Option<Instant>,
+    verdict: OnceLock<Error>,
+    threads: Lock<Vec<libc::pthread_t>>,
+}
+
+/// A running launch, watched until this is dropped.
+pub struct Watch(Arc<Watched>);
+
+impl Watch {
+    pub fn start_if_needed(context: &Arc<Context>) -> Option<Self> {
+        let timeout = settings::get().kernel_timeout;
+        if timeout.is_none() && !context.options().terminable {
+            return None;
+        }
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let watched =
+            Watched { context: context.clone(), deadline, verdict: OnceLock::new(), threads: Lock::default() };
+        let (watched, watchdog) = (Arc::new(watched), watchdog());
+        watchdog.started.get_or_init(|| {
+            if let Err(error) = process::spawn("clift-watchdog", Device::root().cpus(), || watchdog.serve()) {
+                settings::log(format_args!("cannot start the thread that ends runaway kernels: {error}"));
+            }
+        });
+        watchdog.launches.lock().push(watched.clone());
+        watchdog.changed.ring_one();
+        Some(Self(watched))
+    }
+
+    /// Why the launch must end, if it must.
+    pub fn verdict(&self) -> Option<&Error> {
+        self.0.verdict.get()
+    }
+
+    /// Lets the watchdog interrupt this thread during `body`.
+    pub fn exposed<T>(&self, body: impl FnOnce() -> T) -> T {
+        // SAFETY: `pthread_self` has no requirements.
+        let thread = unsafe { libc::pthread_self() };
+        self.0.threads.lock().push(thread);
+        let result = body();
+        self.0.threads.lock().retain(|&other| other != thread);
+        result
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        watchdog().launches.lock().retain(|other| !Arc::ptr_eq(other, &self.0));
+    }
+}
+
+/// Has the watchdog look for terminated contexts.
+pub fn look_now() {
+    let watchdog = watchdog();
+    drop(watchdog.launches.lock());
+    watchdog.changed.ring_one();
+}
+
+impl Watchdog {
+    fn serve(&self) {
+        let mut launches = self.launches.lock();
+        loop {
+            launches = match launches.iter().filter_map(|launch| launch.enforce()).min() {
+                Some(time) => self.changed.wait_at_most(launches, time),
+                None => self.changed.wait(launches),
+            };
+        }
+    }
+}
+
+impl Watched {
+    /// Returns the time until this launch needs another look.
+    fn enforce(&self) -> Option<Duration> {
+        let verdict = match self.context.check_alive() {
+            Err(terminated) => terminated,
+            Ok(()) => match self.deadline?.checked_duration_since(Instant::now()) {
+                Some(left) => return Some(left),
+                None => error!(CL_OUT_OF_RESOURCES, "it ran for longer than CLIFT_KERNEL_TIMEOUT"),
+            },
+        };
+        self.verdict.get_or_init(|| verdict);
+        for &thread in self.threads.lock().iter() {
+            // SAFETY: a thread takes itself off the list, under this lock, before it goes on.
+            unsafe { guest::interrupt(thread) };
+        }
+        Some(RETRY)
+    }
+}

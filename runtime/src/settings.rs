@@ -1,0 +1,95 @@
+//! The `CLIFT_*` environment variables, read once. `docs/settings.md` lists them for users.
+
+use std::env;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use clift_codegen::CpuLevel;
+
+macro_rules! settings {
+    ($($(#[$meaning:meta])+ $field:ident: $type:ty = $variable:literal, $expected:literal, $parse:expr;)+) => {
+        /// Each field is absent if its variable is unset or empty.
+        pub struct Settings {
+            $($(#[$meaning])+ pub $field: Option<$type>,)+
+        }
+
+        fn read_all() -> Settings {
+            Settings { $($field: read($variable, $expected, $parse),)+ }
+        }
+    };
+}
+
+settings! {
+    /// Prints the reason for each error.
+    log: bool = "CLIFT_LOG", "0 or 1", switch;
+    /// The work-items that run together in SIMD lanes.
+    lanes: u32 = "CLIFT_LANES", "1, 4, 8, 16, 32 or 64",
+        |text| text.parse().ok().filter(|lanes| [1, 4, 8, 16, 32, 64].contains(lanes));
+    /// The highest x86-64 level whose instructions kernels may use.
+    cpu_level: CpuLevel = "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
+    /// The device's compute units.
+    threads: usize = "CLIFT_THREADS", "a number from 1 to 1024",
+        |text| text.parse().ok().filter(|threads| (1..=1024).contains(threads));
+    /// Keeps built programs on disk.
+    cache: bool = "CLIFT_CACHE", "0 or 1", switch;
+    /// Where built programs are kept.
+    cache_dir: PathBuf = "CLIFT_CACHE_DIR", "a folder", folder;
+    /// The most bytes of built programs to keep.
+    cache_size: u64 = "CLIFT_CACHE_SIZE", "a number of megabytes", |text| text.parse::<u64>().ok()?.checked_mul(1 << 20);
+    /// A folder that gets the intermediate code of each build.
+    dump_dir: PathBuf = "CLIFT_DUMP_DIR", "a folder", folder;
+    /// How long one launch may run.
+    kernel_timeout: Duration = "CLIFT_KERNEL_TIMEOUT", "a positive number of seconds",
+        |text| Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero());
+    /// Installs the signal handler that turns a kernel's fault into an error.
+    fault_handler: bool = "CLIFT_FAULT_HANDLER", "0 or 1", switch;
+}
+
+pub fn get() -> &'static Settings {
+    static SETTINGS: LazyLock<Settings> = LazyLock::new(read_all);
+    &SETTINGS
+}
+
+/// Prints a line if `CLIFT_LOG` asks for it.
+pub fn log(message: impl Display) {
+    if get().log == Some(true) {
+        print(message);
+    }
+}
+
+/// Writes to the host's standard error in one piece, with no lock that a fork could leave held.
+pub fn print(message: impl Display) {
+    // SAFETY: the descriptor is only written to, and never closed.
+    let mut stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
+    // With standard error closed there is nobody to tell.
+    let _ = stderr.write_all(format!("clift: {message}\n").as_bytes());
+}
+
+fn read<T>(variable: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
+    let text = env::var_os(variable).filter(|text| !text.is_empty())?;
+    let value = text.to_str().and_then(parse);
+    if value.is_none() {
+        print(format_args!("ignoring {variable}={}: expected {expected}", text.display()));
+    }
+    value
+}
+
+fn switch(text: &str) -> Option<bool> {
+    ["0", "1"].contains(&text).then_some(text == "1")
+}
+
+/// The host may change its working folder later.
+fn folder(text: &str) -> Option<PathBuf> {
+    std::path::absolute(text).ok()
+}
+
+fn cpu_level(text: &str) -> Option<CpuLevel> {
+    let index = text.parse::<usize>().ok()?.checked_sub(1)?;
+    [CpuLevel::V1, CpuLevel::V2, CpuLevel::V3, CpuLevel::V4].get(index).copied()
+}
