@@ -3,8 +3,8 @@
 use crate::prelude::*;
 use crate::transfer::{READ, WRITE};
 use crate::{
-    buffer, context, device, device_info, device_queue, enqueue, event, il, image, kernel, kernel_info, launch, memory,
-    pipe, platform, program, program_info, queue, sampler, sharing, svm, transfer,
+    buffer, context, device, device_info, device_queue, enqueue, event, il, image, image_transfer, kernel, kernel_info,
+    launch, memory, pipe, platform, program, program_info, queue, sampler, sharing, svm, transfer,
 };
 
 /// An entry point, of whatever signature.
@@ -79,13 +79,13 @@ table! {
     clEnqueueReadBuffer: transfer::linear::<READ>,
     clEnqueueWriteBuffer: transfer::linear::<WRITE>,
     clEnqueueCopyBuffer: transfer::copy,
-    clEnqueueReadImage: image::read,
-    clEnqueueWriteImage: image::write,
-    clEnqueueCopyImage: image::copy,
-    clEnqueueCopyImageToBuffer: image::copy_to_buffer,
-    clEnqueueCopyBufferToImage: image::copy_from_buffer,
+    clEnqueueReadImage: image_transfer::with_host::<READ>,
+    clEnqueueWriteImage: image_transfer::with_host::<WRITE>,
+    clEnqueueCopyImage: image_transfer::copy,
+    clEnqueueCopyImageToBuffer: image_transfer::copy_to_buffer,
+    clEnqueueCopyBufferToImage: image_transfer::copy_from_buffer,
     clEnqueueMapBuffer: buffer::map,
-    clEnqueueMapImage: image::map,
+    clEnqueueMapImage: image_transfer::map,
     clEnqueueUnmapMemObject: memory::unmap,
     clEnqueueNDRangeKernel: launch::nd_range,
     clEnqueueTask: launch::task,
@@ -131,7 +131,7 @@ table! {
     clUnloadPlatformCompiler: platform::unload_platform_compiler,
     clGetKernelArgInfo: kernel_info::argument_info,
     clEnqueueFillBuffer: transfer::fill,
-    clEnqueueFillImage: image::fill,
+    clEnqueueFillImage: image_transfer::fill,
     clEnqueueMigrateMemObjects: memory::migrate::<CL_COMMAND_MIGRATE_MEM_OBJECTS>,
     clEnqueueMarkerWithWaitList: enqueue::marker_with_wait_list,
     clEnqueueBarrierWithWaitList: enqueue::barrier_with_wait_list,

@@ -40,6 +40,7 @@ kinds! {
     Context: "context", CL_INVALID_CONTEXT;
     Queue: "command queue", CL_INVALID_COMMAND_QUEUE;
     Memory: "memory object", CL_INVALID_MEM_OBJECT;
+    clift_runtime::Sampler: "sampler", CL_INVALID_SAMPLER;
     Program: "program", CL_INVALID_PROGRAM;
     Kernel: "kernel", CL_INVALID_KERNEL;
     Event: "event", CL_INVALID_EVENT;

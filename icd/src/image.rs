@@ -1,54 +1,185 @@
-//! Images, which the device does not support.
+//! Making images, and the queries about them.
 
+use clift_runtime::Error;
+use clift_runtime::device::limits;
+use clift_runtime::image::{self, Format, ImageRequest, ImageType};
+use clift_runtime::memory::MemFlags;
+
+use crate::context;
 use crate::prelude::*;
-pub use crate::sharing::{
-    refuse as copy, refuse as copy_from_buffer, refuse as copy_to_buffer, refuse as fill, refuse as info,
-    refuse as read, refuse as write, refuse_6 as create,
-};
 
-pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
-    match name {
-        CL_DEVICE_IMAGE_SUPPORT => reply.boolean(false),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => reply.value::<cl_uint>(0),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value::<usize>(0),
-        _ => reply.unknown(name),
-    }
+/// `cl_image_desc`, with a handle for its memory object.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Desc {
+    description: image::Description,
+    parent: Handle<Memory>,
 }
 
-macro_rules! refusals {
-    ($($name:ident($($ignored:ident)+))+) => {
-        $(pub extern "C" fn $name($($ignored: usize,)+ status: Out<cl_int>) -> usize {
-            status.set(CL_INVALID_OPERATION);
-            0
-        })+
-    };
+fn new(
+    context: Arc<Context>,
+    properties: Vec<cl_mem_properties>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    desc: Option<Desc>,
+    host: In<u8>,
+) -> Result<Arc<Memory>> {
+    let flags = MemFlags::parse(flags)?;
+    let format = format.get().ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null"))?;
+    let format = Format::parse(&format)?;
+    let Desc { description, parent } = desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null"))?;
+    let (named, parent) = (!parent.is_null(), parent.try_get());
+    ensure!(named == parent.is_some(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not a live memory object");
+    let request = ImageRequest { flags, properties, format, desc: description, parent, host: host.address() };
+    // SAFETY: the host passes null or the image's pixels, and keeps them if it asks us to use them.
+    unsafe { request.create(context) }
 }
 
-refusals! {
-    create_with_properties(_a _b _c _d _e _f)
-    create_2d(_a _b _c _d _e _f _g)
-    create_3d(_a _b _c _d _e _f _g _h _i)
-    map(_a _b _c _d _e _f _g _h _i _j _k)
+pub extern "C" fn create(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    desc: In<Desc>,
+    host: In<u8>,
+    status: Out<cl_int>,
+) -> Handle<Memory> {
+    let body = || new(context::alive(context)?, Vec::new(), flags, format, desc.get(), host);
+    boundary::create("clCreateImage", context, status, body)
+}
+
+pub extern "C" fn create_with_properties(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    desc: In<Desc>,
+    host: In<u8>,
+    status: Out<cl_int>,
+) -> Handle<Memory> {
+    boundary::create("clCreateImageWithProperties", context, status, || {
+        let (context, properties) = (context::alive(context)?, properties.properties(CL_INVALID_PROPERTY)?);
+        if let Some((name, _)) = properties.pairs().next() {
+            bail!(CL_INVALID_PROPERTY, "an image has no property {name:#x}");
+        }
+        new(context, properties.0, flags, format, desc.get(), host)
+    })
+}
+
+/// The calls of OpenCL 1.1 have no descriptor, and report a bad pitch as a bad size.
+fn new_without_desc(
+    context: Arc<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    (image_type, size, pitches): (cl_mem_object_type, [usize; 3], [usize; 2]),
+    host: In<u8>,
+) -> Result<Arc<Memory>> {
+    let description = image::Description { image_type, size, pitches, ..Default::default() };
+    let desc = Desc { description, ..Default::default() };
+    new(context, Vec::new(), flags, format, Some(desc), host).map_err(|error| match error.code {
+        CL_INVALID_IMAGE_DESCRIPTOR => Error { code: CL_INVALID_IMAGE_SIZE, ..error },
+        _ => error,
+    })
+}
+
+pub extern "C" fn create_2d(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    width: usize,
+    height: usize,
+    row_pitch: usize,
+    host: In<u8>,
+    status: Out<cl_int>,
+) -> Handle<Memory> {
+    boundary::create("clCreateImage2D", context, status, || {
+        let shape = (CL_MEM_OBJECT_IMAGE2D, [width, height, 1], [row_pitch, 0]);
+        new_without_desc(context::alive(context)?, flags, format, shape, host)
+    })
+}
+
+pub extern "C" fn create_3d(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    width: usize,
+    height: usize,
+    depth: usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: In<u8>,
+    status: Out<cl_int>,
+) -> Handle<Memory> {
+    boundary::create("clCreateImage3D", context, status, || {
+        let context = context::alive(context)?;
+        ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "image_depth is {depth}, not 2 or more");
+        let shape = (CL_MEM_OBJECT_IMAGE3D, [width, height, depth], [row_pitch, slice_pitch]);
+        new_without_desc(context, flags, format, shape, host)
+    })
 }
 
 pub extern "C" fn supported_formats(
     context: Handle<Context>,
-    _flags: cl_mem_flags,
-    _kind: cl_mem_object_type,
-    _room: cl_uint,
-    _formats: Out<cl_image_format>,
+    flags: cl_mem_flags,
+    code: cl_mem_object_type,
+    room: cl_uint,
+    formats: Out<cl_image_format>,
     count: Out<cl_uint>,
 ) -> cl_int {
-    boundary::call("clGetSupportedImageFormats", context, || context.get().map(|_| count.set(0)))
+    boundary::call("clGetSupportedImageFormats", context, || {
+        context.get()?;
+        MemFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+        let ty = ImageType::parse(code, CL_INVALID_VALUE)?;
+        ensure!(room > 0 || formats.is_null(), CL_INVALID_VALUE, "num_entries is zero, but image_formats is given");
+        let supported = || Format::all().filter(|format| image::supports(ty, format));
+        formats.set_each(supported().take(room as usize).map(|format| format.raw()));
+        count.set(supported().count() as cl_uint);
+        Ok(())
+    })
 }
 
-pub fn set_argument(_kernel: &Kernel, _index: usize, _image: Handle<Memory>) -> Result<()> {
-    bail!(CL_INVALID_MEM_OBJECT, "arg_value is not an image")
+pub extern "C" fn info(
+    handle: Handle<Memory>,
+    name: cl_image_info,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    boundary::call("clGetImageInfo", handle, || {
+        let (memory, reply) = (handle.get()?, Reply::new(room, value, size));
+        let image = memory.image("image")?;
+        let (ty, level) = (image.ty, image.first_level());
+        let spatial = |axis: usize| if axis < ty.dimensions { level.size[axis] } else { 0 };
+        let buffer = memory.parent().map(|(parent, _)| parent).filter(|it| it.object_type() == CL_MEM_OBJECT_BUFFER);
+        match name {
+            CL_IMAGE_FORMAT => reply.value::<cl_image_format>(image.format.raw()),
+            CL_IMAGE_ELEMENT_SIZE => reply.value::<usize>(image.format.pixel_size),
+            CL_IMAGE_ROW_PITCH => reply.value::<usize>(level.row_pitch),
+            CL_IMAGE_SLICE_PITCH => reply.value::<usize>(level.slice_pitch),
+            CL_IMAGE_WIDTH => reply.value::<usize>(spatial(0)),
+            CL_IMAGE_HEIGHT => reply.value::<usize>(spatial(1)),
+            CL_IMAGE_DEPTH => reply.value::<usize>(spatial(2)),
+            CL_IMAGE_ARRAY_SIZE => reply.value::<usize>(if ty.is_array { level.size[ty.dimensions] } else { 0 }),
+            CL_IMAGE_BUFFER => reply.value(Handle::of_optional(buffer)),
+            CL_IMAGE_NUM_MIP_LEVELS => reply.value::<cl_uint>(image.num_mip_levels),
+            CL_IMAGE_NUM_SAMPLES => reply.value::<cl_uint>(0),
+            _ => reply.unknown(name),
+        }
+    })
+}
+
+pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
+    match name {
+        CL_DEVICE_IMAGE_SUPPORT => reply.boolean(true),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS
+        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_SAMPLERS => reply.value::<cl_uint>(limits::IMAGE_ARGUMENTS),
+        // Both count pixels.
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => reply.value::<cl_uint>(1),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => reply.value::<usize>(limits::IMAGE_2D),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => reply.value::<usize>(limits::IMAGE_3D),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => reply.value::<usize>(limits::image_buffer()),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value::<usize>(limits::IMAGE_LAYERS),
+        _ => reply.unknown(name),
+    }
 }

@@ -4,7 +4,7 @@ use clift_runtime::kernel::ArgumentKind;
 
 use crate::handles::reference_counting;
 use crate::prelude::*;
-use crate::{device_queue, image, pipe, sampler};
+use crate::{device_queue, pipe};
 
 reference_counting!(Kernel, "Kernel");
 
@@ -63,8 +63,8 @@ pub extern "C" fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: usi
                 buffer if buffer.is_null() => kernel.set_address(index, 0),
                 buffer => kernel.set_buffer(index, &buffer.get()?),
             },
-            ArgumentKind::Image => image::set_argument(&kernel, index, handle_in(value)),
-            ArgumentKind::Sampler => sampler::set_argument(&kernel, index, handle_in(value)),
+            ArgumentKind::Image => kernel.set_image(index, &handle_in(value).get()?),
+            ArgumentKind::Sampler => kernel.set_sampler(index, &*handle_in(value).get()?),
             ArgumentKind::Pipe => pipe::set_argument(&kernel, index, handle_in(value)),
             ArgumentKind::Queue => device_queue::set_argument(&kernel, index, handle_in(value)),
         }

@@ -19,6 +19,7 @@ mod event;
 mod handles;
 mod il;
 mod image;
+mod image_transfer;
 mod kernel;
 mod kernel_info;
 mod launch;

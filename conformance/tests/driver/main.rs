@@ -3,6 +3,8 @@
 mod bench;
 mod builtins;
 mod command;
+mod images;
 mod launch;
+mod opencv;
 mod random;
 mod traps;

@@ -40,6 +40,10 @@ impl Layout {
         Ok(Self { region, row_pitch, slice_pitch, offset, span })
     }
 
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
     pub fn pitches(&self) -> [usize; 2] {
         [self.row_pitch, self.slice_pitch]
     }

@@ -43,6 +43,13 @@ const DEVICE_EXTENSIONS: &[Versioned] = &[
     ("cl_khr_int64_extended_atomics", V1),
     ("cl_khr_local_int32_base_atomics", V1),
     ("cl_khr_local_int32_extended_atomics", V1),
+    // Images.
+    ("cl_khr_3d_image_writes", V1),
+    ("cl_khr_depth_images", V1),
+    ("cl_khr_image2d_from_buffer", V1),
+    ("cl_khr_mipmap_image", V1),
+    ("cl_khr_mipmap_image_writes", V1),
+    ("cl_khr_srgb_image_writes", V1),
     // Groups and sub-groups.
     ("cl_intel_required_subgroup_size", V1),
     ("cl_intel_subgroups", V1),
@@ -60,6 +67,7 @@ const DEVICE_EXTENSIONS: &[Versioned] = &[
 
 /// The optional features of OpenCL C 3.0.
 const C_FEATURES: &[&str] = &[
+    "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
@@ -80,6 +88,7 @@ const C_FEATURES: &[&str] = &[
     "__opencl_c_ext_fp64_local_atomic_min_max",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
+    "__opencl_c_images",
     "__opencl_c_int64",
     "__opencl_c_integer_dot_product_input_4x8bit",
     "__opencl_c_integer_dot_product_input_4x8bit_packed",
@@ -87,6 +96,7 @@ const C_FEATURES: &[&str] = &[
     "__opencl_c_kernel_clock_scope_sub_group",
     "__opencl_c_kernel_clock_scope_work_group",
     "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 ];

@@ -16,6 +16,18 @@ pub const PARAMETER_BYTES: usize = 4096;
 pub const GLOBAL_VARIABLE: usize = 64 << 20;
 pub const PRINTF_BUFFER: usize = clift_builtins::PRINTF_BUFFER_SIZE;
 
+/// Pixels along each axis of a 1D or 2D image, and of a 3D one.
+pub const IMAGE_2D: usize = 32768;
+pub const IMAGE_3D: usize = 4096;
+pub const IMAGE_LAYERS: usize = 4096;
+/// For each of samplers and the three kinds of access to images.
+pub const IMAGE_ARGUMENTS: u32 = 128;
+
+/// The most pixels in an image of a buffer. So many of the largest format fit in one.
+pub fn image_buffer() -> usize {
+    1 << (max_allocation() / 16).ilog2().min(28)
+}
+
 /// The largest buffer. The host needs room for what it copies there.
 pub fn max_allocation() -> u64 {
     machine::memory() / 2

@@ -15,12 +15,14 @@ pub use svm::SvmHeap;
 
 use crate::command::{self, Place};
 use crate::device::limits::BASE_ALIGNMENT;
+use crate::image::Image;
 use crate::process::Lock;
 use crate::{Context, Destructors, Identity, Result, bail, ensure, error, object_in_context};
 
 /// What a memory object's bytes mean.
 pub enum Kind {
     Buffer,
+    Image(Box<Image>),
 }
 
 /// Whose bytes a memory object has.
@@ -30,6 +32,16 @@ pub enum Storage {
     Host(usize),
     /// Another object's memory, from this offset.
     Shared(Arc<Memory>, usize),
+}
+
+impl Storage {
+    pub fn address(&self) -> usize {
+        match self {
+            Self::Own(allocation) => allocation.address(),
+            Self::Host(address) => *address,
+            Self::Shared(parent, offset) => parent.address + offset,
+        }
+    }
 }
 
 pub struct Memory {
@@ -63,11 +75,7 @@ impl Memory {
         if flags.is_empty() {
             flags = MemFlags::READ_WRITE;
         }
-        let address = match &storage {
-            Storage::Own(allocation) => allocation.address(),
-            Storage::Host(address) => *address,
-            Storage::Shared(parent, offset) => parent.address + offset,
-        };
+        let address = storage.address();
         let (destructors, identity, mappings) = Default::default();
         Arc::new(Self { destructors, identity, storage, context, kind, flags, properties, address, size, mappings })
     }
@@ -123,6 +131,7 @@ impl Memory {
     pub fn object_type(&self) -> cl_mem_object_type {
         match &self.kind {
             Kind::Buffer => CL_MEM_OBJECT_BUFFER,
+            Kind::Image(image) => image.ty.code,
         }
     }
 

@@ -1,0 +1,107 @@
+//! Makes images: with pixels of their own, in the host's memory, or in another memory object's.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+
+use super::descriptor::Descriptor;
+use super::{Format, Image, ImageType, Level};
+use crate::command::{self, Place};
+use crate::device::limits::{self, BASE_ALIGNMENT};
+use crate::memory::{Allocation, Kind, MemFlags, Storage};
+use crate::{Context, Memory, Result, ensure};
+
+/// The start of `cl_image_desc`, up to its memory object.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Description {
+    pub image_type: cl_mem_object_type,
+    pub size: [usize; 3],
+    pub array_size: usize,
+    /// Of a row and of a slice.
+    pub pitches: [usize; 2],
+    pub num_mip_levels: cl_uint,
+    pub num_samples: cl_uint,
+}
+
+/// The arguments of `clCreateImageWithProperties`.
+pub struct ImageRequest {
+    pub flags: MemFlags,
+    pub properties: Vec<cl_mem_properties>,
+    pub format: Format,
+    pub desc: Description,
+    pub parent: Option<Arc<Memory>>,
+    pub host: usize,
+}
+
+impl ImageRequest {
+    /// # Safety
+    /// `host` is null or the address of the image's pixels. With `USE_HOST_PTR`, they stay for as long as the image.
+    pub unsafe fn create(self, context: Arc<Context>) -> Result<Arc<Memory>> {
+        let ty = ImageType::parse(self.desc.image_type, CL_INVALID_IMAGE_DESCRIPTOR)?;
+        ensure!(self.desc.num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples is not zero");
+        ensure!(super::supports(ty, &self.format), CL_IMAGE_FORMAT_NOT_SUPPORTED, "a depth image must be 2D");
+        let flags = self.parent.as_ref().map_or(Ok(self.flags), |parent| self.flags.inherit(parent.flags()))?;
+        self.flags.check_host_pointer(self.host)?;
+        let levels = self.levels(ty)?;
+        let (first, size) = (levels[0], levels[levels.len() - 1].end);
+        let storage = self.storage(&context, ty, size)?;
+        let descriptor = Descriptor::new(ty, &self.format, &levels, storage.address());
+        let image = Image { ty, format: self.format, num_mip_levels: self.desc.num_mip_levels, levels, descriptor };
+        let memory = Memory::new(context, Kind::Image(Box::new(image)), flags, self.properties, storage, size);
+        if self.flags.contains(MemFlags::COPY_HOST_PTR) {
+            let whole = first.layout([0; 3], first.size)?;
+            // SAFETY: the caller vouches for these bytes.
+            let from = unsafe { Place::in_host("host_ptr", self.host, whole) }?;
+            command::copy_now(&memory.context().devices()[0], from, Place::new(&memory, whole)?);
+        }
+        Ok(memory)
+    }
+
+    fn levels(&self, ty: ImageType) -> Result<Vec<Level>> {
+        let size = ty.size_in(&self.desc)?;
+        let mut pitches = self.desc.pitches;
+        let count = self.desc.num_mip_levels as usize;
+        if self.host == 0 && self.parent.is_none() {
+            ensure!(pitches == [0, 0], CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given, but host_ptr is null");
+        } else {
+            ensure!(count <= 1, CL_INVALID_IMAGE_DESCRIPTOR, "a mipmapped image takes no host_ptr or mem_object");
+        }
+        if let Some(Kind::Image(parent)) = self.parent.as_deref().map(Memory::kind) {
+            let (level, code) = (parent.first_level(), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+            let same = ty == parent.ty && size == level.size && [0, level.row_pitch].contains(&pitches[0]);
+            ensure!(same && parent.levels.len() == 1, code, "image_desc does not match that of mem_object");
+            ensure!(self.format.can_view(&parent.format), code, "image_format does not suit that of mem_object");
+            pitches[0] = level.row_pitch;
+        }
+        let mut levels = vec![Level::new(ty, size, self.format.pixel_size, pitches)?];
+        while levels.len() < count {
+            levels.push(levels[levels.len() - 1].next(ty)?);
+        }
+        Ok(levels)
+    }
+
+    fn storage(&self, context: &Arc<Context>, ty: ImageType, size: usize) -> Result<Storage> {
+        let invalid = CL_INVALID_IMAGE_DESCRIPTOR;
+        let Some(parent) = &self.parent else {
+            ensure!(ty.code != CL_MEM_OBJECT_IMAGE1D_BUFFER, invalid, "a buffer image needs a mem_object");
+            if self.flags.contains(MemFlags::USE_HOST_PTR) {
+                return Ok(Storage::Host(self.host));
+            }
+            let most = limits::max_allocation();
+            let fits = size as u64 <= most;
+            ensure!(fits, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image has {size} bytes, and the limit is {most}");
+            return Ok(Storage::Own(Allocation::new(size, BASE_ALIGNMENT)?));
+        };
+        let suits = matches!(
+            (ty.code, parent.object_type()),
+            (CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_BUFFER)
+                | (CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE2D)
+        );
+        ensure!(suits, invalid, "an image of this type cannot be made from this mem_object");
+        ensure!(Arc::ptr_eq(parent.context(), context), invalid, "mem_object belongs to another context");
+        let room = parent.size();
+        ensure!(size <= room, CL_INVALID_IMAGE_SIZE, "the image needs {size} bytes, but mem_object has {room}");
+        Ok(Storage::Shared(parent.clone(), 0))
+    }
+}
