@@ -9,6 +9,10 @@ use crate::{Function, Space};
 pub struct Func(u32);
 entity_impl!(Func, "fn");
 
+impl Func {
+    pub const FIRST: Self = Self(0);
+}
+
 /// A variable in global, constant or local memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Global(u32);

@@ -167,6 +167,8 @@ spelled! {
         Frame = "frame",
         /// The work-item's index in its batch. For `codegen` alone.
         Lane = "lane",
+        /// Whether this lane holds a work-item, as it may not in a row's last batch. For `codegen` alone.
+        Active = "active",
     }
 }
 
@@ -175,6 +177,7 @@ impl Query {
         use Query::*;
         match self {
             GroupScratch | LocalStart | LocalEnd | PrivateStart | PrivateEnd | Environment | Data | Frame => Type::Ptr,
+            Active => Type::Bool,
             _ => Type::I64,
         }
     }

@@ -1,0 +1,8 @@
+//! Facts about functions. Nothing here changes one.
+
+pub mod bounds;
+pub mod loops;
+pub mod shapes;
+pub mod usage;
+pub mod waiting;
+pub mod width;

@@ -1,0 +1,269 @@
+//! Chooses the code for a load or store from the shape of its address.
+//!
+//! - A uniform address is a scalar access. A store takes the last active lane.
+//! - Lanes that lie side by side are a vector access, after a test of whatever could make that wrong. If the test fails,
+//!   a cold loop copies the active lanes through the stack, so the vector code exists once.
+//! - Any other address is an access for each lane. A masked-off lane loads from a harmless address instead of its own.
+//!
+//! No masked-off lane can fault or write shared memory. A masked load may read such a lane's bytes, but only within a
+//! page that an active lane reads.
+
+use clift_ir::{Address, Space, Type, Value};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I16, I32, I32X4, I64};
+use cranelift_codegen::ir::{self as clif, InstBuilder};
+
+use super::lanes::{Lane, Source};
+use super::values::{Emitter, Form, Registers, UNALIGNED, scalar_type};
+use crate::analysis::shapes::Shape;
+
+/// The smallest page of any supported system.
+const PAGE: i64 = 4096;
+
+/// Local and private memory have room around them and belong to one thread, so a whole batch's bytes may be read, and
+/// written back. They are also too small for an index to wrap.
+pub fn is_padded(space: Space) -> bool {
+    matches!(space, Space::Local | Space::Private)
+}
+
+/// The address of each lane.
+#[derive(Clone, Copy)]
+pub struct Places {
+    base: Source,
+    /// With its signedness and scale.
+    index: Option<(Source, bool, i64)>,
+    offset: i32,
+    /// A mask's bits, and the address that the other lanes use.
+    detour: Option<(clif::Value, clif::Value)>,
+}
+
+impl Places {
+    pub fn side_by_side((base, offset): (clif::Value, i32), size: u32) -> Self {
+        Self { base: Source::Strided { base, stride: size.into() }, index: None, offset, detour: None }
+    }
+}
+
+impl Emitter<'_> {
+    /// A register and a displacement.
+    pub fn lane_address(&mut self, places: Places, lane: Lane) -> (clif::Value, i32) {
+        let (mut base, step) = match places.base {
+            Source::Strided { base, stride } => self.step(base, stride, lane),
+            spilled => (self.read(spilled, lane), 0),
+        };
+        if let Some((source, signed, scale)) = places.index {
+            let index = self.read(source, lane);
+            let wide = if signed { self.b.ins().sextend(I64, index) } else { self.b.ins().uextend(I64, index) };
+            let bytes = self.multiply(wide, scale);
+            base = self.b.ins().iadd(base, bytes);
+        }
+        let address = (base, places.offset + step);
+        let (Some((bits, elsewhere)), Lane::At(lane)) = (places.detour, lane) else { return address };
+        let (own, active) = (self.displace(address), self.b.ins().band_imm_s(bits, 1i64 << lane));
+        (self.b.ins().select(active, own, elsewhere), 0)
+    }
+
+    fn places(&mut self, address: Address) -> Places {
+        let index = address.index.map(|index| (self.source(index.value), index.signed, index.scale.into()));
+        Places { base: self.source(address.base), index, offset: address.offset, detour: None }
+    }
+
+    fn is_uniform(&self, address: Address) -> bool {
+        self.shapes.is_uniform(address.base) && address.index.is_none_or(|index| self.shapes.is_uniform(index.value))
+    }
+
+    /// Whether each lane's `size` bytes follow those of the lane before, unless the index wraps.
+    fn is_dense(&self, address: Address, size: u32) -> bool {
+        let index = address.index.map_or(Some(0), |index| {
+            let stride = self.shapes.of(index.value).stride().filter(|stride| stride.abs() < 1 << 20)?;
+            Some(stride * i64::from(index.scale))
+        });
+        let stride = self.shapes.of(address.base).stride().zip(index).and_then(|(base, index)| base.checked_add(index));
+        stride == Some(size.into())
+    }
+
+    /// A test that a strided index does not wrap within the batch, if one is needed.
+    fn stays_in_range(&mut self, address: Address, space: Space) -> Option<clif::Value> {
+        let index = address.index.filter(|_| !is_padded(space))?;
+        let span = self.shapes.of(index.value).stride()? * i64::from(self.width - 1);
+        let (test, limit) = match (index.signed, span.signum()) {
+            (_, 0) => return None,
+            (true, 1) => (IntCC::SignedLessThanOrEqual, i64::from(i32::MAX) - span),
+            (true, _) => (IntCC::SignedGreaterThanOrEqual, i64::from(i32::MIN) - span),
+            (false, 1) => (IntCC::UnsignedLessThanOrEqual, -1 - span),
+            (false, _) => (IntCC::UnsignedGreaterThanOrEqual, -span),
+        };
+        let first = self.scalar(index.value);
+        Some(self.b.ins().icmp_imm_s(test, first, limit))
+    }
+
+    fn has_all_lanes(&mut self, mask: Value) -> clif::Value {
+        let (bits, all) = (self.bits(mask), self.all_lanes());
+        self.b.ins().icmp_imm_s(IntCC::Equal, bits, all)
+    }
+
+    pub fn load(
+        &mut self,
+        value: Value,
+        address: Address,
+        element: Type,
+        count: u32,
+        space: Space,
+        mask: Option<Value>,
+    ) {
+        let size = element.bytes() * count;
+        if self.is_uniform(address) {
+            let places = self.places(address);
+            let (base, offset) = self.lane_address(places, Lane::At(0));
+            for at in (offset..offset + size as i32).step_by(element.bytes() as usize) {
+                let scalar = self.b.ins().load(scalar_type(element), UNALIGNED, base, at);
+                self.define_scalar(value, scalar);
+            }
+            return;
+        }
+        let parts = if self.is_dense(address, size) {
+            let start = self.readable_start(address, size, space, mask);
+            self.load_dense(start, element, count)
+        } else {
+            let places = self.readable_places(address, size, mask);
+            self.gather(places, element, count)
+        };
+        parts.into_iter().for_each(|registers| self.define(value, Form::Vector, registers));
+    }
+
+    /// Where all lanes of a dense load can be read: its own address, or a copy of the active lanes.
+    fn readable_start(&mut self, address: Address, size: u32, space: Space, mask: Option<Value>) -> (clif::Value, i32) {
+        let places = self.places(address);
+        let start = self.lane_address(places, Lane::At(0));
+        let (in_range, mask) = (self.stays_in_range(address, space), mask.filter(|_| !is_padded(space)));
+        if in_range.is_none() && mask.is_none() {
+            return start;
+        }
+        let start = self.displace(start);
+        let [copy, ready] = [(); 2].map(|()| self.b.create_block());
+        let source = self.b.append_block_param(ready, I64);
+        let total = i64::from(size * self.width);
+        match (in_range, mask) {
+            (Some(in_range), None) => _ = self.b.ins().brif(in_range, ready, &[start.into()], copy, &[]),
+            (_, Some(mask)) => {
+                let has_all = self.has_all_lanes(mask);
+                let [checked, partial] = [(); 2].map(|()| self.b.create_block());
+                match in_range {
+                    Some(in_range) => self.b.ins().brif(in_range, checked, &[], copy, &[]),
+                    None => self.b.ins().jump(checked, &[]),
+                };
+                self.b.switch_to_block(checked);
+                self.b.ins().brif(has_all, ready, &[start.into()], partial, &[]);
+                self.b.switch_to_block(partial);
+                self.b.set_cold_block(partial);
+                let within_page = self.b.ins().band_imm_s(start, PAGE - 1);
+                let fits = self.b.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, within_page, PAGE - total);
+                self.b.ins().brif(fits, ready, &[start.into()], copy, &[]);
+            }
+            (None, None) => unreachable!("there is something to test"),
+        }
+        self.side_path(copy, |e| {
+            let buffer = e.reserve(total as u32);
+            e.copy_lanes(mask, places, Places::side_by_side((buffer, 0), size), size);
+            e.b.ins().jump(ready, &[buffer.into()]);
+        });
+        self.b.switch_to_block(ready);
+        (source, 0)
+    }
+
+    /// Addresses from which every lane of a gather can load.
+    fn readable_places(&mut self, address: Address, size: u32, mask: Option<Value>) -> Places {
+        let mut places = self.places(address);
+        let Some(mask) = mask else { return places };
+        let bits = self.bits(mask);
+        match (address.index, &mut places.index) {
+            (Some(index), Some((source, ..)))
+                if self.shapes.is_uniform(address.base) && self.shapes.of(index.value) == Shape::Varying =>
+            {
+                let first = self.b.ins().ctz(bits);
+                let valid = self.read(*source, Lane::Dynamic(first));
+                let (own, valid) = (self.vector(index.value), self.b.ins().splat(I32X4, valid));
+                let patched = self.blend(mask, &own, &vec![valid; own.len()]);
+                *source = self.spill(&patched, Type::I32);
+            }
+            _ => places.detour = Some((bits, self.reserve(size))),
+        }
+        places
+    }
+
+    pub fn store(&mut self, address: Address, values: &[Value], space: Space, mask: Option<Value>) {
+        let element = self.function.ty(values[0]);
+        let size = element.bytes() * values.len() as u32;
+        let places = self.places(address);
+        if self.is_uniform(address) {
+            return self.store_last_lane(places, values, mask);
+        }
+        let mut parts: Vec<Registers> = values.iter().map(|&value| self.vector(value)).collect();
+        if !self.is_dense(address, size) {
+            if mask.is_none() {
+                return self.scatter(places, element, &parts);
+            }
+            let buffer = (self.reserve(size * self.width), 0);
+            self.store_dense(buffer, element, &parts);
+            return self.copy_lanes(mask, Places::side_by_side(buffer, size), places, size);
+        }
+
+        let start = self.lane_address(places, Lane::At(0));
+        let mut partial = mask;
+        if let Some(mask) = partial.take_if(|_| is_padded(space) && values.len() == 1) {
+            let old = self.load_dense(start, element, 1);
+            parts[0] = self.blend(mask, &parts[0], &old[0]);
+        }
+        let tests = [self.stays_in_range(address, space), partial.map(|mask| self.has_all_lanes(mask))];
+        let Some(is_whole) = tests.into_iter().flatten().reduce(|a, b| self.b.ins().band(a, b)) else {
+            return self.store_dense(start, element, &parts);
+        };
+        let (start, buffer) = (self.displace(start), self.reserve(size * self.width));
+        let destination = self.b.ins().select(is_whole, start, buffer);
+        self.store_dense((destination, 0), element, &parts);
+        let [copy, done] = [(); 2].map(|()| self.b.create_block());
+        self.b.ins().brif(is_whole, done, &[], copy, &[]);
+        self.side_path(copy, |e| {
+            e.copy_lanes(mask, Places::side_by_side((destination, 0), size), places, size);
+            e.b.ins().jump(done, &[]);
+        });
+        self.b.switch_to_block(done);
+    }
+
+    fn store_last_lane(&mut self, places: Places, values: &[Value], mask: Option<Value>) {
+        let mut lane = Lane::At(self.width - 1);
+        if let Some(mask) = mask.filter(|_| values.iter().any(|&value| !self.shapes.is_uniform(value))) {
+            let bits = self.bits(mask);
+            let above = self.b.ins().clz(bits);
+            lane = Lane::Dynamic(self.b.ins().bxor_imm_s(above, 63));
+        }
+        let (base, offset) = self.lane_address(places, Lane::At(0));
+        for (index, &value) in (0..).zip(values) {
+            let source = self.source(value);
+            let scalar = self.read(source, lane);
+            self.b.ins().store(UNALIGNED, scalar, base, offset + index * self.function.ty(value).bytes() as i32);
+        }
+    }
+
+    fn side_path(&mut self, block: clif::Block, body: impl FnOnce(&mut Self)) {
+        self.b.switch_to_block(block);
+        self.b.set_cold_block(block);
+        self.on_side_path = true;
+        body(self);
+        self.on_side_path = false;
+    }
+
+    /// Copies `size` bytes for each active lane.
+    fn copy_lanes(&mut self, mask: Option<Value>, from: Places, to: Places, size: u32) {
+        self.for_active(mask, |e, lane| {
+            let ((from, from_offset), (to, to_offset)) = (e.lane_address(from, lane), e.lane_address(to, lane));
+            let mut done = 0;
+            for ty in [I32X4, I64, I32, I16, I8] {
+                while size - done >= ty.bytes() {
+                    let piece = e.b.ins().load(ty, UNALIGNED, from, from_offset + done as i32);
+                    e.b.ins().store(UNALIGNED, piece, to, to_offset + done as i32);
+                    done += ty.bytes();
+                }
+            }
+        });
+    }
+}

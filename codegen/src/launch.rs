@@ -1,0 +1,158 @@
+//! Runs compiled code over a range.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::analysis::usage::Uses;
+use crate::context::Context;
+use crate::kernel::Compiled;
+use crate::passes::bind::Binding;
+use crate::plan::Plan;
+use crate::region::Region;
+use crate::{Facts, NdRange, SCRATCH_ALIGN};
+
+/// A masked access to local or private memory may touch a whole batch's bytes: 64 lanes of `long16`. This much room
+/// lies on either side of them.
+const PADDING: u64 = 64 * 128;
+/// The alignment of `long16`.
+const LOCAL_ALIGN: u64 = 128;
+
+/// One argument of a launch.
+#[derive(Clone, Debug)]
+pub enum Argument {
+    /// A scalar's bits, or an address.
+    Word(u64),
+    /// A vector or struct.
+    Bytes(Arc<[u8]>),
+    /// This many bytes of local memory.
+    Local(u64),
+    /// A word that the code is specialized on, such as a sampler.
+    Fixed(u64),
+    /// The address of a descriptor whose first word is `key`, on which the code is specialized.
+    Described { address: u64, key: u64 },
+}
+
+impl Argument {
+    pub(crate) fn binding(&self) -> Binding {
+        match *self {
+            Self::Word(_) | Self::Bytes(_) => Binding::Free,
+            Self::Local(_) => Binding::Local,
+            Self::Fixed(word) => Binding::Fixed(word),
+            Self::Described { key, .. } => Binding::Key(key),
+        }
+    }
+}
+
+/// A kernel with its range and arguments, cut into tasks: work-groups, or tiles where the kernel cannot tell.
+pub struct Launch {
+    compiled: Arc<Compiled>,
+    /// Its addresses in scratch memory are offsets until a thread runs it.
+    context: Context,
+    tile: [u64; 3],
+    tiles: [u64; 3],
+    words: SmallVec<[u64; 8]>,
+    /// What `words` points to.
+    _bytes: Vec<Arc<[u8]>>,
+}
+
+impl Launch {
+    pub(crate) fn new(
+        compiled: Arc<Compiled>,
+        facts: Facts,
+        uses: Uses,
+        plan: Plan,
+        range: &NdRange,
+        arguments: &[Argument],
+        environment: u64,
+    ) -> Self {
+        let mut scratch = Region::default();
+        scratch.reserve(PADDING, 1);
+        let local_start = scratch.reserve(facts.local_size, SCRATCH_ALIGN as u64);
+        let mut bytes = Vec::new();
+        let words = arguments.iter().map(|argument| match argument {
+            Argument::Word(word) | Argument::Fixed(word) | Argument::Described { address: word, .. } => *word,
+            Argument::Local(size) => scratch.reserve(*size, LOCAL_ALIGN) - local_start,
+            Argument::Bytes(contents) => {
+                bytes.push(Arc::clone(contents));
+                contents.as_ptr() as u64
+            }
+        });
+        let words = words.collect();
+        let collective =
+            if uses.contains(Uses::GROUP_SCRATCH) { 8 * range.local.iter().product::<u64>() + 64 } else { 0 };
+        let group_scratch = scratch.reserve(collective, LOCAL_ALIGN);
+        let local_end = scratch.end();
+        let frames = if uses.intersects(Uses::SUSPENDING) { plan.batches() } else { 1 };
+        scratch.reserve(1, 1);
+        let private_start = scratch.reserve(compiled.frame_size.saturating_mul(frames), compiled.frame_align);
+
+        let count = |size: [u64; 3]| std::array::from_fn(|d| range.global[d].div_ceil(size[d]));
+        let context = Context {
+            enqueued_size: range.local,
+            global_size: range.global,
+            groups: count(range.local),
+            offset: range.offset,
+            dimensions: range.dimensions.into(),
+            group_scratch,
+            local_start,
+            local_end,
+            private_start,
+            private_end: scratch.end(),
+            environment,
+            data: compiled.program.data_address(),
+            ..Context::default()
+        };
+        Self { compiled, context, tile: plan.tile, tiles: count(plan.tile), words, _bytes: bytes }
+    }
+
+    pub fn tasks(&self) -> u64 {
+        self.tiles.iter().fold(1, |total, &count| total.saturating_mul(count))
+    }
+
+    /// The bytes of local and private memory that each thread needs.
+    pub fn scratch_size(&self) -> usize {
+        self.context.private_end.saturating_add(PADDING) as usize
+    }
+
+    /// The source line of the instruction at this address, if it is in this launch's code.
+    pub fn locate(&self, address: usize) -> Option<(&str, u32)> {
+        let location = self.compiled.code.locate(address)?;
+        Some((self.compiled.program.module.files.get(location.file)?, location.line))
+    }
+
+    /// Runs tasks on this thread. It holds no lock and owns nothing, so a fault handler may abandon its frames.
+    ///
+    /// # Safety
+    /// The kernel runs with the process's rights on the addresses that it was given. `scratch` is aligned to
+    /// [`SCRATCH_ALIGN`], and `scratch_size` bytes there are for this call alone. The floating-point mode is the default.
+    pub unsafe fn run(&self, tasks: Range<u64>, scratch: *mut u8) {
+        let mut context = Context { arguments: self.words.as_ptr() as u64, ..self.context };
+        let Context { group_scratch, local_start, local_end, private_start, private_end, .. } = &mut context;
+        for offset in [group_scratch, local_start, local_end, private_start, private_end] {
+            *offset += scratch as u64;
+        }
+        let [columns, rows, _] = self.tiles;
+        let mut at = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];
+        let entry = self.compiled.code.entry();
+        for _ in tasks {
+            for (d, (index, size)) in at.into_iter().zip(self.tile).enumerate() {
+                let first = index * size;
+                // A tile that is not a group is seen as one only where groups are one work-item wide.
+                context.group_id[d] = if size == context.enqueued_size[d] { index } else { first };
+                context.first_id[d] = context.offset[d] + first;
+                context.size[d] = size.min(context.global_size[d] - first);
+            }
+            // SAFETY: the code was compiled for this plan and these bindings, and the caller vouches for the memory.
+            unsafe { entry(&context) };
+            for (index, count) in at.iter_mut().zip(self.tiles) {
+                *index += 1;
+                if *index < count {
+                    break;
+                }
+                *index = 0;
+            }
+        }
+    }
+}

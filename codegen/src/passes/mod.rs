@@ -1,0 +1,22 @@
+//! The transforms, one to a file. `pipeline` puts them in order.
+
+pub mod addresses;
+pub mod barriers;
+pub mod batches;
+pub mod bind;
+pub mod calls;
+pub mod coalesce;
+pub mod compares;
+pub mod division;
+pub mod expand;
+mod fold;
+pub mod hoist;
+pub mod inline;
+pub mod linearize;
+pub mod normalize;
+pub mod pack;
+pub mod simplify;
+pub mod variables;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,105 @@
+//! Decides how a range is cut into tasks, and how a task's work-items are dealt into lanes.
+
+use crate::analysis::bounds::SMALL_RANGE;
+use crate::analysis::usage::Uses;
+
+/// A free tile has at most this many work-items, which makes a call's cost vanish.
+const TILE_ITEMS: u64 = 4096;
+/// Smaller tiles are made to have this many, so that every core gets a fair share of heavy work.
+const WANTED_TASKS: u64 = 256;
+
+/// The work-items of a launch. Unused dimensions have offset 0 and size 1; no size is zero. `local` need not divide
+/// `global`.
+#[derive(Clone, Copy, Debug)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    pub local: [u64; 3],
+}
+
+/// Which work-items share a batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    /// Neighbours in a row.
+    Rows,
+    /// Neighbours by linear local id, where rows are too short or sub-groups span them.
+    Linear,
+    /// Neighbouring groups that are one work-item wide.
+    AcrossGroups,
+}
+
+/// All that compiled code assumes of a range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub layout: Layout,
+    pub width: u32,
+    /// Some batches are not full.
+    pub partial: bool,
+    pub small_range: bool,
+}
+
+/// What the planner knows of a kernel.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub uses: Uses,
+    pub has_local_memory: bool,
+    /// The width that suits its code; the sub-group size, if it uses sub-groups.
+    pub width: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub variant: Variant,
+    /// The work-items of a task, except at the range's far edges.
+    pub tile: [u64; 3],
+}
+
+impl Plan {
+    pub fn new(range: &NdRange, needs: Needs) -> Self {
+        let NdRange { global, local, offset, .. } = *range;
+        let cooperates =
+            needs.has_local_memory || needs.uses.intersects(Uses::SUSPENDING | Uses::SUB_GROUP | Uses::GROUP_SCRATCH);
+        let sees_groups = cooperates || needs.uses.contains(Uses::GROUP_QUERY);
+        let items: u64 = local.iter().product();
+        let fit = |extent: u64| if extent < 3 { 1 } else { needs.width.min(extent.min(64).next_power_of_two() as u32) };
+        let rows_are_whole = |width: u32| [local[0], global[0]].iter().all(|size| size.is_multiple_of(width.into()));
+
+        let (layout, width) = match () {
+            () if needs.uses.contains(Uses::SUB_GROUP) => (
+                if items == local[0] || rows_are_whole(needs.width) { Layout::Rows } else { Layout::Linear },
+                needs.width,
+            ),
+            () if !sees_groups => (Layout::Rows, fit(global[0])),
+            () if !cooperates && local[0] == 1 && global[0] > 2 => (Layout::AcrossGroups, fit(global[0])),
+            () if local[0] < 3 && fit(items) > 1 => (Layout::Linear, fit(items)),
+            () => (Layout::Rows, fit(local[0])),
+        };
+
+        let mut tile = local;
+        let total = global.iter().fold(1, |total: u64, &size| total.saturating_mul(size));
+        let wanted = (total / WANTED_TASKS).clamp(1, TILE_ITEMS);
+        if !sees_groups {
+            tile[0] = wanted.next_multiple_of(width.into()).min(global[0]);
+            tile[1] = (wanted / tile[0]).clamp(1, global[1]);
+            tile[2] = (wanted / (tile[0] * tile[1])).clamp(1, global[2]);
+        } else if layout == Layout::AcrossGroups {
+            tile[0] = wanted.div_ceil(items).next_multiple_of(width.into()).min(global[0]);
+        }
+
+        let partial = match layout {
+            Layout::Linear => {
+                !items.is_multiple_of(width.into()) || (0..3).any(|d| !global[d].is_multiple_of(local[d]))
+            }
+            _ => !tile[0].is_multiple_of(width.into()) || !global[0].is_multiple_of(width.into()),
+        };
+        let small_range = (0..3).all(|d| offset[d].saturating_add(global[d]) <= SMALL_RANGE);
+        Self { variant: Variant { layout, width, partial, small_range }, tile }
+    }
+
+    /// The most batches that a task has.
+    pub fn batches(&self) -> u64 {
+        let ([x, y, z], width) = (self.tile, self.variant.width.into());
+        if self.variant.layout == Layout::Linear { (x * y * z).div_ceil(width) } else { x.div_ceil(width) * y * z }
+    }
+}

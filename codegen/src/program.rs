@@ -1,0 +1,54 @@
+//! A module, with the memory of its variables.
+
+use std::sync::Arc;
+
+use clift_ir::{Func, Global, Module, Space};
+use cranelift_entity::SecondaryMap;
+use memmap2::{MmapMut, MmapRaw};
+
+use crate::region::Region;
+use crate::{Error, Kernel, Settings};
+
+/// A module, with the memory of its global and constant variables.
+pub struct Program {
+    pub(crate) module: Module,
+    pub(crate) settings: Settings,
+    /// Where each global or constant variable lies in the data.
+    pub(crate) offsets: SecondaryMap<Global, u64>,
+    data: Option<MmapRaw>,
+}
+
+impl Program {
+    pub fn new(module: Module, settings: Settings) -> Result<Arc<Self>, Error> {
+        let (mut region, mut offsets) = (Region::default(), SecondaryMap::new());
+        let stored = || module.globals.iter().filter(|(_, data)| data.space != Space::Local);
+        for (global, data) in stored() {
+            offsets[global] = region.reserve(data.size.max(1), data.align.into());
+        }
+        let mut data = None;
+        if region.end() > 0 {
+            let memory = MmapMut::map_anon(region.end() as usize);
+            let mut memory = memory.map_err(|error| Error::Memory("program-scope variables", error))?;
+            let start = memory.as_ptr() as u64;
+            for (global, variable) in stored() {
+                let bytes = &mut memory[offsets[global] as usize..][..variable.size as usize];
+                bytes[..variable.bytes.len()].copy_from_slice(&variable.bytes);
+                for relocation in &variable.relocations {
+                    let address = (start + offsets[relocation.target]).wrapping_add_signed(relocation.addend);
+                    bytes[relocation.offset as usize..][..8].copy_from_slice(&address.to_ne_bytes());
+                }
+            }
+            data = Some(memory.into());
+        }
+        Ok(Arc::new(Self { module, settings, offsets, data }))
+    }
+
+    /// Makes a kernel of a function. Keep it: it holds the code that its launches compiled.
+    pub fn kernel(self: &Arc<Self>, entry: Func, required_sub_group_size: Option<u32>) -> Kernel {
+        Kernel::new(Arc::clone(self), entry, required_sub_group_size)
+    }
+
+    pub(crate) fn data_address(&self) -> u64 {
+        self.data.as_ref().map_or(0, |data| data.as_ptr() as u64)
+    }
+}

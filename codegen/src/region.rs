@@ -1,0 +1,62 @@
+//! Hands out offsets in a piece of memory.
+
+use clift_ir::{Op, Type, Value};
+
+use crate::analysis::shapes::Shape;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Region {
+    end: u64,
+    align: u64,
+}
+
+impl Region {
+    /// Sizes saturate, so that one check of the total finds any overflow.
+    pub fn reserve(&mut self, size: u64, align: u64) -> u64 {
+        let start = self.end.checked_next_multiple_of(align.max(1)).unwrap_or(u64::MAX);
+        self.end = start.saturating_add(size);
+        self.align = self.align.max(align);
+        start
+    }
+
+    /// Room for one value of a whole batch. No lane is narrower than 32 bits.
+    pub fn cell(&mut self, ty: Type, shape: Shape, width: u32) -> Cell {
+        let offset = match shape {
+            Shape::Varying => self.reserve((ty.bytes().max(4) * width).into(), 16),
+            Shape::Strided(_) => self.reserve(ty.bytes().into(), ty.bytes().into()),
+        };
+        Cell { ty, offset: offset as i32, stride: shape.stride() }
+    }
+
+    /// Where the last thing in it ends.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    pub fn align(&self) -> u64 {
+        self.align
+    }
+
+    /// The distance between copies of it in an array.
+    pub fn stride(&self) -> u64 {
+        self.end.checked_next_multiple_of(self.align.max(1)).unwrap_or(u64::MAX)
+    }
+}
+
+/// A place in a batch's frame.
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub ty: Type,
+    offset: i32,
+    stride: Option<i64>,
+}
+
+impl Cell {
+    pub fn save(self, frame: Value, value: Value) -> Op {
+        Op::Save { frame, offset: self.offset, stride: self.stride, value }
+    }
+
+    pub fn restore(self, frame: Value) -> Op {
+        Op::Restore { frame, offset: self.offset, stride: self.stride }
+    }
+}
