@@ -13,6 +13,7 @@ const CLANG_FLAGS: &[&str] = &[
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
     "-cl-finite-math-only",
+    "-ftrivial-auto-var-init=zero",
     "-w",
 ];
 

@@ -3,6 +3,7 @@
 mod bench;
 mod builtins;
 mod command;
+mod host;
 mod images;
 mod launch;
 mod opencv;

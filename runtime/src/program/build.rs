@@ -9,6 +9,8 @@ use super::compiler::compiler;
 use super::{Binary, BinaryKind, Build, Executable, Header, Origin, Program, built_in};
 use crate::{Context, Device, Result, bail, catch_panic, ensure, error, process};
 
+const ZERO_PRIVATE_MEMORY: &[u8] = b"-ftrivial-auto-var-init=zero ";
+
 #[derive(Clone, Copy)]
 enum Stage {
     Build,
@@ -37,6 +39,10 @@ impl Stage {
 
 type Request = Box<dyn FnOnce(&Compiler, &[u8]) -> Result<Output, Refusal> + Send>;
 
+fn build_source(source: Vec<u8>) -> Request {
+    Box::new(move |compiler, options| compiler.build(&source, options))
+}
+
 /// Work that has begun: its devices report `CL_BUILD_IN_PROGRESS` until it has run.
 #[must_use]
 pub struct Job {
@@ -52,7 +58,7 @@ impl Program {
     pub fn begin_build(self: &Arc<Self>, devices: &[Arc<Device>], options: &[u8]) -> Result<Job> {
         let indices = self.indices_of(devices)?;
         let requests = match &self.origin {
-            Origin::Source(source) => vec![(indices, self.build_source(source.clone()))],
+            Origin::Source(source) => vec![(indices, build_source(source.clone()))],
             Origin::Binary => {
                 let binaries = self.binaries();
                 let request = |index: usize| {
@@ -109,13 +115,9 @@ impl Program {
 
     pub fn from_built_in_kernels(context: &Arc<Context>, devices: &[Arc<Device>], names: &str) -> Result<Arc<Self>> {
         let program = Self::unbuilt(context, Origin::BuiltIn, devices)?;
-        let request = program.build_source(built_in::source_of(names)?);
+        let request = build_source(built_in::source_of(names)?);
         program.begin(Stage::Build, b"", vec![(program.indices_of(&[])?, request)])?.run()?;
         Ok(program)
-    }
-
-    fn build_source(&self, source: Vec<u8>) -> Request {
-        Box::new(move |compiler, options| compiler.build(&source, options))
     }
 
     fn indices_of(&self, devices: &[Arc<Device>]) -> Result<Vec<usize>> {
@@ -152,9 +154,12 @@ impl Job {
 
     pub fn run(self) -> Result<()> {
         let mut verdict = Ok(());
+        let compiles = !matches!(self.stage, Stage::Link);
+        let zeroes = compiles && self.program.context.options().zero_memory;
+        let options = [if zeroes { ZERO_PRIVATE_MEMORY } else { b"" }, &self.options].concat();
         for (indices, request) in self.requests {
             let outcome = catch_panic(|| {
-                let output = request(compiler(), &self.options).map_err(|refusal| match refusal {
+                let output = request(compiler(), &options).map_err(|refusal| match refusal {
                     Refusal::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),
                     Refusal::Options(_) | Refusal::Failed(_) => error!(self.stage.failure(), "{refusal}"),
                 })?;

@@ -1,0 +1,91 @@
+//! A kernel that faults or never ends fails its command, and the process goes on.
+
+use std::os::unix::process::ExitStatusExt;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use clift_conformance::sys::*;
+use clift_conformance::{Child, Cl, Range, check, in_child};
+
+use super::{event_of, listening_context, outcome, run_good_kernel, user_event};
+
+const WRITE_AT: &str = "kernel void scribble(global char *p, long at) {\n p[at + get_global_id(0)] = 1;\n}";
+const SPIN: &str = "kernel void spin(volatile global uint *p) { *p = 1; while (*p); }";
+const LARGE: usize = 1 << 20;
+
+#[test]
+fn wild_writes_fail_their_command_and_name_the_kernel() {
+    let (cl, heard) = listening_context(&[]);
+    let (kernel, buffer) = (cl.kernel(WRITE_AT), cl.zeroed::<u8>(64));
+    for (at, items) in [(-1i64 << 45, 1), (1 << 60, 1), (1 << 60, 1 << 16)] {
+        assert_eq!(kernel.try_run(items, &[&buffer, &at]), Err(CL_OUT_OF_RESOURCES));
+        let sentence = heard.try_iter().next().unwrap();
+        assert!(sentence.starts_with("kernel `scribble` was stopped: at ") && sentence.contains(":2, "), "{sentence}");
+        heard.try_iter().count();
+        run_good_kernel(&cl);
+    }
+    assert_eq!(kernel.try_run(1, &[&0usize, &0i64]), Err(CL_OUT_OF_RESOURCES));
+}
+
+#[test]
+fn a_write_just_outside_a_large_buffer_is_caught_and_a_read_is_harmless() {
+    let (cl, heard) = listening_context(&[]);
+    let (kernel, buffer) = (cl.kernel(WRITE_AT), cl.zeroed::<u8>(LARGE));
+    for at in [LARGE as i64, -1] {
+        assert_eq!(kernel.try_run(1, &[&buffer, &at]), Err(CL_OUT_OF_RESOURCES));
+        let wanted = format!("at offset {at} of `p`, which has {LARGE} bytes");
+        assert!(heard.try_iter().any(|sentence| sentence.ends_with(&wanted)));
+    }
+    let reader = cl.kernel("kernel void k(global char *p, long at) { *p = p[at]; }");
+    assert_eq!(reader.try_run(1, &[&buffer, &(LARGE + 15)]), Ok(()));
+    assert_eq!(reader.try_run(1, &[&buffer, &(LARGE + 8192)]), Err(CL_OUT_OF_RESOURCES));
+}
+
+#[test]
+fn the_next_blocking_call_reports_a_fault_once() {
+    let cl = Cl::new();
+    let kernel = cl.kernel(WRITE_AT);
+    kernel.set_args(&[&0usize, &0i64]);
+    kernel.try_enqueue(&Range::from(1)).unwrap();
+    assert_eq!(call!(clFinish(cl.queue())), CL_OUT_OF_RESOURCES);
+    cl.finish();
+}
+
+#[test]
+fn the_handler_can_be_turned_off() {
+    let outcome = Child::new().env("CLIFT_FAULT_HANDLER", "0").run(|| {
+        super::guest::forbid_core_dumps();
+        let _ = Cl::new().kernel(WRITE_AT).try_run(1, &[&0usize, &0i64]);
+    });
+    assert_eq!(outcome.status.signal(), Some(libc::SIGSEGV));
+}
+
+#[test]
+fn a_runaway_kernel_is_ended_by_the_timeout() {
+    in_child(&[("CLIFT_KERNEL_TIMEOUT", "0.2")], || {
+        let (cl, heard) = listening_context(&[]);
+        let (kernel, flag) = (cl.kernel(SPIN), cl.zeroed::<u32>(1));
+        assert_eq!(kernel.try_run(1 << 20, &[&flag]), Err(CL_OUT_OF_RESOURCES));
+        assert_eq!(heard.recv().unwrap(), "kernel `spin` was stopped: it ran for longer than CLIFT_KERNEL_TIMEOUT");
+        assert_eq!(flag.read(), [1]);
+    });
+}
+
+#[test]
+fn terminating_a_context_ends_running_and_waiting_commands() {
+    let terminate = extension!(clTerminateContextKHR(cl_context) -> cl_int);
+    let ((cl, _), ordinary) = (listening_context(&[CL_CONTEXT_TERMINATE_KHR as _, 1]), Cl::new());
+    assert_eq!(call!(terminate(ordinary.context())), CL_INVALID_OPERATION);
+
+    let (kernel, flag, gate) = (cl.kernel(SPIN), AtomicU32::new(0), user_event(&cl));
+    check(call!(clSetKernelArgSVMPointer(kernel.raw(), 0, flag.as_ptr().cast())));
+    let running = kernel.try_enqueue(&Range::from(1000)).unwrap();
+    let waiting = event_of(|event| call!(clEnqueueTask(cl.queue(), kernel.raw(), 1, &gate.raw(), event)));
+    while flag.load(Ordering::SeqCst) == 0 {
+        std::thread::yield_now();
+    }
+    check(call!(terminate(cl.context())));
+    assert_eq!([&running, &waiting].map(outcome), [CL_CONTEXT_TERMINATED_KHR; 2]);
+    assert_eq!(kernel.try_run(1, &[]), Err(CL_CONTEXT_TERMINATED_KHR));
+    assert_eq!(call!(terminate(cl.context())), CL_CONTEXT_TERMINATED_KHR);
+    run_good_kernel(&ordinary);
+}
