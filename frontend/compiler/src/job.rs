@@ -55,6 +55,9 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
         }
         Input::Bitcode(modules) => link(context, modules)?,
     };
+    if job.executable {
+        passes::close(&module);
+    }
     let bitcode = module.bitcode().into();
     let executable = if job.executable { protocol::encode(&finish(&module, &Dump::new(request))?) } else { Vec::new() };
     let (dependencies, repeatable) = (record.dependencies(), !record.reads_clock);

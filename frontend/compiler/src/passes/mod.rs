@@ -32,7 +32,14 @@ pub fn seal(module: &Module, options: &CompileOptions) {
     }
 }
 
-/// Needs: a whole program, unoptimized. Leaves: its kernels and what they call, builtins included, with reducible
+/// Drops the functions that no kernel reaches, from a program that nothing more will be linked with.
+pub fn close(module: &Module) {
+    let helpers = module.definitions().filter(|function| !function.is_kernel());
+    helpers.for_each(|function| function.set_linkage(Linkage::LLVMInternalLinkage));
+    module.remove_unused();
+}
+
+/// Needs: a closed program, unoptimized. Leaves: its kernels and what they call, builtins included, with reducible
 /// control flow and no `switch`.
 pub fn lower(module: &Module) -> Result<()> {
     prepare::run(module);

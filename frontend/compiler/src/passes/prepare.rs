@@ -1,6 +1,6 @@
 //! Rewrites the user's code before any optimizer sees it.
 //!
-//! Leaves: only what kernels reach, no variadic call, and no division that LLVM takes to be undefined.
+//! Leaves: no call to `printf`, and no division that LLVM takes to be undefined.
 
 use super::{RELAXED_MATH, library};
 use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Shape, Value};
@@ -9,10 +9,8 @@ pub const FROM_USER: &str = "clift-user";
 
 pub fn run(module: &Module) {
     // The user's names then cannot clash with the library's.
-    let hidden = module.definitions().filter(|function| !function.is_kernel());
     let variables = module.variables().filter(|variable| !variable.is_declaration());
-    hidden.chain(variables).for_each(|value| value.set_linkage(Linkage::LLVMInternalLinkage));
-    module.remove_unused();
+    variables.for_each(|variable| variable.set_linkage(Linkage::LLVMInternalLinkage));
 
     for function in module.definitions() {
         function.set_flag(FROM_USER);
