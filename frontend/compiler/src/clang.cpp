@@ -87,8 +87,9 @@ extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *
     auto memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
     auto overlay = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(makeIntrusiveRefCnt<WatchedFiles>(*listener));
     overlay->pushOverlay(memory);
+    // Clang takes quadratic time over a last line that has no end, and a program pasted into C strings is one such line.
     for (const MemoryFile &file : ArrayRef(files, file_count))
-        memory->addFile(file.name.text(), 0, MemoryBuffer::getMemBufferCopy(file.contents.text()));
+        memory->addFile(file.name.text(), 0, MemoryBuffer::getMemBufferCopy(file.contents.text().str() + '\n'));
 
     std::string log;
     raw_string_ostream stream(log);

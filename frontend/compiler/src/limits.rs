@@ -7,10 +7,10 @@ use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-const STACK_BYTES: usize = 64 << 20;
-const TOO_DEEP: &str = "the source nests too deeply: compiling it passed the limit of 64 MiB of stack";
-const MEMORY_BYTES: u64 = 4 << 30;
-const TOO_LARGE: &str = "the compiler ran out of memory; its limit is 4 GiB, or the host's own if that is lower";
+const STACK_BYTES: usize = 16 << 20;
+const TOO_DEEP: &str = "the source nests too deeply: compiling it passed the limit of 16 MiB of stack";
+const MEMORY_BYTES: u64 = 2 << 30;
+const TOO_LARGE: &str = "the compiler ran out of memory; its limit is 2 GiB, or the host's own if that is lower";
 const SECONDS: u32 = 600;
 const TOO_LONG: &str = "the build passed the limit of 600 seconds";
 /// A process that has ever been this large ends after its job, so that a big build leaves no big process.
