@@ -12,8 +12,6 @@
 // Adding this rounds n and leaves it in the form that `scale` takes.
 #define SCALE_ROUNDER (ROUNDER + 2 * EXPONENT_BIAS)
 
-HELPER real within(real x, real limit) { return at_least(at_most(x, limit), -limit); }
-
 // x * 2^n, in two steps so that n may lie outside the range of exponents.
 HELPER real scale(real x, real rounded_n) {
     word both = to_bits(rounded_n), first = both >> 1;

@@ -35,9 +35,10 @@ HELPER real from_bits(word bits) { return AS(real, bits); }
 // Unlike `?:`, this evaluates both sides and so needs no branch.
 HELPER real pick(bool condition, real yes, real no) { return condition ? yes : no; }
 
-// Both let a NaN in `x` through.
+// These let a NaN in `x` through.
 HELPER real at_most(real x, real limit) { return pick(limit < x, limit, x); }
 HELPER real at_least(real x, real limit) { return pick(x < limit, limit, x); }
+HELPER real within(real x, real limit) { return at_least(at_most(x, limit), -limit); }
 
 HELPER real magnitude(real x) { return __builtin_elementwise_abs(x); }
 HELPER real nearest(real x) { return __builtin_elementwise_roundeven(x); }

@@ -3,8 +3,8 @@
 
 #include "reduction.h"
 
-// For |r| <= pi / 2.
-HELPER real sine(real r) { return ODD_POLYNOMIAL(r, SIN_TERMS); }
+// For |r| <= pi / 2. Rounding could carry the peak past 1, where a caller's `acos` or `sqrt` would give NaN.
+HELPER real sine(real r) { return within(ODD_POLYNOMIAL(r, SIN_TERMS), 1); }
 
 // tan(r), or tan(r + pi / 2) if `shifted`, for |r| <= pi / 4.
 HELPER real tangent(real r, bool shifted) {
