@@ -6,6 +6,7 @@ mod command;
 mod host;
 mod images;
 mod launch;
+mod math;
 mod opencv;
 mod random;
 mod traps;

@@ -89,7 +89,8 @@ pub fn check(functions: &[Function], format: Format, options: &str, samples: usi
         PRECISION.set(if function.call.starts_with("fma(") { 3300 } else { 128 });
         let calls = arguments(function, format, samples);
         let results = evaluate(&cl, function.call, format, options, &calls);
-        let errors = calls.iter().zip(results).map(|(&call, found)| (error(function, format, call, found), call, found));
+        let errors =
+            calls.iter().zip(results).map(|(&call, found)| (error(function, format, call, found), call, found));
         let (error, call, found) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are calls");
         if error > if format == HALF { function.half_bound } else { function.bound } {
             let exact = Exact::to_f64(&(function.exact)(call, format));

@@ -100,7 +100,8 @@ fn sines_never_exceed_one() {
 #[test]
 fn vectors_and_address_spaces_agree_with_scalars() {
     let cl = Cl::new();
-    for (format, width, space) in [(HALF, 2, "global"), (FLOAT, 3, "local"), (DOUBLE, 4, "generic"), (FLOAT, 8, "private")]
+    for (format, width, space) in
+        [(HALF, 2, "global"), (FLOAT, 3, "local"), (DOUBLE, 4, "generic"), (FLOAT, 8, "private")]
     {
         let (name, home) = (format.name, if space == "generic" { "global" } else { space });
         let source = format!(
