@@ -6,6 +6,8 @@
 // Up to here a few pieces of pi are enough, and the rounded quotient leaves the angle within the polynomials' range.
 #define MODERATE_ANGLE BY_PRECISION(0x1p16f, 0x1p23)
 
+typedef JOIN(real, 2) real2;
+
 #define DIGIT 24
 static constant int INVERSE_PI_TABLE[] = {INVERSE_PI_DIGITS};
 
@@ -29,7 +31,7 @@ HELPER void add_turns(double term, private double *high, private double *low) {
 // negligible. Each product is exact in a double, and so is the sum for as long as its terms cancel.
 //
 // Gives the angle, and -0 if n is odd or else +0. All callers share one copy, which keeps kernels small.
-BUILTIN __attribute__((noinline)) JOIN(real, 2) __clift_reduce_angle(real x, real parts, real offset) {
+BUILTIN __attribute__((noinline)) real2 __clift_reduce_angle(real x, real parts, real offset) {
     int exponent = (int)((to_bits(x) & ~SIGN_BIT) >> MANTISSA_BITS) - (EXPONENT_BIAS + MANTISSA_BITS);
     // Divides by 24, exactly for these exponents.
     int first = __builtin_elementwise_max(exponent - 1, 0) * 2731 >> 16;
@@ -46,8 +48,8 @@ BUILTIN __attribute__((noinline)) JOIN(real, 2) __clift_reduce_angle(real x, rea
         high -= n;
         odd += n;
     }
-    double unit = M_PI / parts;
-    return (JOIN(real, 2))((real)(high * unit + low * unit), from_bits((word)AS(ulong, odd + 0x1.8p52) << (WORD_BITS - 1)));
+    real angle = BY_PRECISION((high + low) * M_PI, high * PI_1 + (low * PI_1 + high * PI_2));
+    return (real2)(angle / parts, from_bits((word)AS(ulong, odd + 0x1.8p52) << (WORD_BITS - 1)));
 }
 
 // Cody and Waite's method. The pieces of pi are positive, which keeps the sign of a zero.
@@ -67,7 +69,7 @@ HELPER Reduced reduce_moderate(real x, int parts, real offset) {
 }
 
 HELPER Reduced reduce_huge(real x, int parts, real offset) {
-    JOIN(real, 2) result = __clift_reduce_angle(x, parts, offset);
+    real2 result = __clift_reduce_angle(x, parts, offset);
     return (Reduced){result.x, to_bits(result.y)};
 }
 
