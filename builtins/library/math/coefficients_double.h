@@ -20,7 +20,7 @@
 #define LOG10_2_1 0.30102999566395283
 #define LOG10_2_2 2.8363394551044964e-14
 
-// Pi in pieces for fused arithmetic, and in doubles whose products with a multiple of up to 24 bits are exact.
+// Pi in pieces for fused arithmetic, and in doubles whose products with 24 bits are exact.
 #define PI_1 3.141592653589793
 #define PI_2 1.224646799147353e-16
 #define PI_3 2.165713347843828e-32

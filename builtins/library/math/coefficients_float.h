@@ -20,7 +20,7 @@
 #define LOG10_2_1 0.3010254f
 #define LOG10_2_2 4.605039e-6f
 
-// Pi in pieces for fused arithmetic, and in doubles whose products with a multiple of up to 24 bits are exact.
+// Pi in pieces for fused arithmetic, and in doubles whose products with 24 bits are exact.
 #define PI_1 3.1415925f
 #define PI_2 1.5099579e-7f
 #define PI_3 1.0780606e-14f

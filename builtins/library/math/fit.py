@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mpmath import mp  # type: ignore[import-untyped]
+from mpmath import mp  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 Number = Any
 Function = Callable[[Number], Number]
@@ -198,7 +198,7 @@ def header(form: Format) -> Iterator[str]:
     yield "\n// Sums of pieces. Multiplying the first by an exponent is exact."
     for name in "LN2", "LOG10_2":
         yield from pieces(name, whole[name], [form.precision - form.exponent_bits], form)
-    yield "\n// Pi in pieces for fused arithmetic, and in doubles whose products with a multiple of up to 24 bits are exact."
+    yield "\n// Pi in pieces for fused arithmetic, and in doubles whose products with 24 bits are exact."
     yield from pieces("PI", mp.pi, [form.precision] * 2, form)
     yield from pieces("SHORT_PI", mp.pi, [29] * 3, DOUBLE)
     yield "\n// The fraction of 1 / pi in base 2^24."

@@ -1,4 +1,4 @@
-// The gamma function and its logarithm: by recurrence from gamma(1 + r) near zero, and by Stirling's series far from it.
+// The gamma function and its logarithm: by recurrence from gamma(1 + r) near zero, and by Stirling's series elsewhere.
 #pragma once
 
 #include "exponential.h"
