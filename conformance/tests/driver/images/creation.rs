@@ -135,7 +135,8 @@ fn host_and_kernel_queries_describe_the_image() {
         assert_eq!(info!(u32, clGetMemObjectInfo(image.raw(), CL_MEM_TYPE)), ty.code);
         let source = format!(
             "kernel void k(write_only IMAGE i, global uint *out) {{
-                uint facts[5] = {{get_image_channel_order(i), get_image_channel_data_type(i), get_image_width(i), {sizes}}};
+                uint order = get_image_channel_order(i), type = get_image_channel_data_type(i);
+                uint facts[5] = {{order, type, get_image_width(i), {sizes}}};
                 out[get_global_id(0)] = facts[get_global_id(0)];
             }}"
         );
