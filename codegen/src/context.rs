@@ -25,4 +25,6 @@ pub struct Context {
     pub private_end: u64,
     pub environment: u64,
     pub data: u64,
+    /// The address of the code's table of host functions.
+    pub hosts: u64,
 }

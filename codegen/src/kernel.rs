@@ -9,12 +9,15 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::usage::{Usages, Uses};
-use crate::emit::{Code, Target};
+use crate::code::Code;
+use crate::emit::{self, Target};
+use crate::hot::Heat;
 use crate::passes::bind::Binding;
 use crate::pipeline::{self, Specialized};
 use crate::plan::{Plan, Variant};
 use crate::region::Region;
-use crate::{Argument, Error, Launch, MAX_GROUP_SIZE, NdRange, Program};
+use crate::wide::{self, Isa};
+use crate::{Argument, Assembler, Error, Launch, MAX_GROUP_SIZE, NdRange, Program, Widening};
 
 /// Two registers to a value.
 const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
@@ -43,14 +46,18 @@ pub struct Kernel {
     specializations: Memo<SmallVec<[Binding; 8]>, Specialization>,
 }
 
-struct Specialization {
+pub(crate) struct Specialization {
     source: Specialized,
     variants: Memo<Variant, Compiled>,
+    /// By the variant of the full-width code.
+    heats: Memo<Variant, Heat>,
 }
 
 /// One variant's code.
 pub(crate) struct Compiled {
     pub program: Arc<Program>,
+    pub variant: Variant,
+    pub uses: Uses,
     pub code: Code,
     pub frame_size: u64,
     pub frame_align: u64,
@@ -89,22 +96,33 @@ impl Kernel {
         let target = || Target::new(self.program.settings.cpu_level);
         let specialization = self.specializations.get_or_make(&bindings, || {
             let source = self.contain(|| pipeline::specialize(self, &bindings, target()))?;
-            Ok(Specialization { source, variants: Memo::default() })
+            Ok(Specialization { source, variants: Memo::default(), heats: Memo::default() })
         })?;
         let source = &specialization.source;
         let plan = Plan::new(range, source.needs);
-        let compile = || self.contain(|| pipeline::compile(self, source, plan.variant, target()));
+        let emit = |lowered: &_| emit::emit(lowered, target(), self.program.settings.host_function);
+        let compile = || self.contain(|| pipeline::compile(self, source, plan.variant, emit));
         let compiled = specialization.variants.get_or_make(&plan.variant, compile)?;
-        Ok(Launch::new(compiled, self.facts, source.needs.uses, plan, range, arguments, environment))
+        Ok(Launch::new(compiled, specialization.widening(plan), self.facts, plan.tile, range, arguments, environment))
     }
 
     /// As `prepare`, but gives nothing if it would have to compile.
     pub fn prepare_compiled(&self, range: &NdRange, arguments: &[Argument], environment: u64) -> Option<Launch> {
         let specialization = self.specializations.get(&arguments.iter().map(Argument::binding).collect())?;
-        let needs = specialization.source.needs;
-        let plan = Plan::new(range, needs);
+        let plan = Plan::new(range, specialization.source.needs);
         let compiled = specialization.variants.get(&plan.variant)?;
-        Some(Launch::new(compiled, self.facts, needs.uses, plan, range, arguments, environment))
+        Some(Launch::new(compiled, specialization.widening(plan), self.facts, plan.tile, range, arguments, environment))
+    }
+
+    /// Makes the full-width code that one of this kernel's launches asked for, and gives its addresses. It takes tens
+    /// of milliseconds or more; launches go on meanwhile.
+    pub fn widen(&self, widening: Widening, assemble: Assembler) -> Result<std::ops::Range<usize>, Error> {
+        let settings = self.program.settings;
+        let isa = Isa::new(settings.cpu_level).expect("launches ask only where there is a wider instruction set");
+        let emit = |lowered: &_| wide::emit(lowered, isa, settings.host_function, assemble);
+        let compiled =
+            self.contain(|| pipeline::compile(self, &widening.specialization.source, widening.variant, emit))?;
+        Ok(widening.heat.wide.get_or_init(|| Arc::new(compiled)).code.addresses())
     }
 
     pub(crate) fn name(&self) -> String {
@@ -125,6 +143,14 @@ impl Kernel {
             let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(Error::Internal { kernel: self.name(), reason: reason.unwrap_or("a panic").into() })
         })
+    }
+}
+
+impl Specialization {
+    fn widening(self: Arc<Self>, plan: Plan) -> Option<Widening> {
+        let variant = plan.wide?;
+        let heat = self.heats.get_or_make(&variant, || Ok(Heat::new(self.source.size()))).ok()?;
+        Some(Widening { specialization: self, variant, heat })
     }
 }
 

@@ -9,9 +9,8 @@ use crate::analysis::usage::Uses;
 use crate::context::Context;
 use crate::kernel::Compiled;
 use crate::passes::bind::Binding;
-use crate::plan::Plan;
 use crate::region::Region;
-use crate::{Facts, NdRange, SCRATCH_ALIGN};
+use crate::{Facts, NdRange, SCRATCH_ALIGN, Widening};
 
 /// A masked access to local or private memory may touch a whole batch's bytes: 64 lanes of `long16`. This much room
 /// lies on either side of them.
@@ -46,8 +45,11 @@ impl Argument {
 }
 
 /// A kernel with its range and arguments, cut into tasks: work-groups, or tiles where the kernel cannot tell.
+#[derive(Clone)]
 pub struct Launch {
     compiled: Arc<Compiled>,
+    /// Present while full-width code may yet take over.
+    widening: Option<Widening>,
     /// Its addresses in scratch memory are offsets until a thread runs it.
     context: Context,
     tile: [u64; 3],
@@ -60,9 +62,9 @@ pub struct Launch {
 impl Launch {
     pub(crate) fn new(
         compiled: Arc<Compiled>,
+        widening: Option<Widening>,
         facts: Facts,
-        uses: Uses,
-        plan: Plan,
+        tile: [u64; 3],
         range: &NdRange,
         arguments: &[Argument],
         environment: u64,
@@ -81,12 +83,9 @@ impl Launch {
         });
         let words = words.collect();
         let collective =
-            if uses.contains(Uses::GROUP_SCRATCH) { 8 * range.local.iter().product::<u64>() + 64 } else { 0 };
+            if compiled.uses.contains(Uses::GROUP_SCRATCH) { 8 * range.local.iter().product::<u64>() + 64 } else { 0 };
         let group_scratch = scratch.reserve(collective, LOCAL_ALIGN);
         let local_end = scratch.end();
-        let frames = if uses.intersects(Uses::SUSPENDING) { plan.batches() } else { 1 };
-        scratch.reserve(1, 1);
-        let private_start = scratch.reserve(compiled.frame_size.saturating_mul(frames), compiled.frame_align);
 
         let count = |size: [u64; 3]| std::array::from_fn(|d| range.global[d].div_ceil(size[d]));
         let context = Context {
@@ -98,13 +97,51 @@ impl Launch {
             group_scratch,
             local_start,
             local_end,
-            private_start,
-            private_end: scratch.end(),
             environment,
             data: compiled.program.data_address(),
             ..Context::default()
         };
-        Self { compiled, context, tile: plan.tile, tiles: count(plan.tile), words, _bytes: bytes }
+        let mut launch = Self { compiled, widening, context, tile, tiles: count(tile), words, _bytes: bytes };
+        launch.adopt_fastest_code();
+        launch
+    }
+
+    /// Lays out the frames, after local memory, as that code needs them.
+    fn adopt_fastest_code(&mut self) {
+        if let Some(wide) = self.widening.as_ref().and_then(|widening| widening.heat.wide.get()) {
+            (self.compiled, self.widening) = (Arc::clone(wide), None);
+        }
+        let Compiled { variant, uses, frame_size, frame_align, ref code, .. } = *self.compiled;
+        let frames = if uses.intersects(Uses::SUSPENDING) { variant.batches(self.tile) } else { 1 };
+        let mut scratch = Region::default();
+        scratch.reserve(self.context.local_end.saturating_add(1), 1);
+        self.context.private_start = scratch.reserve(frame_size.saturating_mul(frames), frame_align);
+        self.context.private_end = scratch.end();
+        self.context.hosts = code.hosts();
+    }
+
+    /// Whether faster code may yet take over from this launch's.
+    pub fn can_widen(&self) -> bool {
+        self.widening.is_some()
+    }
+
+    /// Reports time spent in [`Self::run`]. One caller gets the right to make full-width code, once that is likely to
+    /// repay its cost.
+    pub fn heat(&self, nanoseconds: u64) -> Option<Widening> {
+        self.widening.as_ref().filter(|widening| widening.heat.add(nanoseconds)).cloned()
+    }
+
+    /// The same tasks on full-width code, if that has arrived since this launch was prepared.
+    pub fn widened(&self) -> Option<Self> {
+        self.widening.as_ref()?.heat.wide.get()?;
+        let mut launch = self.clone();
+        launch.adopt_fastest_code();
+        Some(launch)
+    }
+
+    /// Where the machine code lies, for profilers.
+    pub fn addresses(&self) -> Range<usize> {
+        self.compiled.code.addresses()
     }
 
     pub fn tasks(&self) -> u64 {

@@ -4,9 +4,11 @@
 //! it. A [`Launch`] is a number of tasks that any threads may run, in any order. `pipeline` lists the passes.
 
 mod analysis;
+mod code;
 mod context;
 mod edit;
 mod emit;
+mod hot;
 mod kernel;
 mod launch;
 mod passes;
@@ -15,12 +17,15 @@ mod plan;
 mod program;
 mod region;
 mod variable;
+mod wide;
 
 pub use clift_ir as ir;
+pub use hot::Widening;
 pub use kernel::{Facts, Kernel};
 pub use launch::{Argument, Launch};
 pub use plan::NdRange;
 pub use program::Program;
+pub use wide::{Assembler, MachineCode};
 
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: u64 = 4096;
@@ -59,6 +64,8 @@ pub struct Settings {
     pub lanes: Option<u32>,
     /// Uses no more than this, nor more than the CPU has.
     pub cpu_level: CpuLevel,
+    /// Lets hot kernels be emitted again at the CPU's full width.
+    pub widen: bool,
     /// Finds a host function by name.
     pub host_function: fn(&str) -> Option<HostFunction>,
 }

@@ -11,8 +11,10 @@ use rustc_hash::FxHashMap;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::shapes::{Shape, Shapes, Sources};
 use crate::analysis::usage::{Usages, Uses};
+use crate::analysis::width::preferred_width;
+use crate::code::Code;
 use crate::edit::placed;
-use crate::emit::{self, Target};
+use crate::emit::Target;
 use crate::kernel::Compiled;
 use crate::passes::batches::{Batching, Suspension};
 use crate::passes::bind::Binding;
@@ -23,6 +25,7 @@ use crate::passes::{addresses, barriers, batches, bind, calls, coalesce, compare
 use crate::passes::{expand, inline, linearize, normalize, pack, variables};
 use crate::plan::{Layout, Needs, Variant};
 use crate::region::Region;
+use crate::wide::Isa;
 use crate::{Error, Kernel};
 
 /// The most lanes that are chosen freely: four registers to a 32-bit value.
@@ -34,11 +37,16 @@ const SIZE_LIMIT: usize = 4 << 20;
 /// How many copies of a function are made for different shapes of arguments, before one copy serves all.
 const COPIES: usize = 3;
 
-/// Runs a pass. Debug builds verify its result, and append it to the file that `CLIFT_DUMP_PASSES` names.
+/// In debug builds, the file that gets each pass's result. The latest machine code goes beside it.
+pub fn dump_path() -> Option<std::path::PathBuf> {
+    std::env::var_os("CLIFT_DUMP_PASSES").filter(|_| cfg!(debug_assertions)).map(Into::into)
+}
+
+/// Runs a pass. Debug builds verify its result.
 fn run(name: &str, function: &mut Function, pass: impl FnOnce(&mut Function)) {
     pass(function);
     if cfg!(debug_assertions) {
-        if let Some(path) = std::env::var_os("CLIFT_DUMP_PASSES")
+        if let Some(path) = dump_path()
             && let Ok(mut file) = std::fs::File::options().create(true).append(true).open(path)
         {
             _ = std::io::Write::write_all(&mut file, format!("; after {name}\n{function}\n").as_bytes());
@@ -99,14 +107,23 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
 
     let usages = Usages::new(&functions, KERNEL);
     let uses = usages[KERNEL].uses;
-    let width = match kernel.program.settings.lanes {
+    let settings = kernel.program.settings;
+    let width_for = |isa| match settings.lanes {
         _ if uses.contains(Uses::SUB_GROUP) => facts.sub_group_size,
         _ if uses.contains(Uses::WAITING) => 1,
         Some(lanes) => lanes,
-        None => crate::analysis::width::preferred_width(&functions, facts.private_size),
+        None => preferred_width(&functions, facts.private_size, isa),
     };
+    let full_width = Isa::new(settings.cpu_level).filter(|_| settings.widen).map(|isa| width_for(Some(isa)));
     let has_local_memory = facts.local_size > 0 || bindings.contains(&Binding::Local);
-    Ok(Specialized { functions, usages, bindings: bindings.to_vec(), needs: Needs { uses, has_local_memory, width } })
+    let needs = Needs { uses, has_local_memory, width: width_for(None), full_width };
+    Ok(Specialized { functions, usages, bindings: bindings.to_vec(), needs })
+}
+
+impl Specialized {
+    pub fn size(&self) -> usize {
+        self.functions.keys().map(|id| self.usages[id].size).sum()
+    }
 }
 
 /// A function as some of its calls need it.
@@ -238,12 +255,24 @@ fn lower(kernel: &Kernel, source: &Specialized, vectorized: Vectorized, variant:
     (Lowered { functions, width }, frame)
 }
 
-pub fn compile(kernel: &Kernel, source: &Specialized, variant: Variant, target: &Target) -> Result<Compiled, Error> {
+pub fn compile(
+    kernel: &Kernel,
+    source: &Specialized,
+    variant: Variant,
+    emit: impl FnOnce(&Lowered) -> Result<Code, Error>,
+) -> Result<Compiled, Error> {
     let (lowered, frame) = lower(kernel, source, vectorize(source, variant), variant);
     if i32::try_from(frame.stride()).is_err() {
         let reason = format!("{} work-items need {} bytes of private memory", variant.width, frame.stride());
         return Err(Error::TooLarge { kernel: kernel.name(), reason });
     }
-    let code = emit::emit(&lowered, target, kernel.program.settings.host_function)?;
-    Ok(Compiled { program: kernel.program.clone(), code, frame_size: frame.stride(), frame_align: frame.align() })
+    let code = emit(&lowered)?;
+    Ok(Compiled {
+        program: kernel.program.clone(),
+        variant,
+        uses: source.needs.uses,
+        code,
+        frame_size: frame.stride(),
+        frame_align: frame.align(),
+    })
 }

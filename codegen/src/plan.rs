@@ -8,6 +8,9 @@ const TILE_ITEMS: u64 = 4096;
 /// Smaller tiles are made to have this many, so that every core gets a fair share of heavy work.
 const WANTED_TASKS: u64 = 256;
 
+/// Fewer work-items than this run faster one at a time.
+const FEWEST_LANES: u64 = 3;
+
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1; no size is zero. `local` need not divide
 /// `global`.
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +49,15 @@ pub struct Needs {
     pub has_local_memory: bool,
     /// The width that suits its code; the sub-group size, if it uses sub-groups.
     pub width: u32,
+    /// The same for full-width code, if there will be any.
+    pub full_width: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub variant: Variant,
+    /// What full-width code would assume of the same tasks.
+    pub wide: Option<Variant>,
     /// The work-items of a task, except at the range's far edges.
     pub tile: [u64; 3],
 }
@@ -62,44 +69,55 @@ impl Plan {
             needs.has_local_memory || needs.uses.intersects(Uses::SUSPENDING | Uses::SUB_GROUP | Uses::GROUP_SCRATCH);
         let sees_groups = cooperates || needs.uses.contains(Uses::GROUP_QUERY);
         let items: u64 = local.iter().product();
-        let fit = |extent: u64| if extent < 3 { 1 } else { needs.width.min(extent.min(64).next_power_of_two() as u32) };
         let rows_are_whole = |width: u32| [local[0], global[0]].iter().all(|size| size.is_multiple_of(width.into()));
 
-        let (layout, width) = match () {
-            () if needs.uses.contains(Uses::SUB_GROUP) => (
-                if items == local[0] || rows_are_whole(needs.width) { Layout::Rows } else { Layout::Linear },
-                needs.width,
-            ),
-            () if !sees_groups => (Layout::Rows, fit(global[0])),
-            () if !cooperates && local[0] == 1 && global[0] > 2 => (Layout::AcrossGroups, fit(global[0])),
-            () if local[0] < 3 && fit(items) > 1 => (Layout::Linear, fit(items)),
-            () => (Layout::Rows, fit(local[0])),
+        let has_sub_groups = needs.uses.contains(Uses::SUB_GROUP);
+        let (layout, extent) = if has_sub_groups {
+            (if items == local[0] || rows_are_whole(needs.width) { Layout::Rows } else { Layout::Linear }, u64::MAX)
+        } else if !sees_groups {
+            (Layout::Rows, global[0])
+        } else if !cooperates && local[0] == 1 && global[0] >= FEWEST_LANES {
+            (Layout::AcrossGroups, global[0])
+        } else if local[0] < FEWEST_LANES && items >= FEWEST_LANES {
+            (Layout::Linear, items)
+        } else {
+            (Layout::Rows, local[0])
         };
+        let fit =
+            |width: u32| if extent < FEWEST_LANES { 1 } else { width.min(extent.min(64).next_power_of_two() as u32) };
+        let widest = u64::from(fit(needs.full_width.unwrap_or(1).max(needs.width)));
 
         let mut tile = local;
         let total = global.iter().fold(1, |total: u64, &size| total.saturating_mul(size));
         let wanted = (total / WANTED_TASKS).clamp(1, TILE_ITEMS);
         if !sees_groups {
-            tile[0] = wanted.next_multiple_of(width.into()).min(global[0]);
+            tile[0] = wanted.next_multiple_of(widest).min(global[0]);
             tile[1] = (wanted / tile[0]).clamp(1, global[1]);
             tile[2] = (wanted / (tile[0] * tile[1])).clamp(1, global[2]);
         } else if layout == Layout::AcrossGroups {
-            tile[0] = wanted.div_ceil(items).next_multiple_of(width.into()).min(global[0]);
+            tile[0] = wanted.div_ceil(items).next_multiple_of(widest).min(global[0]);
         }
 
-        let partial = match layout {
-            Layout::Linear => {
-                !items.is_multiple_of(width.into()) || (0..3).any(|d| !global[d].is_multiple_of(local[d]))
-            }
-            _ => !tile[0].is_multiple_of(width.into()) || !global[0].is_multiple_of(width.into()),
-        };
         let small_range = (0..3).all(|d| offset[d].saturating_add(global[d]) <= SMALL_RANGE);
-        Self { variant: Variant { layout, width, partial, small_range }, tile }
+        let variant = |preferred: u32| {
+            let width = fit(preferred);
+            let partial = match layout {
+                _ if width == 1 => false,
+                Layout::Linear => {
+                    !items.is_multiple_of(width.into()) || (0..3).any(|d| !global[d].is_multiple_of(local[d]))
+                }
+                _ => !tile[0].is_multiple_of(width.into()) || !global[0].is_multiple_of(width.into()),
+            };
+            Variant { layout, width, partial, small_range }
+        };
+        Self { variant: variant(needs.width), wide: needs.full_width.map(variant), tile }
     }
+}
 
-    /// The most batches that a task has.
-    pub fn batches(&self) -> u64 {
-        let ([x, y, z], width) = (self.tile, self.variant.width.into());
-        if self.variant.layout == Layout::Linear { (x * y * z).div_ceil(width) } else { x.div_ceil(width) * y * z }
+impl Variant {
+    /// The batches of a task with this many work-items.
+    pub fn batches(self, [x, y, z]: [u64; 3]) -> u64 {
+        let width = self.width.into();
+        if self.layout == Layout::Linear { (x * y * z).div_ceil(width) } else { x.div_ceil(width) * y * z }
     }
 }

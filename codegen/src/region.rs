@@ -4,6 +4,9 @@ use clift_ir::{Op, Type, Value};
 
 use crate::analysis::shapes::Shape;
 
+/// No register is larger, so none that is aligned to this straddles two.
+pub const CACHE_LINE: u64 = 64;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Region {
     end: u64,
@@ -22,7 +25,10 @@ impl Region {
     /// Room for one value of a whole batch. No lane is narrower than 32 bits.
     pub fn cell(&mut self, ty: Type, shape: Shape, width: u32) -> Cell {
         let offset = match shape {
-            Shape::Varying => self.reserve((ty.bytes().max(4) * width).into(), 16),
+            Shape::Varying => {
+                let size = u64::from(ty.bytes().max(4) * width);
+                self.reserve(size, size.min(CACHE_LINE))
+            }
             Shape::Strided(_) => self.reserve(ty.bytes().into(), ty.bytes().into()),
         };
         Cell { ty, offset: offset as i32, stride: shape.stride() }

@@ -8,7 +8,7 @@ use crate::binary::Maker;
 use crate::options::{CompileOptions, LinkOptions};
 use crate::pool::Pool;
 use crate::protocol::{self, ByteBuf, Input, Job, Request, Response};
-use crate::{Binary, BinaryKind, Config, Error, Executable, Header, Output, process};
+use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, process};
 
 const MAX_SOURCE_MIB: usize = 256;
 
@@ -61,6 +61,13 @@ impl Compiler {
     pub fn link(&self, inputs: &[Binary], options: &[u8]) -> Result<Output, Error> {
         let is_library = LinkOptions::parse(options)?.create_library;
         self.run(bitcode_input(inputs), if is_library { BinaryKind::Library } else { BinaryKind::Executable })
+    }
+
+    /// Compiles LLVM assembly for x86-64, which must need nothing from outside.
+    pub fn assemble(&self, assembly: &str) -> Result<MachineCode, Error> {
+        let job = Job { target: self.config.target.clone(), input: Input::Assembly(assembly.into()), executable: true };
+        let Response { log, product } = self.respond(job, &self.maker())?;
+        product.and_then(|product| postcard::from_bytes(&product.executable).ok()).ok_or(Error::Failed(log))
     }
 
     /// Gives the error that `build` or `compile` would give for these options, for a build that will run later.

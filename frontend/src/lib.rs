@@ -21,6 +21,14 @@ pub use client::Compiler;
 pub use executable::{AccessQualifier, Argument, ArgumentKind, Executable, Kernel};
 use serde::{Deserialize, Serialize};
 
+/// Code that runs at any address, with its entry at the start.
+#[derive(Serialize, Deserialize)]
+pub struct MachineCode {
+    pub bytes: serde_bytes::ByteBuf,
+    /// Offsets in ascending order, each with the line of debug information that starts there.
+    pub lines: Vec<(u32, u32)>,
+}
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// `CL_INVALID_BUILD_OPTIONS`, `CL_INVALID_COMPILER_OPTIONS` or `CL_INVALID_LINKER_OPTIONS`.

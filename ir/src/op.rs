@@ -130,6 +130,13 @@ spelled! {
     }
 }
 
+impl AtomicOp {
+    /// What makes the new value of the old one and the operand. An exchange needs nothing.
+    pub fn combining(self) -> Option<BinaryOp> {
+        BinaryOp::from_word(self.word())
+    }
+}
+
 spelled! {
     /// What a work-item may ask about its launch. A dimension, where one applies, is 0 to 2.
     Query {

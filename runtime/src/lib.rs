@@ -16,6 +16,7 @@ pub mod kernel;
 pub mod memory;
 mod object;
 pub mod process;
+mod profiler;
 pub mod program;
 pub mod queue;
 pub mod sampler;

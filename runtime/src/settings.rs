@@ -33,6 +33,10 @@ settings! {
         |text| text.parse().ok().filter(|lanes| [1, 4, 8, 16, 32, 64].contains(lanes));
     /// The highest x86-64 level whose instructions kernels may use.
     cpu_level: CpuLevel = "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
+    /// The one emitter whose code runs.
+    tier: Tier = "CLIFT_TIER", "cranelift or wide", tier;
+    /// Writes the names of kernels where `perf` finds them.
+    perf_map: bool = "CLIFT_PERF_MAP", "0 or 1", switch;
     /// The device's compute units.
     threads: usize = "CLIFT_THREADS", "a number from 1 to 1024",
         |text| text.parse().ok().filter(|threads| (1..=1024).contains(threads));
@@ -49,6 +53,12 @@ settings! {
         |text| Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero());
     /// Installs the signal handler that turns a kernel's fault into an error.
     fault_handler: bool = "CLIFT_FAULT_HANDLER", "0 or 1", switch;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tier {
+    Cranelift,
+    Wide,
 }
 
 pub fn get() -> &'static Settings {
@@ -87,6 +97,14 @@ fn switch(text: &str) -> Option<bool> {
 /// The host may change its working folder later.
 fn folder(text: &str) -> Option<PathBuf> {
     std::path::absolute(text).ok()
+}
+
+fn tier(text: &str) -> Option<Tier> {
+    match text {
+        "cranelift" => Some(Tier::Cranelift),
+        "wide" => Some(Tier::Wide),
+        _ => None,
+    }
 }
 
 fn cpu_level(text: &str) -> Option<CpuLevel> {

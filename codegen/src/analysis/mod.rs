@@ -1,5 +1,6 @@
 //! Facts about functions. Nothing here changes one.
 
+pub mod access;
 pub mod bounds;
 pub mod loops;
 pub mod shapes;

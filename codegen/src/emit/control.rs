@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::Target;
 use super::values::{ALIGNED, Emitter, Form, scalar_type, vector_type};
+use crate::analysis::access::is_padded;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes};
 use crate::context::Context;
@@ -88,7 +89,7 @@ fn early_forms(function: &Function, cfg: &Cfg, shapes: &Shapes) -> SecondaryMap<
         let inst = &function.insts[value];
         let tested = match inst.op {
             Op::Ballot(mask) => Some(mask),
-            Op::Load { access, .. } | Op::Store { access, .. } if super::memory::is_padded(access.space) => None,
+            Op::Load { access, .. } | Op::Store { access, .. } if is_padded(access.space) => None,
             _ => inst.mask,
         };
         tested.into_iter().for_each(|mask| forms[mask] = Some(Form::Bits));

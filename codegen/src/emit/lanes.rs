@@ -1,6 +1,6 @@
 //! Work that is done one lane at a time: the means, and atomics and shuffles.
 
-use clift_ir::{AtomicOp, BinaryOp, Op, Space, Type, Value};
+use clift_ir::{AtomicOp, Op, Space, Type, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder};
@@ -162,7 +162,7 @@ impl Emitter<'_> {
         let (old, new) = match (op, operands) {
             (&Op::Atomic { op, space: Space::Local, .. }, &[pointer, operand]) => {
                 let old = self.b.ins().load(ty, UNALIGNED, pointer, 0);
-                (old, atomic_forms(op).1.map_or(operand, |op| self.binary(op, old, operand)))
+                (old, op.combining().map_or(operand, |op| self.binary(op, old, operand)))
             }
             (Op::CompareExchange { space: Space::Local, .. }, &[pointer, expected, new]) => {
                 let old = self.b.ins().load(ty, UNALIGNED, pointer, 0);
@@ -170,7 +170,7 @@ impl Emitter<'_> {
                 (old, self.b.ins().select(matches, new, old))
             }
             (&Op::Atomic { op, .. }, &[pointer, operand]) => {
-                return self.b.ins().atomic_rmw(ty, UNALIGNED, atomic_forms(op).0, pointer, operand);
+                return self.b.ins().atomic_rmw(ty, UNALIGNED, locked(op), pointer, operand);
             }
             _ => return self.b.ins().atomic_cas(UNALIGNED, operands[0], operands[1], operands[2]),
         };
@@ -196,18 +196,17 @@ impl Emitter<'_> {
     }
 }
 
-/// The locked operation, and the plain one that gives the new value.
-fn atomic_forms(op: AtomicOp) -> (AtomicRmwOp, Option<BinaryOp>) {
+fn locked(op: AtomicOp) -> AtomicRmwOp {
     match op {
-        AtomicOp::Exchange => (AtomicRmwOp::Xchg, None),
-        AtomicOp::Add => (AtomicRmwOp::Add, Some(BinaryOp::Add)),
-        AtomicOp::Sub => (AtomicRmwOp::Sub, Some(BinaryOp::Sub)),
-        AtomicOp::And => (AtomicRmwOp::And, Some(BinaryOp::And)),
-        AtomicOp::Or => (AtomicRmwOp::Or, Some(BinaryOp::Or)),
-        AtomicOp::Xor => (AtomicRmwOp::Xor, Some(BinaryOp::Xor)),
-        AtomicOp::SMin => (AtomicRmwOp::Smin, Some(BinaryOp::SMin)),
-        AtomicOp::SMax => (AtomicRmwOp::Smax, Some(BinaryOp::SMax)),
-        AtomicOp::UMin => (AtomicRmwOp::Umin, Some(BinaryOp::UMin)),
-        AtomicOp::UMax => (AtomicRmwOp::Umax, Some(BinaryOp::UMax)),
+        AtomicOp::Exchange => AtomicRmwOp::Xchg,
+        AtomicOp::Add => AtomicRmwOp::Add,
+        AtomicOp::Sub => AtomicRmwOp::Sub,
+        AtomicOp::And => AtomicRmwOp::And,
+        AtomicOp::Or => AtomicRmwOp::Or,
+        AtomicOp::Xor => AtomicRmwOp::Xor,
+        AtomicOp::SMin => AtomicRmwOp::Smin,
+        AtomicOp::SMax => AtomicRmwOp::Smax,
+        AtomicOp::UMin => AtomicRmwOp::Umin,
+        AtomicOp::UMax => AtomicRmwOp::Umax,
     }
 }

@@ -15,16 +15,11 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::lanes::{Lane, Source};
 use super::values::{Emitter, Form, Registers, UNALIGNED, scalar_type};
+use crate::analysis::access::{Pattern, Wrap, is_padded};
 use crate::analysis::shapes::Shape;
 
 /// The smallest page of any supported system.
 const PAGE: i64 = 4096;
-
-/// Local and private memory have room around them and belong to one thread, so a whole batch's bytes may be read, and
-/// written back. They are also too small for an index to wrap.
-pub fn is_padded(space: Space) -> bool {
-    matches!(space, Space::Local | Space::Private)
-}
 
 /// The address of each lane.
 #[derive(Clone, Copy)]
@@ -67,33 +62,11 @@ impl Emitter<'_> {
         Places { base: self.source(address.base), index, offset: address.offset, detour: None }
     }
 
-    fn is_uniform(&self, address: Address) -> bool {
-        self.shapes.is_uniform(address.base) && address.index.is_none_or(|index| self.shapes.is_uniform(index.value))
-    }
-
-    /// Whether each lane's `size` bytes follow those of the lane before, unless the index wraps.
-    fn is_dense(&self, address: Address, size: u32) -> bool {
-        let index = address.index.map_or(Some(0), |index| {
-            let stride = self.shapes.of(index.value).stride().filter(|stride| stride.abs() < 1 << 20)?;
-            Some(stride * i64::from(index.scale))
-        });
-        let stride = self.shapes.of(address.base).stride().zip(index).and_then(|(base, index)| base.checked_add(index));
-        stride == Some(size.into())
-    }
-
-    /// A test that a strided index does not wrap within the batch, if one is needed.
-    fn stays_in_range(&mut self, address: Address, space: Space) -> Option<clif::Value> {
-        let index = address.index.filter(|_| !is_padded(space))?;
-        let span = self.shapes.of(index.value).stride()? * i64::from(self.width - 1);
-        let (test, limit) = match (index.signed, span.signum()) {
-            (_, 0) => return None,
-            (true, 1) => (IntCC::SignedLessThanOrEqual, i64::from(i32::MAX) - span),
-            (true, _) => (IntCC::SignedGreaterThanOrEqual, i64::from(i32::MIN) - span),
-            (false, 1) => (IntCC::UnsignedLessThanOrEqual, -1 - span),
-            (false, _) => (IntCC::UnsignedGreaterThanOrEqual, -span),
-        };
-        let first = self.scalar(index.value);
-        Some(self.b.ins().icmp_imm_s(test, first, limit))
+    fn stays_in_range(&mut self, wrap: Option<Wrap>) -> Option<clif::Value> {
+        let Wrap { index, signed, rising, limit } = wrap?;
+        let test = if rising { IntCC::SignedLessThanOrEqual } else { IntCC::SignedGreaterThanOrEqual };
+        let first = self.scalar(index);
+        Some(self.b.ins().icmp_imm_s(if signed { test } else { test.unsigned() }, first, i64::from(limit)))
     }
 
     fn has_all_lanes(&mut self, mask: Value) -> clif::Value {
@@ -111,7 +84,8 @@ impl Emitter<'_> {
         mask: Option<Value>,
     ) {
         let size = element.bytes() * count;
-        if self.is_uniform(address) {
+        let pattern = Pattern::of(self.shapes, address, size, space, self.width);
+        if let Pattern::Uniform = pattern {
             let places = self.places(address);
             let (base, offset) = self.lane_address(places, Lane::At(0));
             for at in (offset..offset + size as i32).step_by(element.bytes() as usize) {
@@ -120,8 +94,8 @@ impl Emitter<'_> {
             }
             return;
         }
-        let parts = if self.is_dense(address, size) {
-            let start = self.readable_start(address, size, space, mask);
+        let parts = if let Pattern::Dense(wrap) = pattern {
+            let start = self.readable_start(address, size, wrap, mask.filter(|_| !is_padded(space)));
             self.load_dense(start, element, count)
         } else {
             let places = self.readable_places(address, size, mask);
@@ -131,10 +105,16 @@ impl Emitter<'_> {
     }
 
     /// Where all lanes of a dense load can be read: its own address, or a copy of the active lanes.
-    fn readable_start(&mut self, address: Address, size: u32, space: Space, mask: Option<Value>) -> (clif::Value, i32) {
+    fn readable_start(
+        &mut self,
+        address: Address,
+        size: u32,
+        wrap: Option<Wrap>,
+        mask: Option<Value>,
+    ) -> (clif::Value, i32) {
         let places = self.places(address);
         let start = self.lane_address(places, Lane::At(0));
-        let (in_range, mask) = (self.stays_in_range(address, space), mask.filter(|_| !is_padded(space)));
+        let in_range = self.stays_in_range(wrap);
         if in_range.is_none() && mask.is_none() {
             return start;
         }
@@ -194,18 +174,19 @@ impl Emitter<'_> {
         let element = self.function.ty(values[0]);
         let size = element.bytes() * values.len() as u32;
         let places = self.places(address);
-        if self.is_uniform(address) {
+        let pattern = Pattern::of(self.shapes, address, size, space, self.width);
+        if let Pattern::Uniform = pattern {
             return self.store_last_lane(places, values, mask);
         }
         let mut parts: Vec<Registers> = values.iter().map(|&value| self.vector(value)).collect();
-        if !self.is_dense(address, size) {
+        let Pattern::Dense(wrap) = pattern else {
             if mask.is_none() {
                 return self.scatter(places, element, &parts);
             }
             let buffer = (self.reserve(size * self.width), 0);
             self.store_dense(buffer, element, &parts);
             return self.copy_lanes(mask, Places::side_by_side(buffer, size), places, size);
-        }
+        };
 
         let start = self.lane_address(places, Lane::At(0));
         let mut partial = mask;
@@ -213,7 +194,7 @@ impl Emitter<'_> {
             let old = self.load_dense(start, element, 1);
             parts[0] = self.blend(mask, &parts[0], &old[0]);
         }
-        let tests = [self.stays_in_range(address, space), partial.map(|mask| self.has_all_lanes(mask))];
+        let tests = [self.stays_in_range(wrap), partial.map(|mask| self.has_all_lanes(mask))];
         let Some(is_whole) = tests.into_iter().flatten().reduce(|a, b| self.b.ins().band(a, b)) else {
             return self.store_dense(start, element, &parts);
         };

@@ -3,10 +3,10 @@
 //! A uniform or strided value is one scalar. A varying one is as many 128-bit registers as the width needs, with no lane
 //! narrower than 32 bits. Cranelift does not optimize, so the order of emission is the schedule.
 
-mod code;
 mod control;
 mod convert;
 mod lanes;
+mod link;
 mod memory;
 mod scalar;
 mod target;
@@ -14,18 +14,18 @@ mod transpose;
 mod values;
 mod vector;
 
-pub use code::Code;
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_frontend::FunctionBuilderContext;
 pub use target::Target;
 
+use crate::code::Code;
 use crate::pipeline::Lowered;
 use crate::{Error, HostFunction};
 
 pub fn emit(lowered: &Lowered, target: &Target, hosts: fn(&str) -> Option<HostFunction>) -> Result<Code, Error> {
     let (mut context, mut builder_context) = (Context::new(), FunctionBuilderContext::new());
-    let mut linker = code::Linker::default();
+    let mut linker = link::Linker::default();
     for function in lowered.functions.values() {
         context.clear();
         let builder = cranelift_frontend::FunctionBuilder::new(&mut context.func, &mut builder_context);

@@ -50,7 +50,7 @@ impl Target {
 
 fn isa(level: CpuLevel, register_allocator: &str) -> OwnedTargetIsa {
     let mut flags = settings::builder();
-    let verify = cfg!(debug_assertions) && std::env::var_os("CLIFT_DUMP_PASSES").is_some();
+    let verify = crate::pipeline::dump_path().is_some();
     for (name, value) in [
         ("opt_level", "none"),
         ("enable_verifier", if verify { "true" } else { "false" }),

@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::bounds::trailing_zeros;
 use crate::edit::{Rewritten, placed, rewrite};
-use crate::region::Region;
+use crate::region::{CACHE_LINE, Region};
 
 /// `place` gives the query that a variable's memory starts at, and its offset there.
 pub fn place_variables(
@@ -24,7 +24,7 @@ pub fn place_variables(
     for (slot, data) in function.slots.iter().filter(|&(slot, _)| uses[slot] != Use::None) {
         let size = data.size.next_multiple_of(data.align.into());
         lanes[slot] = match uses[slot] {
-            Use::Elements(bytes) => (frame.reserve(size.saturating_mul(width.into()), 16), bytes.into()),
+            Use::Elements(bytes) => (frame.reserve(size.saturating_mul(width.into()), CACHE_LINE), bytes.into()),
             _ => (frame.reserve(size.saturating_mul(width.into()), data.align.into()), size),
         };
     }

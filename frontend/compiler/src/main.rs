@@ -1,5 +1,6 @@
 //! Clift's compiler process. It answers requests on the socket that is its standard input, until its host goes away.
 
+mod assemble;
 mod clang;
 mod job;
 mod kernels;

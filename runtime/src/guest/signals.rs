@@ -132,7 +132,7 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut siginfo_t, context: *mu
     let is_fault = details.si_code > 0 || details.si_code == libc::SI_TKILL;
     let instruction = arch::instruction_address(registers);
     let (visit, stop) = match visit {
-        Some(visit) if is_interruption && visit.launch.locate(instruction).is_some() => (visit, Stop::Interrupted),
+        Some(visit) if is_interruption && visit.launch.addresses().contains(&instruction) => (visit, Stop::Interrupted),
         _ if is_interruption => return,
         Some(visit) if is_fault => (visit, visit.diagnose(signal, details, instruction)),
         _ => {

@@ -8,6 +8,7 @@ use clift_codegen::{Launch, NdRange};
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_command_type};
 
 use super::arguments::{Arguments, local_memory_size};
+use super::tier::{self, Tasks};
 use super::{Kernel, Range};
 use crate::command::{Command, Execution, Work};
 use crate::device::limits::LOCAL_MEMORY;
@@ -15,7 +16,7 @@ use crate::guest::{self, Stop, Workspace};
 use crate::program::Entry;
 use crate::schedule::Start;
 use crate::schedule::watchdog::Watch;
-use crate::{Error, Queue, Result, clock, ensure, error};
+use crate::{Error, Queue, Result, clock, ensure, error, profiler};
 
 impl Kernel {
     /// Takes the arguments as they are now.
@@ -71,11 +72,12 @@ impl Work for KernelWork {
             Some(launch) => launch,
             None => {
                 let launch = guest::on_own_stack(|| Ok(code.prepare(&self.range, values, environment.address())?))?;
+                profiler::announce(launch.addresses(), &self.entry.signature.name);
                 execution.restart_clock();
                 launch
             }
         };
-        let outcome = self.run_tasks(&launch, execution.queue);
+        let outcome = self.run_tasks(&tier::force(&self.entry, launch)?, execution.queue);
         print(&environment.take_output());
         outcome.map_err(|error| error!(error.code, "kernel `{}` was stopped: {error}", self.entry.signature.name))
     }
@@ -87,15 +89,18 @@ impl KernelWork {
         let zero_memory = queue.context().options().zero_memory;
         let failure = OnceLock::new();
         let verdict = || failure.get().or_else(|| watch.as_ref()?.verdict());
-        let body = |tasks: &mut dyn Iterator<Item = std::ops::Range<u64>>| {
-            let mut tasks = tasks.take_while(|_| verdict().is_none());
+        let run = |launch: &Launch, tasks: Tasks| {
             // SAFETY: `self` keeps the arguments' memory alive, and the host vouches for raw addresses.
-            let mut run = || Workspace::borrow(|workspace| unsafe { workspace.run(launch, &mut tasks, zero_memory) });
+            let mut run = || Workspace::borrow(|workspace| unsafe { workspace.run(launch, tasks, zero_memory) });
             let outcome = match &watch {
                 Some(watch) => watch.exposed(run),
                 None => run(),
             };
-            if let Some(error) = outcome.map_or_else(Some, |stop| self.explain(stop?, launch)) {
+            outcome.map_or_else(Some, |stop| self.explain(stop?, launch))
+        };
+        let body = |tasks: Tasks| {
+            let mut tasks = tasks.take_while(|_| verdict().is_none());
+            if let Some(error) = tier::run_warming(&self.entry, launch, &mut tasks, run) {
                 failure.get_or_init(|| error);
             }
         };

@@ -3,6 +3,7 @@
 mod arguments;
 mod launch;
 mod range;
+mod tier;
 
 use std::sync::Arc;
 

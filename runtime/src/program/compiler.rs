@@ -11,7 +11,7 @@ use crate::settings;
 
 const DEFAULT_CACHE_SIZE: u64 = 512 << 20;
 
-pub(super) fn compiler() -> &'static Compiler {
+pub(crate) fn compiler() -> &'static Compiler {
     static COMPILER: PerProcess<Compiler> = PerProcess::new();
     COMPILER.get(|| {
         let settings = settings::get();

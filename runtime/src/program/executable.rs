@@ -28,6 +28,7 @@ impl Executable {
         let settings = Settings {
             lanes: settings::get().lanes,
             cpu_level: machine::cpu_level(),
+            widen: settings::get().tier != Some(settings::Tier::Cranelift),
             host_function: clift_builtins::host_function,
         };
         let code = guest::on_own_stack(|| Ok(clift_codegen::Program::new(linked.module, settings)?))?;

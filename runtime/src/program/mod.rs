@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub use build::Job;
 pub use built_in::BUILT_IN_KERNELS;
 pub use clift_frontend::{Binary, BinaryKind, Header};
+pub(crate) use compiler::compiler;
 pub use compiler::unload_compiler;
 pub use executable::{Entry, Executable};
 use opencl_sys::*;

@@ -14,6 +14,7 @@ macro_rules! llvm {
 
 mod builder;
 mod flow;
+mod machine;
 mod module;
 mod types;
 mod value;

@@ -1,4 +1,4 @@
-//! Puts compiled functions into executable pages.
+//! Joins the functions that Cranelift compiled into one piece of code.
 
 use std::ops::Range;
 
@@ -6,34 +6,13 @@ use clift_ir::{Function, Location, Value};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, LibCall};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
-use memmap2::{Mmap, MmapMut};
 
 use crate::Error;
+use crate::code::{Code, Symbol};
 
-pub type Entry = unsafe extern "C" fn(&crate::context::Context);
-
-pub struct Code {
-    pages: Mmap,
-    /// In the order of addresses.
-    locations: Vec<(Range<u32>, Location)>,
-}
-
-impl Code {
-    pub fn entry(&self) -> Entry {
-        // SAFETY: the pages start with the kernel, which was compiled with this signature.
-        unsafe { std::mem::transmute::<*const u8, Entry>(self.pages.as_ptr()) }
-    }
-
-    pub fn locate(&self, address: usize) -> Option<Location> {
-        let offset = u32::try_from(address.checked_sub(self.pages.as_ptr() as usize)?).ok()?;
-        let (range, location) = self.locations.get(self.locations.partition_point(|entry| entry.0.end <= offset))?;
-        range.contains(&offset).then_some(*location)
-    }
-}
-
-enum Symbol {
+enum Callee {
     Function(usize),
-    Address(usize),
+    Library(usize),
 }
 
 #[derive(Default)]
@@ -41,7 +20,7 @@ pub struct Linker {
     bytes: Vec<u8>,
     starts: Vec<usize>,
     /// Where an absolute address goes.
-    relocations: Vec<(usize, Symbol)>,
+    relocations: Vec<(usize, Callee)>,
     locations: Vec<(Range<u32>, Location)>,
 }
 
@@ -56,10 +35,10 @@ impl Linker {
         for relocation in buffer.relocs() {
             let symbol = match (relocation.kind, &relocation.target) {
                 (Reloc::Abs8, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) => {
-                    Symbol::Function(context.func.params.user_named_funcs()[*name].index as usize)
+                    Callee::Function(context.func.params.user_named_funcs()[*name].index as usize)
                 }
                 (Reloc::Abs8, FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call))) => {
-                    Symbol::Address(library_function(*call) as usize)
+                    Callee::Library(library_function(*call) as usize)
                 }
                 other => panic!("an unexpected relocation: {other:?}"),
             };
@@ -77,22 +56,11 @@ impl Linker {
     }
 
     pub fn finish(self) -> Result<Code, Error> {
-        let no_memory = |error| Error::Memory("a kernel's code", error);
-        let mut pages = MmapMut::map_anon(self.bytes.len()).map_err(no_memory)?;
-        pages.copy_from_slice(&self.bytes);
-        for (at, symbol) in self.relocations {
-            let address = match symbol {
-                Symbol::Function(index) => pages.as_ptr() as usize + self.starts[index],
-                Symbol::Address(address) => address,
-            };
-            pages[at..][..8].copy_from_slice(&address.to_ne_bytes());
-        }
-        if cfg!(debug_assertions)
-            && let Some(path) = std::env::var_os("CLIFT_DUMP_PASSES")
-        {
-            _ = std::fs::write(std::path::Path::new(&path).with_extension("bin"), &self.bytes);
-        }
-        Ok(Code { pages: pages.make_exec().map_err(no_memory)?, locations: self.locations })
+        let resolve = |(at, callee): &(usize, Callee)| match *callee {
+            Callee::Function(index) => (*at, Symbol::Inside(self.starts[index])),
+            Callee::Library(address) => (*at, Symbol::Outside(address)),
+        };
+        Code::new(&self.bytes, &self.relocations.iter().map(resolve).collect::<Vec<_>>(), self.locations, Vec::new())
     }
 }
 

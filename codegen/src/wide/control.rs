@@ -1,0 +1,250 @@
+//! Walks a function's blocks: phis, branches, calls, and what runs once for each active lane.
+
+use std::fmt::Write;
+use std::mem::offset_of;
+
+use clift_ir::{AtomicOp, Block, Cfg, Func, Op, Space, Terminator, Type, Value};
+
+use cranelift_entity::SecondaryMap;
+
+use super::writer::{Operand, Ty, Writer};
+use super::{FIRST_SCOPE, Isa, Tables};
+use crate::analysis::shapes::Shape;
+use crate::context::Context;
+use crate::pipeline::Lowered;
+
+fn list(operands: &[Operand]) -> String {
+    operands.iter().map(Operand::to_string).collect::<Vec<_>>().join(", ")
+}
+
+/// The `[value, block]` pairs of each phi.
+type PhiInputs = SecondaryMap<Value, Vec<String>>;
+
+pub fn write_function(lowered: &Lowered, id: Func, isa: Isa, tables: &mut Tables) -> String {
+    let function = &lowered.functions[id];
+    let cfg = Cfg::new(function);
+    let shapes = lowered.shapes(function, &cfg);
+    let (values, allocas, body) = Default::default();
+    let mut w = Writer {
+        function,
+        shapes: &shapes,
+        tables,
+        isa,
+        width: lowered.width,
+        values,
+        allocas,
+        body,
+        location: 0,
+        names: 0,
+    };
+    let locate = |w: &mut Writer, location| {
+        w.location = FIRST_SCOPE + lowered.functions.len() + w.tables.locations.number((id.as_u32(), location));
+    };
+    locate(&mut w, Default::default());
+    let (mut texts, mut inputs) = (Vec::new(), PhiInputs::new());
+    for &block in cfg.order() {
+        for &value in &function.blocks[block].insts {
+            locate(&mut w, function.insts[value].location);
+            w.values[value] = w.instruction(value);
+        }
+        w.terminator(block, &mut inputs);
+        texts.push(std::mem::take(&mut w.body));
+    }
+    for (&block, text) in cfg.order().iter().zip(texts) {
+        w.label(&format!("%{block}"));
+        for &phi in function.phis(block) {
+            let Operand { ty, name } = w.values[phi][0].clone();
+            _ = writeln!(w.body, "  {name} = phi {ty} {}", inputs[phi].join(", "));
+        }
+        w.body += &text;
+    }
+
+    let params: Vec<_> = (0..function.params.len()).map(|index| w.scalar(function.param(index))).collect();
+    let (params, scope, entry) = (list(&params), FIRST_SCOPE + id.as_u32() as usize, cfg.order()[0]);
+    let linkage = if id == Func::FIRST { "" } else { "internal " };
+    let (allocas, body) = (w.allocas, w.body);
+    format!("define {linkage}void @{id}({params}) #0 !dbg !{scope} {{\n{allocas}  br label %{entry}\n{body}}}\n")
+}
+
+impl Writer<'_> {
+    /// Ends in a block of its own, so that phis can name it however many the instructions made.
+    fn terminator(&mut self, block: Block, inputs: &mut PhiInputs) {
+        let (function, last) = (self.function, format!("%{block}.end"));
+        self.statement(format_args!("br label {last}"));
+        self.label(&last);
+        let end = &function.blocks[block].end;
+        for &phi in end.successors().into_iter().flat_map(|to| function.phis(to)) {
+            let Some(input) = function.phi_input(phi, block) else { continue };
+            let input = if self.shapes.of(phi) == Shape::Varying { self.vector(input) } else { self.scalar(input) };
+            inputs[phi].push(format!("[{}, {last}]", input.name));
+        }
+        match *end {
+            Terminator::Jump(to) => self.statement(format_args!("br label %{to}")),
+            Terminator::Branch(condition, yes, no) => {
+                let condition = self.scalar(condition);
+                self.statement(format_args!("br {condition}, label %{yes}, label %{no}"));
+            }
+            Terminator::Return(_) => self.statement("ret void"),
+        }
+    }
+
+    fn instruction(&mut self, value: Value) -> Vec<Operand> {
+        let inst = &self.function.insts[value];
+        let mask = inst.mask.filter(|&mask| !self.shapes.is_uniform(mask));
+        let result = match inst.op {
+            Op::Param(index) => Ty::scalar(inst.ty).named(format_args!("%a{index}")),
+            Op::Phi(_) => self.held_type(value).named(self.fresh()),
+            Op::Part(whole, index) => self.values[whole][index as usize].clone(),
+            Op::Load { address, element, count, access } => {
+                return self.load(address, element, count.into(), access, mask);
+            }
+            Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => self.for_active(value, mask),
+            Op::Ballot(predicate) => {
+                let (chosen, active) = (self.bits(Some(predicate)), self.bits(mask));
+                self.binary("and", &chosen, &active)
+            }
+            Op::Shuffle(of, from) => self.shuffle_lanes(value, of, from),
+            Op::Restore { frame, offset, .. } => {
+                let (ty, cell) = (self.held_type(value), self.cell(frame, offset));
+                self.inst(ty, format_args!("load {ty}, {cell}, align 1"))
+            }
+            Op::Store { .. } | Op::Save { .. } | Op::Call(..) | Op::Fence => {
+                self.effect(&inst.op, mask);
+                return Vec::new();
+            }
+            _ => self.arithmetic(value),
+        };
+        vec![result]
+    }
+
+    fn effect(&mut self, op: &Op, mask: Option<Value>) {
+        match *op {
+            Op::Store { address, ref values, access } => self.store(address, values, access, mask),
+            Op::Save { frame, offset, stride, value } => {
+                let kept = if stride.is_some() { self.scalar(value) } else { self.vector(value) };
+                let cell = self.cell(frame, offset);
+                self.statement(format_args!("store {kept}, {cell}, align 1"));
+            }
+            Op::Call(callee, ref arguments) => {
+                let arguments: Vec<_> = arguments.iter().map(|&argument| self.scalar(argument)).collect();
+                self.statement(format_args!("call void @{callee}({})", list(&arguments)));
+            }
+            _ => self.statement("fence seq_cst"),
+        }
+    }
+
+    fn cell(&mut self, frame: Value, offset: i32) -> Operand {
+        let frame = self.scalar(frame);
+        self.offset_by(&frame, offset.into())
+    }
+
+    /// A pointer in the task's [`Context`].
+    pub fn context_field(&mut self, offset: usize) -> Operand {
+        let field = self.cell(self.function.param(0), offset as i32);
+        self.inst(field.ty, format_args!("load ptr, {field}, !invariant.load !{{}}"))
+    }
+
+    fn shuffle_lanes(&mut self, value: Value, of: Value, from: Value) -> Operand {
+        let (source, last) = (self.vector(of), i64::from(self.width - 1));
+        if self.shapes.is_uniform(value) {
+            let index = self.scalar(from);
+            let index = self.binary_with("and", &index, last);
+            return self.extract(&source, &index.name);
+        }
+        let indexes = self.vector(from);
+        let indexes = self.binary_with("and", &indexes, last);
+        (0..self.width).fold(source.ty.named("poison"), |result, lane| {
+            let index = self.extract(&indexes, lane);
+            let element = self.extract(&source, &index.name);
+            self.inst(source.ty, format_args!("insertelement {result}, {element}, i32 {lane}"))
+        })
+    }
+
+    /// Runs an instruction in a loop over the active lanes, with what varies in it on the stack.
+    fn for_active(&mut self, value: Value, mask: Option<Value>) -> Operand {
+        let op = self.function.op(value);
+        let mut operands = Vec::new();
+        op.for_each_operand(|operand| operands.push(operand));
+        if self.width == 1 {
+            let scalars: Vec<_> = operands.into_iter().map(|operand| self.scalar(operand)).collect();
+            return self.for_one_lane(op, &scalars);
+        }
+        let spill = |w: &mut Self, lanes: &Operand| {
+            let slot = w.alloca(lanes.ty);
+            w.statement(format_args!("store {lanes}, {slot}, align 16"));
+            slot
+        };
+        let spill_varying = |operand| {
+            let lanes = (!self.shapes.is_uniform(operand)).then(|| self.vector(operand));
+            (operand, lanes.map(|lanes| spill(self, &lanes)))
+        };
+        let sources: Vec<_> = operands.into_iter().map(spill_varying).collect();
+        let ty = self.held_type(value);
+        let (results, bits) = (spill(self, &ty.named("zeroinitializer")), self.bits(mask));
+
+        let [before, round, after, rest] = [(); 4].map(|()| self.fresh());
+        for label in [&before, &round] {
+            self.statement(format_args!("br label {label}"));
+            self.label(label);
+        }
+        let left = self.inst(bits.ty, format_args!("phi i64 [{}, {before}], [{rest}, {round}]", bits.name));
+        let lane = self.intrinsic(left.ty, "cttz", format_args!("{left}, i1 true"));
+        let element_of = |w: &mut Self, slot: &Operand, ty: &str| {
+            w.inst(slot.ty, format_args!("getelementptr {ty}, {slot}, {lane}"))
+        };
+        let read = |(operand, slot): (Value, Option<Operand>)| {
+            let (ty, Some(slot)) = (Ty::scalar(self.function.ty(operand)), slot) else { return self.scalar(operand) };
+            let at = element_of(self, &slot, ty.element);
+            self.inst(ty, format_args!("load {ty}, {at}"))
+        };
+        let scalars: Vec<_> = sources.into_iter().map(read).collect();
+        let (result, at) = (self.for_one_lane(op, &scalars), element_of(self, &results, ty.element));
+        self.statement(format_args!("store {result}, {at}"));
+        let below = self.binary_with("add", &left, -1);
+        self.statement(format_args!("{rest} = and {left}, {}", below.name));
+        let more = self.binary_with("icmp ne", &left.ty.named(rest), 0);
+        self.statement(format_args!("br {more}, label {round}, label {after}"));
+        self.label(&after);
+        self.inst(ty, format_args!("load {ty}, {results}, align 16"))
+    }
+
+    fn for_one_lane(&mut self, op: &Op, operands: &[Operand]) -> Operand {
+        match (op, operands) {
+            (Op::Host(name, _), _) => {
+                let (table, index) =
+                    (self.context_field(offset_of!(Context, hosts)), self.tables.hosts.number(name.clone()));
+                let entry = self.offset_by(&table, 8 * index as i64);
+                let callee = self.inst(entry.ty, format_args!("load ptr, {entry}"));
+                let mut arguments = [&[self.context_field(offset_of!(Context, environment))], operands].concat();
+                arguments.resize(6, Ty::scalar(Type::I64).constant(0));
+                self.inst(Ty::scalar(Type::I64), format_args!("call i64 {}({})", callee.name, list(&arguments)))
+            }
+            (
+                Op::Atomic { space: Space::Local, .. } | Op::CompareExchange { space: Space::Local, .. },
+                [pointer, .., new],
+            ) => {
+                let old = self.inst(new.ty, format_args!("load volatile {}, {pointer}", new.ty));
+                let new = match op {
+                    Op::Atomic { op, .. } => {
+                        op.combining().map_or(new.clone(), |op| self.integer_or_float(op, 0, &old, new))
+                    }
+                    _ => {
+                        let matches = self.binary("icmp eq", &old, &operands[1]);
+                        self.select(&matches, new, &old)
+                    }
+                };
+                self.statement(format_args!("store volatile {new}, {pointer}"));
+                old
+            }
+            (Op::Atomic { op, .. }, [pointer, operand]) => {
+                let word = if matches!(op, AtomicOp::SMin | AtomicOp::SMax) { &op.word()[1..] } else { op.word() };
+                self.inst(operand.ty, format_args!("atomicrmw {word} {pointer}, {operand} seq_cst"))
+            }
+            _ => {
+                let ty = operands[1].ty;
+                let pair = self.inst(ty, format_args!("cmpxchg {} seq_cst seq_cst", list(operands)));
+                self.inst(ty, format_args!("extractvalue {{{ty}, i1}} {}, 0", pair.name))
+            }
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Loads and stores, chosen as the Cranelift emitter chooses them, but with the CPU's masks and gathers.
+//!
+//! Where the CPU has none, each lane makes its own access, and a masked-off one is sent to the padding of the task's
+//! scratch memory, which takes no branch.
+
+use std::mem::offset_of;
+
+use clift_ir::{Access, Address, Type, Value};
+
+use super::Isa;
+use super::writer::{Operand, Ty, Writer};
+use crate::analysis::access::{Pattern, Wrap, is_padded};
+use crate::context::Context;
+
+/// What is moved for each lane.
+#[derive(Clone, Copy)]
+struct Transfer {
+    address: Address,
+    element: Type,
+    count: u32,
+    access: Access,
+    mask: Option<Value>,
+}
+
+impl Transfer {
+    fn size(self) -> u32 {
+        self.element.bytes() * self.count
+    }
+
+    fn volatility(self) -> &'static str {
+        if self.access.volatile { " volatile" } else { "" }
+    }
+}
+
+impl Writer<'_> {
+    /// From a base and an index that are both scalars, or else vectors where they vary.
+    fn address(&mut self, address: Address, mut get: impl FnMut(&mut Self, Value) -> Operand) -> Operand {
+        let base = get(self, address.base);
+        let base = self.offset_by(&base, address.offset.into());
+        let Some(index) = address.index else { return base };
+        let narrow = get(self, index.value);
+        let mut wide = self.cast(if index.signed { "sext" } else { "zext" }, &narrow, narrow.ty.of(Type::I64));
+        if index.scale < 0 {
+            wide = self.binary("sub", &wide.ty.constant(0), &wide);
+        }
+        // A gather instruction is found only where the scale is the size of a type.
+        let ty = Ty { lanes: base.ty.lanes.or(wide.ty.lanes), ..base.ty };
+        self.inst(ty, format_args!("getelementptr [{} x i8], {base}, {wide}", index.scale.unsigned_abs()))
+    }
+
+    fn all_addresses(&mut self, address: Address) -> Operand {
+        self.address(address, |w, part| if w.shapes.is_uniform(part) { w.scalar(part) } else { w.vector(part) })
+    }
+
+    /// An address for each lane that it may use, active or not.
+    fn safe_addresses(&mut self, transfer: Transfer) -> Vec<Operand> {
+        if let Some(mask) = transfer.mask {
+            let (own, active) = (self.all_addresses(transfer.address), self.predicate(mask));
+            let padding = self.context_field(offset_of!(Context, private_end));
+            let padding = self.splat(&padding);
+            let chosen = self.select(&active, &own, &padding);
+            return (0..self.width).map(|lane| self.extract(&chosen, lane)).collect();
+        }
+        let in_lane = |w: &mut Self, part: Value, lane: u32| {
+            let Some(stride) = w.shapes.of(part).stride() else {
+                let lanes = w.vector(part);
+                return w.extract(&lanes, lane);
+            };
+            let (first, step) = (w.scalar(part), w.function.ty(part).signed(stride.wrapping_mul(lane.into()) as u64));
+            if w.function.ty(part) == Type::Ptr {
+                w.offset_by(&first, step)
+            } else {
+                w.binary_with("add", &first, step)
+            }
+        };
+        (0..self.width).map(|lane| self.address(transfer.address, |w, part| in_lane(w, part, lane))).collect()
+    }
+
+    /// Runs `usual` if the test holds and `rare` if not, and merges what they give.
+    fn either(
+        &mut self,
+        test: Option<Operand>,
+        usual: impl FnOnce(&mut Self) -> Vec<Operand>,
+        rare: impl FnOnce(&mut Self) -> Vec<Operand>,
+    ) -> Vec<Operand> {
+        let Some(test) = test else { return usual(self) };
+        let [yes, yes_end, no, no_end, merge] = [(); 5].map(|()| self.fresh());
+        self.statement(format_args!(
+            "br {test}, label {yes}, label {no}, !prof !{{!\"branch_weights\", i32 50, i32 1}}"
+        ));
+        let finish = |w: &mut Self, end: &str| {
+            w.statement(format_args!("br label {end}"));
+            w.label(end);
+            w.statement(format_args!("br label {merge}"));
+        };
+        self.label(&yes);
+        let first = usual(self);
+        finish(self, &yes_end);
+        self.label(&no);
+        let second = rare(self);
+        finish(self, &no_end);
+        self.label(&merge);
+        let phi = |(a, b): (Operand, Operand)| {
+            self.inst(a.ty, format_args!("phi {} [{}, {yes_end}], [{}, {no_end}]", a.ty, a.name, b.name))
+        };
+        first.into_iter().zip(second).map(phi).collect()
+    }
+
+    fn stays_in_range(&mut self, wrap: Option<Wrap>) -> Option<Operand> {
+        let Wrap { index, signed, rising, limit } = wrap?;
+        let first = self.scalar(index);
+        let test = format!("icmp {}{}", if signed { 's' } else { 'u' }, if rising { "le" } else { "ge" });
+        Some(self.binary_with(&test, &first, limit.into()))
+    }
+
+    fn has_all_lanes(&mut self, mask: Option<Value>) -> Option<Operand> {
+        let (bits, all) = (self.bits(Some(mask?)), self.bits(None));
+        Some(self.binary("icmp eq", &bits, &all))
+    }
+
+    /// A mask with a lane for each element.
+    fn element_mask(&mut self, mask: Value, count: u32) -> Operand {
+        let lanes = self.predicate(mask);
+        self.shuffle(&lanes, &lanes, (0..self.width * count).map(|element| element / count))
+    }
+
+    /// Joins vectors of one type, end to end.
+    fn concatenate(&mut self, mut pieces: Vec<Operand>) -> Operand {
+        while pieces.len() > 1 {
+            let join =
+                |pair: &[Operand]| self.shuffle(&pair[0], &pair[pair.len() - 1], 0..2 * pair[0].ty.lanes.unwrap_or(1));
+            pieces = pieces.chunks(2).map(join).collect();
+        }
+        pieces.remove(0)
+    }
+
+    pub fn load(
+        &mut self,
+        address: Address,
+        element: Type,
+        count: u32,
+        access: Access,
+        mask: Option<Value>,
+    ) -> Vec<Operand> {
+        let transfer = Transfer { address, element, count, access, mask };
+        let whole = match Pattern::of(self.shapes, address, transfer.size(), access.space, self.width) {
+            Pattern::Uniform => {
+                let start = self.address(address, Self::scalar);
+                let read = |index: u32| {
+                    let at = self.offset_by(&start, (index * element.bytes()).into());
+                    self.read(Ty::scalar(element), &at, transfer)
+                };
+                return (0..count).map(read).collect();
+            }
+            Pattern::Dense(wrap) => {
+                let test = self.stays_in_range(wrap);
+                self.either(test, |w| w.load_dense(transfer), |w| vec![w.gather(transfer)]).remove(0)
+            }
+            Pattern::Scattered => self.gather(transfer),
+        };
+        let width = self.width;
+        (0..count).map(|index| self.shuffle(&whole, &whole, (0..width).map(|lane| lane * count + index))).collect()
+    }
+
+    fn read(&mut self, ty: Ty, at: &Operand, transfer: Transfer) -> Operand {
+        self.inst(ty, format_args!("load{} {ty}, {at}, align 1", transfer.volatility()))
+    }
+
+    fn write(&mut self, value: &Operand, at: &Operand, transfer: Transfer) {
+        self.statement(format_args!("store{} {value}, {at}, align 1", transfer.volatility()));
+    }
+
+    fn has_masked_moves(&self, element: Type) -> bool {
+        self.isa == Isa::Avx512 || element.bytes() >= 4
+    }
+
+    fn load_dense(&mut self, transfer: Transfer) -> Vec<Operand> {
+        let ty = Ty::scalar(transfer.element).times(self.width * transfer.count);
+        let start = self.address(transfer.address, Self::scalar);
+        match transfer.mask.filter(|_| !is_padded(transfer.access.space)) {
+            Some(mask) if self.has_masked_moves(transfer.element) => {
+                let active = self.element_mask(mask, transfer.count);
+                vec![self.intrinsic(ty, "masked.load", format_args!("{start}, {active}, {ty} zeroinitializer"))]
+            }
+            mask => {
+                let test = self.has_all_lanes(mask);
+                self.either(test, |w| vec![w.read(ty, &start, transfer)], |w| vec![w.gather(transfer)])
+            }
+        }
+    }
+
+    /// Gives each lane's elements in turn, as they would lie in dense memory.
+    fn gather(&mut self, transfer: Transfer) -> Operand {
+        let Transfer { address, element, count, mask, .. } = transfer;
+        if count == 1 && element.bytes() >= 4 && (mask.is_some() || self.isa == Isa::Avx512) {
+            let (ty, addresses) = (Ty::scalar(element).times(self.width), self.all_addresses(address));
+            let active = mask.map_or(ty.of(Type::Bool).constant(true), |mask| self.predicate(mask));
+            return self.intrinsic(ty, "masked.gather", format_args!("{addresses}, {active}, {ty} zeroinitializer"));
+        }
+        let addresses = self.safe_addresses(transfer);
+        if count == 1 {
+            let ty = Ty::scalar(element).times(self.width);
+            return (0..).zip(addresses).fold(ty.named("poison"), |result, (lane, at): (u32, _)| {
+                let scalar = self.read(Ty::scalar(element), &at, transfer);
+                self.inst(ty, format_args!("insertelement {result}, {scalar}, i32 {lane}"))
+            });
+        }
+        let rows = addresses.iter().map(|at| self.read(Ty::scalar(element).times(count), at, transfer)).collect();
+        self.concatenate(rows)
+    }
+
+    pub fn store(&mut self, address: Address, values: &[Value], access: Access, mask: Option<Value>) {
+        let (element, count, width) = (self.function.ty(values[0]), values.len() as u32, self.width);
+        let transfer = Transfer { address, element, count, access, mask };
+        let pattern = Pattern::of(self.shapes, address, transfer.size(), access.space, width);
+        if let Pattern::Uniform = pattern {
+            return self.store_last_lane(transfer, values);
+        }
+        let parts = values.iter().map(|&value| self.vector(value)).collect();
+        let by_element = self.concatenate(parts);
+        let whole =
+            self.shuffle(&by_element, &by_element, (0..width * count).map(|at| at % count * width + at / count));
+        let Pattern::Dense(wrap) = pattern else { return drop(self.scatter(transfer, &whole)) };
+        let test = self.stays_in_range(wrap);
+        self.either(test, |w| w.store_dense(transfer, &whole), |w| w.scatter(transfer, &whole));
+    }
+
+    fn store_last_lane(&mut self, transfer: Transfer, values: &[Value]) {
+        let start = self.address(transfer.address, Self::scalar);
+        for (index, &value) in (0..).zip(values) {
+            let scalar = if self.shapes.is_uniform(value) {
+                self.scalar(value)
+            } else {
+                let (lanes, bits) = (self.vector(value), self.bits(transfer.mask));
+                let above = self.intrinsic(bits.ty, "ctlz", format_args!("{bits}, i1 true"));
+                let last = self.binary_with("xor", &above, 63);
+                let last = self.cast("trunc", &last, Ty::scalar(Type::I32));
+                self.extract(&lanes, &last.name)
+            };
+            let at = self.offset_by(&start, index * i64::from(transfer.element.bytes()));
+            self.write(&scalar, &at, transfer);
+        }
+    }
+
+    fn store_dense(&mut self, transfer: Transfer, whole: &Operand) -> Vec<Operand> {
+        let start = self.address(transfer.address, Self::scalar);
+        let plain = |w: &mut Self, value: &Operand| {
+            w.write(value, &start, transfer);
+            Vec::new()
+        };
+        let Some(mask) = transfer.mask else { return plain(self, whole) };
+        let masked = |w: &mut Self| {
+            if !w.has_masked_moves(transfer.element) {
+                return w.scatter(transfer, whole);
+            }
+            let active = w.element_mask(mask, transfer.count);
+            w.statement(format_args!("call void @llvm.masked.store({whole}, {start}, {active})"));
+            Vec::new()
+        };
+        if self.isa == Isa::Avx512 {
+            return masked(self);
+        }
+        // AVX2's masked store takes tens of cycles on some CPUs.
+        if is_padded(transfer.access.space) {
+            let (active, old) = (self.element_mask(mask, transfer.count), self.read(whole.ty, &start, transfer));
+            let blended = self.select(&active, whole, &old);
+            return plain(self, &blended);
+        }
+        let test = self.has_all_lanes(Some(mask));
+        self.either(test, |w| plain(w, whole), masked)
+    }
+
+    /// Lanes store in ascending order.
+    fn scatter(&mut self, transfer: Transfer, whole: &Operand) -> Vec<Operand> {
+        let count = transfer.count;
+        for (lane, at) in (0..).zip(self.safe_addresses(transfer)) {
+            let row = if count == 1 {
+                self.extract(whole, lane)
+            } else {
+                self.shuffle(whole, whole, lane * count..(lane + 1) * count)
+            };
+            self.write(&row, &at, transfer);
+        }
+        Vec::new()
+    }
+}

@@ -1,0 +1,60 @@
+//! LLVM's back end for x86-64.
+
+use std::ptr::null_mut;
+
+use llvm_sys::core::*;
+use llvm_sys::ir_reader::LLVMParseIRInContext2;
+use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
+
+use super::{Context, Module, borrowed, take_message};
+
+impl Context {
+    /// Reads and verifies the text form. Its names matter, so they are kept from here on.
+    pub fn parse_assembly(&self, assembly: &str) -> Result<Module<'_>, String> {
+        llvm!(LLVMContextSetDiscardValueNames(self.raw(), 0));
+        let buffer =
+            llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(assembly.as_ptr().cast(), assembly.len(), c"".as_ptr()));
+        let (mut raw, mut message) = (null_mut(), null_mut());
+        let failed = llvm!(LLVMParseIRInContext2(self.raw(), buffer, &mut raw, &mut message));
+        llvm!(LLVMDisposeMemoryBuffer(buffer));
+        if failed != 0 {
+            return Err(take_message(message));
+        }
+        let module = llvm!(self.adopt(raw));
+        module.verify()?;
+        Ok(module)
+    }
+}
+
+impl Module<'_> {
+    /// A position-independent ELF object. The functions' attributes name the instruction set.
+    pub fn object_code(&self) -> Result<Vec<u8>, String> {
+        const TRIPLE: &std::ffi::CStr = c"x86_64-unknown-linux-gnu";
+        for initialize in [
+            LLVMInitializeX86TargetInfo,
+            LLVMInitializeX86Target,
+            LLVMInitializeX86TargetMC,
+            LLVMInitializeX86AsmPrinter,
+        ] {
+            llvm!(initialize());
+        }
+        let (mut target, mut message, mut buffer) = (null_mut(), null_mut(), null_mut());
+        if llvm!(LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message)) != 0 {
+            return Err(take_message(message));
+        }
+        let (level, model) = (LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault, LLVMCodeModel::LLVMCodeModelSmall);
+        let (cpu, features, mode) = (c"x86-64".as_ptr(), c"".as_ptr(), LLVMRelocMode::LLVMRelocPIC);
+        let machine = llvm!(LLVMCreateTargetMachine(target, TRIPLE.as_ptr(), cpu, features, level, mode, model));
+        llvm!(LLVMSetTarget(self.raw, TRIPLE.as_ptr()));
+        let kind = LLVMCodeGenFileType::LLVMObjectFile;
+        let failed = llvm!(LLVMTargetMachineEmitToMemoryBuffer(machine, self.raw, kind, &mut message, &mut buffer));
+        llvm!(LLVMDisposeTargetMachine(machine));
+        if failed != 0 {
+            return Err(take_message(message));
+        }
+        let bytes = borrowed(llvm!(LLVMGetBufferStart(buffer)), llvm!(LLVMGetBufferSize(buffer))).to_vec();
+        llvm!(LLVMDisposeMemoryBuffer(buffer));
+        Ok(bytes)
+    }
+}
