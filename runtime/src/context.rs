@@ -6,9 +6,9 @@ use std::sync::{Arc, Weak};
 use opencl_sys::*;
 
 use crate::memory::SvmHeap;
-use crate::object::position_of;
+
 use crate::process::Lock;
-use crate::{Destructors, Device, Event, Identity, Object, Result, ensure, error, schedule, settings};
+use crate::{Destructors, Device, Event, Identity, Object, Result, ensure, schedule, settings};
 
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
 
@@ -47,7 +47,7 @@ impl Context {
     pub fn new(devices: Vec<Arc<Device>>, options: ContextOptions) -> Arc<Self> {
         let mut distinct = Vec::<Arc<Device>>::new();
         for device in devices {
-            if position_of(&distinct, &device).is_none() {
+            if !distinct.iter().any(|other| Arc::ptr_eq(other, &device)) {
                 distinct.push(device);
             }
         }
@@ -71,9 +71,8 @@ impl Context {
     }
 
     pub fn check_device(&self, device: &Device) -> Result<()> {
-        position_of(&self.devices, device)
-            .map(drop)
-            .ok_or_else(|| error!(CL_INVALID_DEVICE, "device is not in the context"))
+        ensure!(device.places_in(&self.devices).next().is_some(), CL_INVALID_DEVICE, "device is not in the context");
+        Ok(())
     }
 
     pub fn check_owns(&self, name: &str, object: &dyn Object) -> Result<()> {

@@ -1,7 +1,7 @@
 //! What all OpenCL objects have in common.
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use crate::Context;
 use crate::process::Lock;
@@ -71,9 +71,4 @@ impl Drop for Destructors {
         let callbacks = std::mem::take(&mut *self.0.lock());
         callbacks.into_iter().rev().for_each(|callback| callback());
     }
-}
-
-/// The position of this very object in a list.
-pub(crate) fn position_of<T>(list: &[Arc<T>], object: &T) -> Option<usize> {
-    list.iter().position(|entry| std::ptr::eq(&**entry, object))
 }

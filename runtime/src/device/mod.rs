@@ -56,6 +56,12 @@ impl Device {
         self.origin.as_ref().map(|(parent, _)| parent)
     }
 
+    /// Where this device, then its parent and so on, stand in a list. What a device has, its sub-devices may use.
+    pub(crate) fn places_in(&self, list: &[Arc<Device>]) -> impl Iterator<Item = usize> {
+        let lineage = std::iter::successors(Some(self), |device| device.parent().map(Arc::as_ref));
+        lineage.filter_map(|device| list.iter().position(|entry| std::ptr::eq(&**entry, device)))
+    }
+
     /// How this sub-device was cut from its parent.
     pub fn partition(&self) -> Option<&Partition> {
         self.origin.as_ref().map(|(_, partition)| partition)

@@ -87,11 +87,12 @@ impl Kernel {
             ensure!(self.entries.len() == 1, CL_INVALID_DEVICE, "device is null, but the program has several");
             return Ok(&self.first);
         };
-        Ok(self.entries[self.program().index_of(device)?].as_ref().unwrap_or(&self.first))
+        self.program().index_of(device)?;
+        Ok(self.entry_on(device).unwrap_or(&self.first))
     }
 
     fn entry_on(&self, device: &Device) -> Result<&Arc<Entry>> {
-        let entry = self.program().index_of(device).ok().and_then(|index| self.entries[index].as_ref());
+        let entry = device.places_in(self.program().devices()).find_map(|index| self.entries[index].as_ref());
         entry.ok_or_else(|| error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for the queue's device"))
     }
 }

@@ -15,7 +15,6 @@ pub use compiler::unload_compiler;
 pub use executable::{Entry, Executable};
 use opencl_sys::*;
 
-use crate::object::position_of;
 use crate::process::Lock;
 use crate::{Context, Device, Identity, Result, error, object_in_context};
 
@@ -92,9 +91,11 @@ impl Program {
         &self.origin
     }
 
+    /// A sub-device with no build of its own has its parent's.
     pub fn build_for(&self, device: &Device) -> Result<Build> {
-        let index = self.index_of(device)?;
-        Ok(self.state.lock().builds[index].clone())
+        let (own, builds) = (self.index_of(device)?, &self.state.lock().builds);
+        let built = device.places_in(&self.devices).find(|&index| builds[index].status != CL_BUILD_NONE);
+        Ok(builds[built.unwrap_or(own)].clone())
     }
 
     /// The binary for each device, where there is one.
@@ -110,7 +111,9 @@ impl Program {
     }
 
     pub(crate) fn index_of(&self, device: &Device) -> Result<usize> {
-        position_of(&self.devices, device)
+        device
+            .places_in(&self.devices)
+            .next()
             .ok_or_else(|| error!(CL_INVALID_DEVICE, "device is not one of the program's"))
     }
 }

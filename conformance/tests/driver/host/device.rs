@@ -5,9 +5,11 @@ use std::process::Command;
 use std::ptr::{null, null_mut};
 
 use clift_conformance::sys::*;
-use clift_conformance::{Child, artifact, check, device, in_child, info, info_list, info_text, platform, try_info};
+use clift_conformance::{
+    Child, Cl, Object, Owned, artifact, check, device, in_child, info, info_list, info_text, platform, try_info,
+};
 
-use super::{PATIENCE, mailbox, post};
+use super::{COUNT_UP, PATIENCE, mailbox, post};
 
 fn compute_units(device: cl_device_id) -> cl_uint {
     info!(cl_uint, clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS))
@@ -153,4 +155,32 @@ fn a_sub_device_runs_on_its_own_cpu() {
             assert_eq!(told.recv_timeout(PATIENCE), Ok(vec![cpu]));
         }
     });
+}
+
+#[test]
+fn a_sub_device_runs_what_was_built_for_its_parent() {
+    in_child(&[("CLIFT_THREADS", "4")], || {
+        let parts = split(device(), &[CL_DEVICE_PARTITION_EQUALLY, 2, 0]).unwrap();
+        let context = make!(clCreateContext(null(), 2, [parts[0], device()].as_ptr(), None, null_mut())).unwrap();
+        let cl = Cl::in_context(Owned::new(Object::Context, context), 0);
+        let program = cl.program(COUNT_UP);
+        check(call!(clBuildProgram(program.raw(), 1, &device(), null(), None, null_mut())));
+        let (kernel, counts) = (program.only_kernel(), cl.zeroed::<u32>(1000));
+        kernel.set_args(&[&counts]);
+        for part in parts {
+            let status = info!(cl_build_status, clGetProgramBuildInfo(program.raw(), part, CL_PROGRAM_BUILD_STATUS));
+            assert_eq!(status, CL_BUILD_SUCCESS);
+            let queue = make!(clCreateCommandQueue(context, part, 0)).unwrap();
+            check(enqueue!(clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &1000, null())));
+            check(call!(clFinish(queue)));
+        }
+        assert_eq!(counts.read(), (1..=1000).map(|n| 2 * n).collect::<Vec<_>>());
+    });
+}
+
+#[test]
+fn doubles_have_all_that_the_first_version_of_opencl_required() {
+    let rounding = CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+    let config = info!(cl_device_fp_config, clGetDeviceInfo(device(), CL_DEVICE_DOUBLE_FP_CONFIG));
+    assert_eq!(config, rounding | CL_FP_FMA | CL_FP_INF_NAN | CL_FP_DENORM);
 }
