@@ -71,6 +71,8 @@ RGBA = cv2.cvtColor(COLOR, cv2.COLOR_BGR2BGRA)
 GRAY = cv2.cvtColor(COLOR, cv2.COLOR_BGR2GRAY)
 MOVED = np.roll(GRAY, (1, 2), (0, 1))
 FLOAT = GRAY.astype(np.float32) / 255
+# Only a picture taller than the largest group gets the tiled Laplacian kernel.
+TALL = np.tile(GRAY, (3, 1))
 EVEN = np.ascontiguousarray(GRAY[:240, :320])
 SQUARE = np.random.default_rng(2).random((256, 256), np.float32)
 PATCH = np.ascontiguousarray(FLOAT[50:62, 70:82])
@@ -110,7 +112,7 @@ OPERATIONS = {
     "Sobel": (0, lambda a: cv2.Sobel(a, cv2.CV_16S, 1, 0), GRAY),
     "Scharr": (1e-5, lambda a: cv2.Scharr(a, cv2.CV_32F, 0, 1), FLOAT),
     "Laplacian3": (0, lambda a: cv2.Laplacian(a, cv2.CV_16S, ksize=3), GRAY),
-    "Laplacian5": (0, lambda a: cv2.Laplacian(a, cv2.CV_16S, ksize=5), GRAY),
+    "Laplacian5": (0, lambda a: cv2.Laplacian(a, cv2.CV_16S, ksize=5), TALL),
     "pyrDown": (1, cv2.pyrDown, COLOR),
     "pyrUp": (1, cv2.pyrUp, GRAY),
     "toGray": (0, lambda a: cv2.cvtColor(a, cv2.COLOR_BGR2GRAY), COLOR),
