@@ -5,6 +5,9 @@ use std::ops::Range;
 /// OpenCL C that declares the builtins which clang lacks. It follows clang's `opencl-c-base.h`.
 pub const DECLARATIONS: &str = include_str!("../library/declarations.h");
 
+/// Every name in [`DECLARATIONS`] starts with one of these.
+pub const DECLARED_PREFIXES: [&str; 3] = ["intel_sub_group_", "work_group_reduce_", "work_group_scan_"];
+
 /// Changes whenever the bitcode does.
 pub const FINGERPRINT: &str = env!("LIBRARY_FINGERPRINT");
 

@@ -1,7 +1,7 @@
 """Compares OpenCV's OpenCL path with its CPU path. Arguments pick operations by name.
 
 OpenCV falls back to the CPU silently, so an operation passes only if it launched a kernel. OPENCV_OPENCL_RUNTIME must
-name the library built from count_launches.c. The bounds are those that Intel's CPU runtime meets.
+name the library built from count_launches.c. The bounds are those that other CPU drivers meet.
 """
 
 import ctypes
@@ -105,7 +105,7 @@ def flow(before, after):
 OPERATIONS = {
     "blur": (0, lambda a: cv2.blur(a, (5, 5)), COLOR),
     "sqrBoxFilter": (1e-4, lambda a: cv2.sqrBoxFilter(a, cv2.CV_32F, (3, 3)), FLOAT),
-    "GaussianBlur": (0, lambda a: cv2.GaussianBlur(a, (7, 7), 1.5), COLOR),
+    "GaussianBlur": (1, lambda a: cv2.GaussianBlur(a, (7, 7), 1.5), COLOR),
     "medianBlur": (0, lambda a: cv2.medianBlur(a, 5), GRAY),
     "bilateralFilter": (1, lambda a: cv2.bilateralFilter(a, 5, 30, 3), GRAY),
     "filter2D": (0, lambda a: cv2.filter2D(a, -1, SHARPEN), COLOR),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
 use std::marker::PhantomData;
 
+use clift_builtins::{DECLARATIONS, DECLARED_PREFIXES};
 use clift_frontend::protocol::{CompileOptions, Dependency, Found};
 use clift_frontend::{Header, Target};
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
@@ -75,8 +76,18 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// Gives nothing if there were errors, which the record's log then has.
     pub fn compile<'c>(&self, context: &'c Context, record: &mut Record) -> Option<Module<'c>> {
+        let (prelude, log_start) = (self.prelude(), record.log.len());
+        let module = self.compile_after(&prelude, context, record);
+        // Only the errors tell for sure that a source, after its macros and includes, calls one of the rarer builtins.
+        if module.is_some() || !DECLARED_PREFIXES.iter().any(|prefix| record.log[log_start..].contains(prefix)) {
+            return module;
+        }
+        record.log.truncate(log_start);
+        self.compile_after(&(prelude + DECLARATIONS), context, record)
+    }
+
+    fn compile_after<'c>(&self, prelude: &str, context: &'c Context, record: &mut Record) -> Option<Module<'c>> {
         let arguments = self.arguments();
-        let prelude = self.prelude();
         let own = [(SOURCE_NAME.as_bytes(), self.text), (PRELUDE_NAME.as_bytes(), prelude.as_bytes())];
         let headers = self.headers.iter().map(|header| (&header.name[..], &header.source[..]));
         let mut files = Vec::new();
@@ -140,7 +151,7 @@ impl Source<'_> {
         if self.target.fast_fma {
             text += "#define FP_FAST_FMAF 1\n#ifdef cl_khr_fp64\n#define FP_FAST_FMA 1\n#endif\n";
         }
-        text + BASE_HEADER + clift_builtins::DECLARATIONS
+        text + BASE_HEADER
     }
 }
 
