@@ -20,6 +20,7 @@ typedef UNSIGNED_OF(real) word;
 #define MANTISSA_MASK (((word)1 << MANTISSA_BITS) - 1)
 #define TWO_TO(n) AS(real, (word)((n) + EXPONENT_BIAS) << MANTISSA_BITS)
 #define LEAST_NORMAL TWO_TO(1 - EXPONENT_BIAS)
+#define GREATEST BY_PRECISION(FLT_MAX, DBL_MAX)
 #define REAL_INFINITY ((real)INFINITY)
 #define REAL_NAN ((real)__builtin_nanf(""))
 
@@ -46,10 +47,12 @@ HELPER real square_root(real x) { return __builtin_elementwise_sqrt(x); }
 HELPER real with_sign(real x, real sign) { return __builtin_elementwise_copysign(x, sign); }
 HELPER real times_sign(real x, real sign) { return from_bits(to_bits(x) ^ (to_bits(sign) & SIGN_BIT)); }
 HELPER bool is_nan(real x) { return x != x; }
-HELPER bool is_finite(real x) { return magnitude(x) < REAL_INFINITY; }
 HELPER bool is_integer(real x) { return nearest(x) == x; }
 HELPER bool is_odd(real integer) { return !is_integer(integer * 0.5f); }
 HELPER bool has_sign_bit(real x) { return with_sign(1, x) < 0; }
+
+// LLVM merges comparisons with infinity, zero and the least normal number into a test of the bits, which is dearer.
+HELPER bool is_finite(real x) { return magnitude(x) <= GREATEST; }
 
 // Horner's rule. Long polynomials run their high terms as two chains in x^2, which halves the latency.
 HELPER real polynomial(real x, constant real *terms, int count) {
@@ -129,13 +132,10 @@ HELPER Split split_normal(real x) { return split_biased(x, ROUNDER + EXPONENT_BI
 
 // For zero, infinity, NaN and negative numbers, the exponent is the logarithm: an infinity or NaN.
 HELPER Split split(real x) {
-    real bias = ROUNDER + EXPONENT_BIAS;
-    if (UNLIKELY(!(x >= LEAST_NORMAL & x < REAL_INFINITY))) {
-        bias = pick(x == REAL_INFINITY, -REAL_INFINITY, bias + MANTISSA_BITS);
-        bias = pick(x > 0, bias, pick(x == 0, REAL_INFINITY, REAL_NAN));
-        x *= TWO_TO(MANTISSA_BITS);
-    }
-    return split_biased(x, bias);
+    bool tiny = x < LEAST_NORMAL;
+    real bias = pick(tiny, ROUNDER + EXPONENT_BIAS + MANTISSA_BITS, ROUNDER + EXPONENT_BIAS);
+    bias = pick(x > 0, bias, pick(x == 0, REAL_INFINITY, REAL_NAN));
+    return split_biased(pick(tiny, x * TWO_TO(MANTISSA_BITS), x), pick(x > GREATEST, -REAL_INFINITY, bias));
 }
 
 // 2^n, for an integer n that is the exponent of a normal number.
