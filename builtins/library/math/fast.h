@@ -33,8 +33,9 @@ HELPER float coarse_log2(Split parts) {
 // The exponentials above would add a NaN's payload to its exponent.
 HELPER float or_nan(float result, float argument) { return pick(is_nan(argument), REAL_NAN, result); }
 
+// Beyond its domain the result means nothing, but the limit keeps it from growing.
 HELPER float coarse_sine(float x, float offset) {
-    float r = negate_if_odd(reduce_moderate(x, 1, offset));
+    float r = within(negate_if_odd(reduce_moderate(x, 1, offset)), PI / 2);
     return ODD_POLYNOMIAL(r, HALF_SIN_TERMS);
 }
 

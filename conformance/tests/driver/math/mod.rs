@@ -96,6 +96,15 @@ fn sines_never_exceed_one() {
     }
 }
 
+#[test]
+fn fast_sines_stay_bounded_beyond_their_domain() {
+    let (cl, mut rng) = (Cl::new(), Rng::new(2));
+    let huge = calls((0..2000).map(|_| ((16.0 + 111.0 * rng.unit()).exp2(), 0.0)));
+    for expression in ["half_sin(x)", "half_cos(x)", "native_sin(x)", "native_cos(x)"] {
+        assert!(evaluate(&cl, expression, FLOAT, "", &huge).iter().all(|value| value.abs() < 1.0004), "{expression}");
+    }
+}
+
 /// One function of each signature.
 #[test]
 fn vectors_and_address_spaces_agree_with_scalars() {
