@@ -38,16 +38,17 @@ HELPER ulong as_lanes(uint4 ballot) { return (ulong)ballot.y << 32 | ballot.x; }
 HELPER ulong own_bit(void) { return 1UL << own_lane(); }
 HELPER ulong lanes_below(void) { return own_bit() - 1; }
 HELPER ulong lanes_up_to_own(void) { return 2 * own_bit() - 1; }
+HELPER ulong all_lanes(void) { return ULONG_MAX >> (64 - lane_count()); }
 HELPER ulong whole_sub_group(void) { return ULONG_MAX >> (64 - get_sub_group_size()); }
 
 BUILTIN uint4 sub_group_ballot(int predicate) { return as_ballot(__clift_ballot(predicate)); }
 BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return sub_group_ballot_bit_extract(ballot, own_lane()); }
 BUILTIN int sub_group_ballot_bit_extract(uint4 ballot, uint index) { return (index < 32 ? ballot.x : ballot.y) >> index & 1; }
-BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return __builtin_popcountg(as_lanes(ballot) & whole_sub_group()); }
+BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return __builtin_popcountg(as_lanes(ballot) & all_lanes()); }
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot) { return __builtin_popcountg(as_lanes(ballot) & lanes_up_to_own()); }
 BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot) { return __builtin_popcountg(as_lanes(ballot) & lanes_below()); }
 BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return first_of(as_lanes(ballot)); }
-BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return 63 - __builtin_clzg(as_lanes(ballot) & whole_sub_group(), 64); }
+BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return 63 - __builtin_clzg(as_lanes(ballot) & all_lanes(), 64); }
 
 BUILTIN uint4 get_sub_group_eq_mask(void) { return as_ballot(own_bit()); }
 BUILTIN uint4 get_sub_group_ge_mask(void) { return as_ballot(whole_sub_group() & ~lanes_below()); }

@@ -163,6 +163,8 @@ fn sub_groups_know_their_members_and_votes() {
         case("sub_group_ballot_find_msb(sub_group_ballot(x > 0))", move |view| {
             positive(view).checked_ilog2().map(i64::from)
         }),
+        case("sub_group_ballot_bit_count((uint4)UINT_MAX)", |view| Some(view.lanes as i64)),
+        case("sub_group_ballot_find_msb((uint4)UINT_MAX)", |view| Some(view.lanes as i64 - 1)),
         case("sub_group_ballot_bit_count(get_sub_group_ge_mask())", |view| Some((view.values.len() - view.own) as i64)),
         case("sub_group_ballot_exclusive_scan(sub_group_ballot(x > 0))", |view| {
             Some(view.values[..view.own].iter().filter(|&&value| value > 0).count() as i64)
