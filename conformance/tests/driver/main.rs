@@ -3,10 +3,12 @@
 mod bench;
 mod builtins;
 mod command;
+#[macro_use]
 mod host;
 mod images;
 mod launch;
 mod math;
 mod opencv;
 mod random;
+mod source;
 mod traps;
