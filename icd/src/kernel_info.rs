@@ -59,14 +59,15 @@ pub extern "C" fn argument_info(
     })
 }
 
-fn type_qualifiers(parameter: &Parameter) -> cl_kernel_arg_type_qualifier {
+/// `opencl-sys` makes `cl_kernel_arg_type_qualifier` 32 bits wide, but it is a `cl_bitfield`.
+fn type_qualifiers(parameter: &Parameter) -> cl_bitfield {
     let qualifiers = [
         (parameter.is_const, CL_KERNEL_ARG_TYPE_CONST),
         (parameter.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
         (parameter.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
         (parameter.kind == ArgumentKind::Pipe, CL_KERNEL_ARG_TYPE_PIPE),
     ];
-    qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(bit)).sum()
+    qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(cl_bitfield::from(bit))).sum()
 }
 
 fn entry(kernel: &Kernel, device: Handle<Device>) -> Result<&Arc<Entry>> {
