@@ -27,11 +27,6 @@ impl Compiler {
         Self { config, pool: Pool::new(process::locate()) }
     }
 
-    /// Starts a compiler process, if there is none, without waiting for it. Call it when a build is likely to follow.
-    pub fn warm_up(&self) {
-        self.pool.warm_up();
-    }
-
     /// Ends the idle processes, as `clUnloadPlatformCompiler` asks.
     pub fn unload(&self) {
         self.pool.unload();

@@ -33,13 +33,6 @@ impl Pool {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn warm_up(&self) {
-        let mut state = self.state();
-        if state.idle.is_empty() && state.lent == 0 {
-            state.idle.extend(Process::start(&self.program));
-        }
-    }
-
     pub fn unload(&self) {
         let idle = std::mem::take(&mut self.state().idle);
         drop(idle);

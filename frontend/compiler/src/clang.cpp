@@ -1,8 +1,10 @@
 // Runs clang on one source, since its C API cannot emit IR. `clang.rs` is the other half.
 
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -26,6 +28,8 @@ struct Listener {
     void *state;
     void (*log)(void *state, Bytes text);
     void (*looked_up)(void *state, Bytes path, Found found, Bytes contents);
+    size_t max_expansion;
+    void (*expanded_too_far)();
 };
 
 namespace {
@@ -79,6 +83,46 @@ private:
     const Listener &listener;
 };
 
+// Clang warns of a pragma for an extension that it does not know, or knows only in later versions of the language. The
+// device has those whose macros are defined.
+struct ExtensionPragmas : clang::PPCallbacks {
+    clang::Preprocessor &preprocessor;
+
+    ExtensionPragmas(clang::Preprocessor &preprocessor) : preprocessor(preprocessor) {}
+
+    void PragmaOpenCLExtension(clang::SourceLocation start, const clang::IdentifierInfo *name,
+                               clang::SourceLocation end, unsigned) override {
+        if (!name->hasMacroDefinition())
+            return;
+        auto &diagnostics = preprocessor.getDiagnostics();
+        diagnostics.pushMappings(start);
+        for (auto id : {clang::diag::warn_pragma_unknown_extension, clang::diag::warn_pragma_unsupported_extension})
+            diagnostics.setSeverity(id, clang::diag::Severity::Ignored, start);
+        diagnostics.popMappings(end);
+    }
+};
+
+struct Action : clang::EmitLLVMOnlyAction {
+    const Listener &listener;
+    // The tokens that macros have made since the last one that came from a file.
+    size_t expansion = 0;
+
+    Action(LLVMContext *context, const Listener &listener) : EmitLLVMOnlyAction(context), listener(listener) {}
+
+    bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
+        auto &preprocessor = compiler.getPreprocessor();
+        preprocessor.addPPCallbacks(std::make_unique<ExtensionPragmas>(preprocessor));
+        preprocessor.setPreprocessToken(true);
+        preprocessor.setTokenWatcher([this](const clang::Token &token) {
+            if (token.getLocation().isMacroID() && ++expansion > listener.max_expansion)
+                listener.expanded_too_far();
+            if (token.getLocation().isFileID() && token.isNot(clang::tok::eof))
+                expansion = 0;
+        });
+        return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
+    }
+};
+
 } // namespace
 
 // Gives null if there were errors. Files in memory hide those on disk, and the first of two with one name wins.
@@ -102,7 +146,7 @@ extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *
         compiler.setVirtualFileSystem(overlay);
         compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
         compiler.setVerboseOutputStream(stream);
-        clang::EmitLLVMOnlyAction action(unwrap(context));
+        Action action(unwrap(context), *listener);
         if (compiler.ExecuteAction(action))
             module = action.takeModule();
     }

@@ -9,6 +9,7 @@ use clift_frontend::protocol::{CompileOptions, Dependency, Found};
 use clift_frontend::{Header, Target};
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
+use crate::limits::{MACRO_TOKENS, expanded_too_far};
 use crate::llvm::{Context, Module};
 
 /// What logs and reports call the program's own source.
@@ -98,7 +99,13 @@ impl Source<'_> {
         arguments.iter().for_each(|argument| record.notice_clock(argument.as_bytes()));
 
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-        let listener = Listener { state: std::ptr::from_mut(record).cast(), log, looked_up };
+        let listener = Listener {
+            state: std::ptr::from_mut(record).cast(),
+            log,
+            looked_up,
+            max_expansion: MACRO_TOKENS,
+            expanded_too_far,
+        };
         // SAFETY: the arrays, what they point to and the record all outlive the call, and the module is ours to keep.
         unsafe {
             let module =
@@ -136,13 +143,8 @@ impl Source<'_> {
         let standard = &self.options.standard[..];
         let mut text = String::from("#pragma clang system_header\n");
         for name in &self.target.extensions {
-            let is_feature = name.starts_with("__opencl_c_");
-            if !is_feature || standard >= "CL2.0" {
+            if !name.starts_with("__opencl_c_") || standard >= "CL2.0" {
                 text += &format!("#define {name} 1\n");
-            }
-            // This makes an extension known, so that enabling it draws no warning.
-            if !is_feature {
-                text += &format!("#pragma OPENCL EXTENSION {name} : begin\n");
             }
         }
         if standard >= "CL2.0" {
@@ -186,6 +188,8 @@ struct Listener {
     state: *mut c_void,
     log: extern "C" fn(&mut Record, Bytes),
     looked_up: extern "C" fn(&mut Record, Bytes, i32, Bytes),
+    max_expansion: usize,
+    expanded_too_far: extern "C" fn(),
 }
 
 extern "C" fn log(record: &mut Record, text: Bytes) {

@@ -11,6 +11,8 @@ const STACK_BYTES: usize = 16 << 20;
 const TOO_DEEP: &str = "the source nests too deeply: compiling it passed the limit of 16 MiB of stack";
 const MEMORY_BYTES: u64 = 2 << 30;
 const TOO_LARGE: &str = "the compiler ran out of memory; its limit is 2 GiB, or the host's own if that is lower";
+pub const MACRO_TOKENS: usize = 10_000_000;
+const TOO_MANY_TOKENS: &str = "the expansion of one macro passed the limit of 10 million tokens";
 const SECONDS: u32 = 600;
 const TOO_LONG: &str = "the build passed the limit of 600 seconds";
 /// A process that has ever been this large ends after its job, so that a big build leaves no big process.
@@ -22,8 +24,7 @@ static STACK_TOP: AtomicUsize = AtomicUsize::new(0);
 static TICKS: AtomicU32 = AtomicU32::new(0);
 
 unsafe extern "C" {
-    #[link_name = "_ZSt15set_new_handlerPFvvE"]
-    fn set_new_handler(handler: extern "C" fn()) -> *mut c_void;
+    fn clift_on_no_memory(handler: extern "C" fn());
 }
 
 /// Ends at once. Running LLVM's destructors would only keep the host waiting.
@@ -75,10 +76,14 @@ pub fn install() {
         }
         libc::sigprocmask(libc::SIG_SETMASK, &zeroed(), null_mut());
 
-        set_new_handler(on_no_memory);
+        clift_on_no_memory(on_no_memory);
         llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(on_fatal_error));
     }
     std::panic::set_hook(Box::new(|panic| die(&[b"internal compiler error: ", panic.to_string().as_bytes()])));
+}
+
+pub extern "C" fn expanded_too_far() {
+    die(&[TOO_MANY_TOKENS.as_bytes()])
 }
 
 extern "C" fn on_no_memory() {
@@ -96,7 +101,7 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, _context: *mut c_
     match signal {
         libc::SIGALRM => tick(),
         libc::SIGSEGV if depth < 2 * STACK_BYTES => die(&[TOO_DEEP.as_bytes()]),
-        // LLVM and Rust both abort when `malloc` fails.
+        // Rust aborts when `malloc` fails.
         libc::SIGABRT if std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) => on_no_memory(),
         _ => die(&[b"internal compiler error: the compiler process crashed"]),
     }

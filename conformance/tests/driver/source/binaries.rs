@@ -122,7 +122,10 @@ fn damage_under_a_good_checksum_gives_an_error_or_a_program() {
         };
         bytes[place] ^= rng.within(1..=255) as u8;
         let status = load_binary(&cl, &resealed(bytes)).and_then(|program| program.try_build(""));
-        assert!(matches!(status, Ok(()) | Err(CL_INVALID_BINARY | CL_BUILD_PROGRAM_FAILURE)), "{status:?} at {place}");
+        assert!(
+            matches!(status, Ok(()) | Err(CL_INVALID_BINARY | CL_BUILD_PROGRAM_FAILURE | CL_OUT_OF_RESOURCES)),
+            "{status:?} at {place}"
+        );
         refused += usize::from(status.is_err());
     }
     assert!(refused > 0);

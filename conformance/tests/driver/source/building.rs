@@ -35,6 +35,8 @@ fn enabling_every_extension_leaves_the_log_empty() {
     for options in ["-DN=1", "-DN=1 -cl-std=CL3.0"] {
         assert_eq!(cl.build(&source, options).log(), "");
     }
+    let missing = source + "\n#pragma OPENCL EXTENSION cl_khr_gl_msaa_sharing : enable";
+    assert_mentions(&cl.build(missing, "-DN=1").log(), "unsupported OpenCL extension 'cl_khr_gl_msaa_sharing'");
 }
 
 #[test]

@@ -66,12 +66,18 @@ fn a_death_during_a_build_fails_only_that_build() {
 fn running_out_of_memory_names_the_limit() {
     in_child(UNCACHED, || {
         // The compiler inherits this, and so reaches its limit sooner.
-        let limit = libc::rlimit { rlim_cur: 128 << 20, rlim_max: libc::RLIM_INFINITY };
+        let limit = libc::rlimit { rlim_cur: 64 << 20, rlim_max: libc::RLIM_INFINITY };
         call!(setrlimit(libc::RLIMIT_DATA, &limit));
         assert_mentions(&failure(&explosive_source(), ""), "out of memory; its limit is 2 GiB");
         call!(setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur: libc::RLIM_INFINITY, ..limit }));
         assert_builds();
     });
+}
+
+#[test]
+fn a_macro_that_explodes_names_the_limit() {
+    assert_mentions(&failure(&explosive_source(), ""), "limit of 10 million tokens");
+    assert_builds();
 }
 
 #[test]

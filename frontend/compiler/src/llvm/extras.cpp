@@ -38,3 +38,9 @@ extern "C" const char *clift_constant_data(LLVMValueRef value, size_t *length) {
 extern "C" void clift_set_option(const char *name, const char *value) {
     cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, value);
 }
+
+// The handler must not return.
+extern "C" void clift_on_no_memory(void (*handler)()) {
+    std::set_new_handler(handler);
+    install_bad_alloc_error_handler([](void *, const char *, bool) { std::get_new_handler()(); });
+}
