@@ -1,5 +1,6 @@
 //! What the host functions of one launch share.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Mutex, PoisonError};
 
 /// The most bytes that one launch may print. A `printf` that would pass it prints nothing and returns -1.
@@ -9,6 +10,8 @@ pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 #[derive(Debug, Default)]
 #[repr(C)]
 pub struct Environment {
+    /// The address of checking mode's tables. Kernels read it, so it comes first.
+    pub checks: AtomicUsize,
     output: Mutex<Vec<u8>>,
 }
 

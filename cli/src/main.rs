@@ -1,5 +1,6 @@
 //! The `clift` command.
 
+mod check;
 mod files;
 mod install;
 mod run;

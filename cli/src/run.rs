@@ -3,14 +3,21 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 
-use crate::files;
+use crate::{check, files};
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Report kernels' bugs, and fail if there were any
+    #[arg(long, value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    check: Option<check::Level>,
+    /// Write the reports to this file too
+    #[arg(long, value_name = "FILE", requires = "check")]
+    json: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -21,8 +28,11 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let mut command = Command::new(&options.command[0]);
     // ocl-icd takes a library in the first variable. Khronos' loader finds no folder there, and reads the second.
     command.args(&options.command[1..]).env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
-    let error = command.exec();
-    Ok(cannot_start(&command, &error))
+    let outcome = match options.check {
+        Some(level) => check::run(&mut command, level, options.json.as_deref())?,
+        None => Err(command.exec()),
+    };
+    Ok(outcome.unwrap_or_else(|error| cannot_start(&command, &error)))
 }
 
 /// Ends with the status that a shell would give.

@@ -10,6 +10,8 @@ pub struct Executable {
     pub kernels: Vec<Kernel>,
     /// Bytes of program-scope variables in the global address space.
     pub global_variables_size: u64,
+    /// Present in checking mode.
+    pub checks: Option<crate::checks::Tables>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

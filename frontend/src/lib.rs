@@ -5,6 +5,7 @@
 
 mod binary;
 mod cache;
+pub mod checks;
 mod checksum;
 mod client;
 mod executable;
@@ -53,6 +54,8 @@ pub struct Target {
     pub max_global_variable_size: u64,
     /// The CPU fuses multiply-add, so `FP_FAST_FMA` and `FP_FAST_FMAF` are defined.
     pub fast_fma: bool,
+    /// What kernels check while they run.
+    pub checks: checks::Level,
 }
 
 #[derive(Clone, Debug, Default)]

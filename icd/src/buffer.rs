@@ -76,6 +76,7 @@ pub fn device_addresses(buffer: &Memory) -> Result<Vec<cl_ulong>> {
     let root = buffer.parent().map_or(buffer, |(parent, _)| parent);
     let asked = root.properties().chunks(2).any(|pair| pair == [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1]);
     ensure!(asked, CL_INVALID_OPERATION, "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+    buffer.note_written(0, buffer.size());
     Ok(vec![buffer.address() as cl_ulong; buffer.context().devices().len()])
 }
 

@@ -92,6 +92,7 @@ pub extern "C" fn native(
             let slot = bytes.get_mut(location.wrapping_sub(arguments.address())..).and_then(|it| it.first_chunk_mut());
             *slot.ok_or_else(|| error!(CL_INVALID_VALUE, "args_mem_loc points outside args"))? =
                 buffer.address().to_ne_bytes();
+            buffer.note_written(0, buffer.size());
             held.push(buffer);
         }
         Ok(Command::call(CL_COMMAND_NATIVE_KERNEL, move |_| {

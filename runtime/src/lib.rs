@@ -4,6 +4,7 @@
 //! [`Command`](command::Command) is a value; a [`Queue`] wraps it in an [`Event`] and hands that to its device's
 //! engine once nothing blocks it. The rules of the API live here, and its pointers and handles in `clift-icd`.
 
+mod check;
 pub mod clock;
 pub mod command;
 pub mod context;

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use clift_codegen::CpuLevel;
+use clift_frontend::checks::Level;
 
 macro_rules! settings {
     ($($(#[$meaning:meta])+ $field:ident: $type:ty = $variable:literal, $expected:literal, $parse:expr;)+) => {
@@ -28,6 +29,11 @@ macro_rules! settings {
 settings! {
     /// Prints the reason for each error.
     log: bool = "CLIFT_LOG", "0 or 1", switch;
+    /// Reports kernels' bugs.
+    check: Level = "CLIFT_CHECK", "0, 1 or bounds",
+        |text| [("0", Level::Off), ("bounds", Level::Bounds), ("1", Level::All)].iter().find(|it| it.0 == text).map(|it| it.1);
+    /// A file that gets checking mode's reports as lines of JSON, in place of standard error.
+    check_log: PathBuf = "CLIFT_CHECK_LOG", "a file", folder;
     /// The work-items that run together in SIMD lanes.
     lanes: u32 = "CLIFT_LANES", "1, 4, 8, 16, 32 or 64",
         |text| text.parse().ok().filter(|lanes| [1, 4, 8, 16, 32, 64].contains(lanes));

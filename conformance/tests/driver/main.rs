@@ -2,6 +2,7 @@
 
 mod bench;
 mod builtins;
+mod check;
 mod command;
 #[macro_use]
 mod host;

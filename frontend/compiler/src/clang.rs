@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::marker::PhantomData;
 
 use clift_builtins::{DECLARATIONS, DECLARED_PREFIXES};
+use clift_frontend::checks::Level;
 use clift_frontend::protocol::{CompileOptions, Dependency, Found};
 use clift_frontend::{Header, Target};
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
@@ -29,7 +30,6 @@ const FLAGS: &[&str] = &[
     "-disable-llvm-passes",
     "-disable-llvm-verifier",
     "-disable-lifetime-markers",
-    "-discard-value-names",
     "-debug-info-kind=line-tables-only",
     "-fdebug-compilation-dir=.",
     "-ffp-contract=on",
@@ -121,7 +121,12 @@ impl Source<'_> {
         words.push(target.extensions.iter().fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
         words.push(format!("-D__OPENCL_VERSION__={}", target.version));
         words.push(format!("-include{PRELUDE_NAME}"));
+        // Checking mode's reports quote the source and name private variables.
+        let is_checked = target.checks != Level::Off;
         let choices = [
+            (!is_checked, "-discard-value-names"),
+            (is_checked, "-dwarf-version=5"),
+            (is_checked, "-gembed-source"),
             (options.relaxed_math, "-cl-fast-relaxed-math"),
             (!options.strict_aliasing, "-relaxed-aliasing"),
             (!self.offers("__opencl_c_images"), "-U__IMAGE_SUPPORT__"),

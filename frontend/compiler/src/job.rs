@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use clift_frontend::Executable;
+use clift_frontend::checks::Level;
 use clift_frontend::protocol::{self, ByteBuf, Input, Product, Request, Response};
 
 use crate::clang::{Record, Source};
@@ -64,7 +65,11 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
         passes::close(&module);
     }
     let bitcode = module.bitcode().into();
-    let executable = if job.executable { protocol::encode(&finish(&module, &Dump::new(request))?) } else { Vec::new() };
+    let executable = if job.executable {
+        protocol::encode(&finish(&module, job.target.checks, &Dump::new(request))?)
+    } else {
+        Vec::new()
+    };
     let (dependencies, repeatable) = (record.dependencies(), !record.reads_clock);
     Ok(Product { bitcode, executable: executable.into(), dependencies, repeatable })
 }
@@ -78,10 +83,10 @@ fn link<'c>(context: &'c Context, modules: &[ByteBuf]) -> Result<Module<'c>> {
     Ok(whole)
 }
 
-fn finish(module: &Module, dump: &Dump) -> Result<Executable> {
+fn finish(module: &Module, checks: Level, dump: &Dump) -> Result<Executable> {
     dump.write("raw.ll", module);
     let global_variables_size = kernels::global_variables_size(module);
-    passes::lower(module)?;
+    let checks = passes::lower(module, checks)?;
     dump.write("optimized.ll", module);
 
     let mut translation = translate::Translation::new(module.layout());
@@ -93,7 +98,7 @@ fn finish(module: &Module, dump: &Dump) -> Result<Executable> {
     if cfg!(debug_assertions) {
         clift_ir::verify(&module).map_err(|error| Failure::new(format!("internal compiler error: {error}")))?;
     }
-    Ok(Executable { module, kernels, global_variables_size })
+    Ok(Executable { module, kernels, global_variables_size, checks })
 }
 
 /// The stem of the files that show a job's stages, if they were asked for.

@@ -53,13 +53,13 @@ impl Layout {
 pub struct Place {
     start: usize,
     layout: Layout,
-    _owner: Option<Arc<Memory>>,
+    owner: Option<Arc<Memory>>,
 }
 
 impl Place {
     pub fn new(memory: &Arc<Memory>, layout: Layout) -> Result<Self> {
         memory.check_range(layout.offset, layout.span)?;
-        Ok(Self { start: memory.address() + layout.offset, layout, _owner: Some(memory.clone()) })
+        Ok(Self { start: memory.address() + layout.offset, layout, owner: Some(memory.clone()) })
     }
 
     pub fn bytes(memory: &Arc<Memory>, offset: usize, size: usize) -> Result<Self> {
@@ -72,7 +72,7 @@ impl Place {
         ensure!(address != 0, CL_INVALID_VALUE, "{name} is null");
         let start = address.checked_add(layout.offset).filter(|start| start.checked_add(layout.span).is_some());
         let start = start.ok_or_else(|| error!(CL_INVALID_VALUE, "the region at {name} passes the end of memory"))?;
-        Ok(Self { start, layout, _owner: None })
+        Ok(Self { start, layout, owner: None })
     }
 
     /// # Safety
@@ -80,6 +80,17 @@ impl Place {
     pub unsafe fn host(name: &str, address: usize, size: usize) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
         unsafe { Self::in_host(name, address, Layout::linear(0, size)) }
+    }
+
+    /// Tells checking mode that a command writes here.
+    pub(super) fn note_written(&self) {
+        let Some(owner) = self.owner.as_ref().filter(|_| crate::settings::get().check.is_some()) else { return };
+        let mut position = 0;
+        while position < self.size() {
+            let (address, size) = self.run_at(position);
+            owner.note_written(address - owner.address(), size);
+            position += size;
+        }
     }
 
     pub(super) fn region(&self) -> [usize; 3] {

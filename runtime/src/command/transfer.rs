@@ -48,6 +48,7 @@ struct Transfer {
 impl Transfer {
     fn run_on(&self, device: &Device) {
         assert_eq!(self.from.size(), self.to.size());
+        self.to.note_written();
         let copy = |bytes: Range<usize>| {
             let mut position = bytes.start;
             while position < bytes.end {
@@ -79,6 +80,7 @@ struct Fill {
 
 impl Work for Fill {
     fn run(&self, execution: &Execution) -> Result<()> {
+        self.place.note_written();
         let fill = |bytes: Range<usize>| {
             let mut position = bytes.start;
             while position < bytes.end {

@@ -124,5 +124,6 @@ pub(crate) fn compiler_target() -> clift_frontend::Target {
         extensions: extensions().chain(c_features()).map(|(name, _)| name.into()).collect(),
         max_global_variable_size: limits::GLOBAL_VARIABLE as u64,
         fast_fma: machine::has_fma(),
+        checks: crate::settings::get().check.unwrap_or_default(),
     }
 }

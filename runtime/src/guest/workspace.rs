@@ -53,24 +53,27 @@ impl Workspace {
         result
     }
 
-    /// Runs a launch's tasks until they run out or one faults.
+    /// Runs a launch's tasks until they run out or one faults. Checking mode gets `shadow_size` zeros before the scratch.
     ///
     /// # Safety
-    /// The launch's arguments are valid.
+    /// The launch's arguments are valid, and `shadow_size` keeps the scratch aligned.
     pub unsafe fn run(
         &mut self,
         launch: &Launch,
         tasks: &mut dyn Iterator<Item = Range<u64>>,
         zero_memory: bool,
+        shadow_size: usize,
     ) -> Result<Option<Stop>> {
         let scratch_size = launch.scratch_size();
-        if self.scratch.size() < scratch_size {
-            self.scratch = map(scratch_size)?;
+        if self.scratch.size() < scratch_size + shadow_size {
+            self.scratch = map(scratch_size + shadow_size)?;
         }
         if self.signal_stack.is_none() {
             self.signal_stack = Some(SignalStack::install()?);
         }
-        let scratch = self.scratch.start() as *mut u8;
+        // SAFETY: the mapping has room for both.
+        unsafe { (self.scratch.start() as *mut u8).write_bytes(0, shadow_size) };
+        let scratch = (self.scratch.start() + shadow_size) as *mut u8;
         let visit =
             Visit { launch, stack_bottom: self.stack.start(), resume_point: Cell::new(0), stop: Cell::new(None) };
         // SAFETY: the scratch is this thread's, page-aligned and large enough, and the trampoline sets the mode.

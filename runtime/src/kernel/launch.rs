@@ -10,6 +10,7 @@ use opencl_sys::{CL_OUT_OF_RESOURCES, cl_command_type};
 use super::arguments::{Arguments, local_memory_size};
 use super::tier::{self, Tasks};
 use super::{Kernel, Range};
+use crate::check::{self, Session};
 use crate::command::{Command, Execution, Work};
 use crate::device::limits::LOCAL_MEMORY;
 use crate::guest::{self, Stop, Workspace};
@@ -77,21 +78,35 @@ impl Work for KernelWork {
                 launch
             }
         };
-        let outcome = self.run_tasks(&tier::force(&self.entry, launch)?, execution.queue);
+        let launch = tier::force(&self.entry, launch)?;
+        let checks = self.start_checks(&launch, execution.queue)?;
+        environment.checks.store(checks.as_ref().map_or(0, Session::address), Ordering::Relaxed);
+        let outcome = self.run_tasks(&launch, execution.queue, checks.as_ref().map_or(0, Session::thread_shadow_size));
+        checks.iter().for_each(Session::finish);
         print(&environment.take_output());
         outcome.map_err(|error| error!(error.code, "kernel `{}` was stopped: {error}", self.entry.signature.name))
     }
 }
 
 impl KernelWork {
-    fn run_tasks(&self, launch: &Launch, queue: &Queue) -> Result<()> {
+    fn start_checks<'a>(&'a self, launch: &Launch, queue: &'a Queue) -> Result<Option<Session<'a>>> {
+        let Self { entry, range, arguments: Arguments { values, memories } } = self;
+        let Some(kernel) = &entry.checks else { return Ok(None) };
+        let (local_size, scratch_size) = (local_memory_size(entry, values.iter()) as usize, launch.scratch_size());
+        let (signature, context) = (&entry.signature, queue.context());
+        Session::new(check::Launch { kernel, signature, context, range, values, memories, local_size, scratch_size })
+            .map(Some)
+    }
+
+    fn run_tasks(&self, launch: &Launch, queue: &Queue, shadow_size: usize) -> Result<()> {
         let watch = Watch::start_if_needed(queue.context());
         let zero_memory = queue.context().options().zero_memory;
         let failure = OnceLock::new();
         let verdict = || failure.get().or_else(|| watch.as_ref()?.verdict());
         let run = |launch: &Launch, tasks: Tasks| {
             // SAFETY: `self` keeps the arguments' memory alive, and the host vouches for raw addresses.
-            let mut run = || Workspace::borrow(|workspace| unsafe { workspace.run(launch, tasks, zero_memory) });
+            let mut run =
+                || Workspace::borrow(|workspace| unsafe { workspace.run(launch, tasks, zero_memory, shadow_size) });
             let outcome = match &watch {
                 Some(watch) => watch.exposed(run),
                 None => run(),

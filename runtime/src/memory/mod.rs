@@ -13,11 +13,12 @@ use opencl_sys::*;
 pub(crate) use pages::Pages;
 pub use svm::SvmHeap;
 
+use crate::check::Shadow;
 use crate::command::{self, Place};
 use crate::device::limits::BASE_ALIGNMENT;
 use crate::image::Image;
 use crate::process::Lock;
-use crate::{Context, Destructors, Identity, Result, bail, ensure, error, object_in_context};
+use crate::{Context, Destructors, Identity, Result, bail, ensure, error, object_in_context, settings};
 
 /// What a memory object's bytes mean.
 pub enum Kind {
@@ -58,6 +59,8 @@ pub struct Memory {
     size: usize,
     /// The address of each mapping that is not yet undone.
     mappings: Lock<Vec<usize>>,
+    /// Used only in an object that has no parent.
+    pub(crate) shadow: Shadow,
 }
 
 object_in_context!(Memory);
@@ -76,8 +79,14 @@ impl Memory {
             flags = MemFlags::READ_WRITE;
         }
         let address = storage.address();
-        let (destructors, identity, mappings) = Default::default();
-        Arc::new(Self { destructors, identity, storage, context, kind, flags, properties, address, size, mappings })
+        let (destructors, identity, mappings, shadow) = Default::default();
+        let memory =
+            Self { destructors, identity, storage, context, kind, flags, properties, address, size, mappings, shadow };
+        // Checking mode follows neither the host's own writes nor those through images.
+        if matches!(memory.storage, Storage::Host(_)) || !matches!(memory.kind, Kind::Buffer) {
+            memory.note_written(0, size);
+        }
+        Arc::new(memory)
     }
 
     /// # Safety
@@ -159,6 +168,20 @@ impl Memory {
         }
     }
 
+    /// The object that owns this one's memory, and the offset there.
+    pub(crate) fn root(&self) -> (&Memory, usize) {
+        let root = self.parent().map_or(self, |(parent, _)| parent.root().0);
+        (root, self.address - root.address)
+    }
+
+    /// Tells checking mode that these bytes get values by some way other than a kernel's pointer.
+    pub fn note_written(&self, offset: usize, size: usize) {
+        if settings::get().check == Some(clift_frontend::checks::Level::All) {
+            let (root, start) = self.root();
+            root.shadow.note_written(start + offset..root.size.min(start + offset + size), root.size);
+        }
+    }
+
     pub fn host_pointer(&self) -> Option<usize> {
         self.flags.contains(MemFlags::USE_HOST_PTR).then_some(self.address)
     }
@@ -186,6 +209,9 @@ impl Memory {
         ensure!(size > 0, CL_INVALID_VALUE, "size is zero");
         self.check_range(offset, size)?;
         self.flags.check_host_access(access)?;
+        if flags != CL_MAP_READ {
+            self.note_written(offset, size);
+        }
         self.mappings.lock().push(self.address + offset);
         Ok(self.address + offset)
     }

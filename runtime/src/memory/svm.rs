@@ -1,6 +1,7 @@
 //! Shared virtual memory. Kernels run in the host's address space, so every allocation is fine-grained with atomics.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use opencl_sys::*;
 
@@ -33,11 +34,16 @@ impl SvmHeap {
         Ok(())
     }
 
+    /// The allocation that holds an address.
+    pub fn extent_at(&self, address: usize) -> Option<Range<usize>> {
+        let allocations = self.0.lock();
+        let (&start, (_, size)) = allocations.range(..=address).next_back()?;
+        Some(start..start + size).filter(|extent| extent.contains(&address))
+    }
+
     /// The bytes from `address` to the end of its allocation, if it is in one.
     pub fn room_at(&self, address: usize) -> Option<usize> {
-        let allocations = self.0.lock();
-        let (start, (_, size)) = allocations.range(..=address).next_back()?;
-        (start + size).checked_sub(address).filter(|&room| room > 0)
+        self.extent_at(address).map(|extent| extent.end - address)
     }
 
     /// Checks what can be known of a range: memory from the host's own allocator is shared too.

@@ -7,12 +7,13 @@ use clift_frontend::Kernel as Signature;
 
 use crate::device::machine;
 use crate::kernel::Pace;
-use crate::{Result, guest, settings};
+use crate::{Result, check, guest, settings};
 
 pub struct Executable {
     code: Arc<clift_codegen::Program>,
     kernels: Vec<(Signature, OnceLock<Arc<Entry>>)>,
     global_variables_size: u64,
+    checks: Option<Arc<check::Program>>,
 }
 
 /// One kernel of an executable. Every kernel object of that name shares it, and so shares its machine code.
@@ -21,6 +22,7 @@ pub struct Entry {
     pub facts: Facts,
     pub(crate) code: clift_codegen::Kernel,
     pub(crate) pace: Pace,
+    pub(crate) checks: Option<check::Kernel>,
 }
 
 impl Executable {
@@ -29,11 +31,12 @@ impl Executable {
             lanes: settings::get().lanes,
             cpu_level: machine::cpu_level(),
             widen: settings::get().tier != Some(settings::Tier::Cranelift),
-            host_function: clift_builtins::host_function,
+            host_function: check::host_function,
         };
         let code = guest::on_own_stack(|| Ok(clift_codegen::Program::new(linked.module, settings)?))?;
         let kernels = linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect();
-        Ok(Arc::new(Self { code, kernels, global_variables_size: linked.global_variables_size }))
+        let checks = linked.checks.map(check::Program::new);
+        Ok(Arc::new(Self { code, kernels, global_variables_size: linked.global_variables_size, checks }))
     }
 
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
@@ -45,12 +48,14 @@ impl Executable {
     }
 
     pub(crate) fn entry(&self, name: &str) -> Result<Option<Arc<Entry>>> {
-        let Some((signature, entry)) = self.kernels.iter().find(|(signature, _)| signature.name == name) else {
+        let Some(index) = self.kernels.iter().position(|(signature, _)| signature.name == name) else {
             return Ok(None);
         };
+        let (signature, entry) = &self.kernels[index];
         let make = || {
+            let checks = self.checks.as_ref().map(|program| check::Kernel::new(program, index));
             let code = self.code.kernel(signature.function, signature.required_sub_group_size);
-            Arc::new(Entry { signature: signature.clone(), facts: code.facts(), code, pace: Pace::default() })
+            Arc::new(Entry { signature: signature.clone(), facts: code.facts(), code, pace: Pace::default(), checks })
         };
         guest::on_own_stack(|| Ok(Some(entry.get_or_init(make).clone())))
     }

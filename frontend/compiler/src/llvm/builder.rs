@@ -5,10 +5,10 @@ use llvm_sys::prelude::LLVMBuilderRef;
 
 use super::{Module, Opcode, Type, Value};
 
-const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
+pub(super) const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
 pub struct Builder<'a> {
-    raw: LLVMBuilderRef,
+    pub(super) raw: LLVMBuilderRef,
     module: &'a Module<'a>,
 }
 

@@ -3,6 +3,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/IntegerDivision.h>
 
@@ -43,4 +44,23 @@ extern "C" void clift_set_option(const char *name, const char *value) {
 extern "C" void clift_on_no_memory(void (*handler)()) {
     std::set_new_handler(handler);
     install_bad_alloc_error_handler([](void *, const char *, bool) { std::get_new_handler()(); });
+}
+
+// Moves an instruction under a condition, and gives the branch that ends the other arm.
+extern "C" LLVMValueRef clift_guard(LLVMValueRef guarded, LLVMValueRef condition, LLVMValueRef otherwise) {
+    auto *instruction = unwrap<Instruction>(guarded);
+    Instruction *taken, *skipped;
+    SplitBlockAndInsertIfThenElse(unwrap(condition), instruction->getIterator(), &taken, &skipped);
+    instruction->moveBefore(taken->getIterator());
+    if (otherwise) {
+        auto *merged = PHINode::Create(instruction->getType(), 2, "", taken->getSuccessor(0)->begin());
+        instruction->replaceAllUsesWith(merged);
+        merged->addIncoming(instruction, taken->getParent());
+        merged->addIncoming(unwrap(otherwise), skipped->getParent());
+    }
+    return wrap(skipped);
+}
+
+extern "C" unsigned clift_argument_alignment(LLVMValueRef call, unsigned index) {
+    return unwrap<CallBase>(call)->getParamAlign(index).valueOrOne().value();
 }

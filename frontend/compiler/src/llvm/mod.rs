@@ -13,6 +13,7 @@ macro_rules! llvm {
 }
 
 mod builder;
+mod edit;
 mod flow;
 mod machine;
 mod module;

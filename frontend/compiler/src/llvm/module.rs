@@ -74,6 +74,10 @@ impl Context {
         Type(llvm!(LLVMIntTypeInContext(self.raw, width)))
     }
 
+    pub fn void(&self) -> Type {
+        Type(llvm!(LLVMVoidTypeInContext(self.raw)))
+    }
+
     pub fn double(&self) -> Type {
         Type(llvm!(LLVMDoubleTypeInContext(self.raw)))
     }

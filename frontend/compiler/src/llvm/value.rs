@@ -14,7 +14,7 @@ use super::*;
 pub struct Value(pub(super) LLVMValueRef);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Block(LLVMBasicBlockRef);
+pub struct Block(pub(super) LLVMBasicBlockRef);
 
 /// What an attribute is about.
 #[derive(Clone, Copy)]

@@ -28,7 +28,7 @@ pub fn link(module: &Module) -> Result<()> {
 }
 
 /// Splits a mangled name into the function's name and its parameters.
-fn split_mangled(name: &str) -> Option<(&str, &str)> {
+pub fn split_mangled(name: &str) -> Option<(&str, &str)> {
     let name = name.strip_prefix("_Z")?;
     let (length, rest) = name.split_at(name.find(|digit: char| !digit.is_ascii_digit())?);
     rest.split_at_checked(length.parse().ok()?)

@@ -1,11 +1,13 @@
 //! Takes clang's raw output to LLVM IR that is ready to be translated.
 
 mod calls;
+mod check;
 mod inline;
 mod library;
 mod optimize;
 mod prepare;
 
+use clift_frontend::checks::{Level, Tables};
 use clift_frontend::protocol::CompileOptions;
 pub use library::source_name;
 
@@ -41,14 +43,18 @@ pub fn close(module: &Module) {
 
 /// Needs: a closed program, unoptimized. Leaves: its kernels and what they call, builtins included, with reducible
 /// control flow and no `switch`.
-pub fn lower(module: &Module) -> Result<()> {
+pub fn lower(module: &Module, checks: Level) -> Result<Option<Tables>> {
     prepare::run(module);
     library::link(module)?;
+    let tables = (checks != Level::Off).then(|| check::instrument(module, checks)).transpose()?;
+    if tables.is_some() {
+        library::link(module)?;
+    }
     let order = calls::bottom_up(module)?;
     calls::mark_convergence(&order);
     optimize::run(module, &order);
     module.remove_unused();
-    Ok(())
+    Ok(tables)
 }
 
 /// True for what came from the builtin library, which is optimized already.

@@ -1,0 +1,54 @@
+// Checks image coordinates where the specification leaves those outside undefined: without a sampler, and with
+// `CLK_ADDRESS_NONE`. Each overload takes a builtin's leading arguments, then a label.
+#include "check.h"
+#include "image/image.h"
+
+ulong __clift_host_check_outside(ulong label, ulong item, ulong xy, long z, Image image);
+
+HELPER bool is_inside(Image image, uint axis_count, int4 at, ulong label) {
+    constant int *size = image->levels[0].size;
+    bool inside =
+        ((uint)at.x < size[0]) & (axis_count < 2 | (uint)at.y < size[1]) & (axis_count < 3 | (uint)at.z < size[2]);
+    if (UNLIKELY(!inside))
+        __clift_host_check_outside(label, global_item(), (ulong)(uint)at.y << 32 | (uint)at.x, at.z, image);
+    return inside;
+}
+
+// An array's layer is clamped in a read.
+HELPER bool can_sample(Image image, Sampler sampler, int4 at, ulong label) {
+    return addressing(sampler) != CLK_ADDRESS_NONE || is_inside(image, dimensions(image), at, label);
+}
+
+// The far edge itself counts as inside, since rounding can put a coordinate there.
+HELPER int pixel_of(Image image, Sampler sampler, uint axis, float at) {
+    int size = image->levels[0].size[axis];
+    at = sampler & CLK_NORMALIZED_COORDS_TRUE ? at * size : at;
+    return at == size ? size - 1 : (int)__builtin_elementwise_floor(at);
+}
+
+HELPER bool can_sample(Image image, Sampler sampler, float4 at, ulong label) {
+    int4 pixel = (int4)(pixel_of(image, sampler, 0, at.x), pixel_of(image, sampler, 1, at.y),
+                        pixel_of(image, sampler, 2, at.z), 0);
+    return can_sample(image, sampler, pixel, label);
+}
+
+#define SAMPLED_AT(T, Coordinates)                                                                         \
+    CHECK BUILTIN bool __clift_check_read(read_only T image, sampler_t sampler, Coordinates at, ulong label) { \
+        return can_sample(IMAGE(image), __clift_word(sampler), widen(at), label);                          \
+    }
+#define SAMPLED(T, N, ...) SAMPLED_AT(T, int##N) SAMPLED_AT(T, float##N)
+
+#define UNSAMPLED_AS(name, access, T, N, count)                            \
+    CHECK BUILTIN bool name(access T image, int##N at, ulong label) {      \
+        return is_inside(IMAGE(image), count(IMAGE(image)), widen(at), label); \
+    }
+#define UNSAMPLED(T, N, ...)                                       \
+    UNSAMPLED_AS(__clift_check_read, read_only, T, N, dimensions)  \
+    UNSAMPLED_AS(__clift_check_read, read_write, T, N, dimensions) \
+    UNSAMPLED_AS(__clift_check_write, write_only, T, N, axes)      \
+    UNSAMPLED_AS(__clift_check_write, read_write, T, N, axes)
+
+EACH_MIPMAPPED_COLOR_IMAGE(SAMPLED)
+EACH_DEPTH_IMAGE(SAMPLED)
+EACH_COLOR_IMAGE(UNSAMPLED)
+EACH_DEPTH_IMAGE(UNSAMPLED)

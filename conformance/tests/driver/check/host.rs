@@ -1,0 +1,219 @@
+//! Reports' contents, and checks that depend on what the host did.
+
+use std::ptr::{null, null_mut};
+
+use clift_conformance::sys::*;
+use clift_conformance::{Child, Cl, Kernel, Local, Object, Owned, Range, check, create};
+use serde_json::{Value, json};
+
+use super::{checked, reports};
+use crate::command::{clift, outcome};
+
+const SPILL: &str = "kernel void spill(global int *out) {\n    out[get_global_id(0)] = 7;\n}";
+
+#[track_caller]
+fn assert_one_report(expected: Value) {
+    let reports = reports();
+    assert_eq!(reports.len(), 1, "{reports:#?}");
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(&reports[0][key], value, "{key} of {:#}", reports[0]);
+    }
+}
+
+#[test]
+fn a_sub_buffer_has_its_own_bounds_and_the_rest_is_spared() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let whole = cl.zeroed::<i32>(128);
+        cl.kernel(SPILL).run(8, &[&whole.slice(64..69)]);
+        assert_eq!(whole.read(), [&[0; 64][..], &[7; 5], &[0; 59]].concat());
+        assert_one_report(json!({
+            "kind": "out-of-bounds", "kernel": "spill", "file": "<source>", "line": 2, "access": "write",
+            "source": "out[get_global_id(0)] = 7;", "work_item": [5], "object": "out", "offset": 20, "size": 4, "count": 3,
+        }));
+    });
+}
+
+#[test]
+fn a_report_is_printed_once_for_all_launches() {
+    let outcome = Child::new().env("CLIFT_CHECK", "1").run(|| {
+        let cl = Cl::new();
+        let (kernel, out) = (cl.kernel(SPILL), cl.zeroed::<i32>(6));
+        (0..3).for_each(|_| kernel.run(8, &[&out]));
+    });
+    outcome.assert_success();
+    let expected = [
+        "clift: <source>:2:27: out-of-bounds write in kernel `spill`",
+        "      2 | out[get_global_id(0)] = 7;",
+        "  work-item (6) writes 4 bytes at offset 24 of argument `out`, which has 24 bytes",
+        "  count in this launch: 2",
+    ];
+    assert_eq!(outcome.stderr.lines().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_race_names_both_sides_in_a_range_with_partial_groups() {
+    checked(&[("CLIFT_THREADS", "1")], || {
+        let cl = Cl::new();
+        let source = "kernel void k(global int *a, global int *b) {
+            int x = get_global_id(0), y = get_global_id(1);
+            if (x == 14 && y == 21) a[32] = 1;
+            if (x == 13 && y == 24) b[1] = b[0];
+        }";
+        let (whole, range) = (cl.zeroed::<i32>(64), Range::new([5, 5]).local([3, 2]).offset([10, 20]));
+        cl.build(source, "-cl-std=CL3.0").only_kernel().run(range, &[&whole, &whole.slice(32..34)]);
+        let other = json!({
+            "file": "<source>", "line": 3, "column": 43, "source": "if (x == 14 && y == 21) a[32] = 1;",
+            "access": "write", "work_item": [14, 21],
+        });
+        assert_one_report(json!({"kind": "race", "line": 4, "work_item": [13, 24], "object": "b", "other": other}));
+    });
+}
+
+#[test]
+fn variables_and_headers_are_named() {
+    checked(&[], || {
+        let (cl, folder) = (Cl::new(), tempfile::tempdir().unwrap());
+        let header = folder.path().join("last.h");
+        std::fs::write(&header, "\u{feff}int last(int *p, int n) { return p[n]; }\r\n").unwrap();
+        let source = "#include \"last.h\"
+            kernel void k(global int *out, int n) { int digits[3] = {1, 2, 3}; *out = last(digits, n); }
+            kernel void l(int n) { local short tile[5]; tile[n] = 0; }";
+        let program = cl.build(source, &format!("-I {}", folder.path().display()));
+        program.kernel("k").run(1, &[&cl.zeroed::<i32>(1), &3]);
+        assert_one_report(
+            json!({"file": header, "source": "int last(int *p, int n) { return p[n]; }", "object": "digits"}),
+        );
+        program.kernel("l").run(1, &[&-1]);
+        assert_one_report(json!({"line": 3, "object": "tile", "offset": -2, "size": 2}));
+    });
+}
+
+#[test]
+fn every_way_to_write_gives_bytes_a_value() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let (buffer, zeros, queue) = (cl.uninitialized::<i32>(64), cl.zeroed::<i32>(64), cl.queue());
+        let copy = cl.kernel(
+            "kernel void k(global int *to, global int *from) { to[get_global_id(0)] = from[get_global_id(0)]; }",
+        );
+        let assert_unset_from = |first: usize| {
+            copy.run(64, &[&zeros, &buffer]);
+            assert_one_report(json!({"kind": "uninitialized", "offset": first * 4, "count": 64 - first}));
+        };
+        buffer.read();
+        assert_unset_from(0);
+        buffer.write(&[1; 8]);
+        assert_unset_from(8);
+        let raw = buffer.raw();
+        // SAFETY: the pattern has four bytes, and the mapping is not used.
+        unsafe {
+            check(clEnqueueFillBuffer(queue, raw, [0].as_ptr().cast(), 4, 32, 32, 0, null(), null_mut()));
+            assert_unset_from(16);
+            check(clEnqueueCopyBuffer(queue, zeros.raw(), raw, 0, 64, 32, 0, null(), null_mut()));
+            assert_unset_from(24);
+            let mapped = create(|status| {
+                clEnqueueMapBuffer(queue, raw, CL_TRUE, CL_MAP_WRITE, 96, 32, 0, null(), null_mut(), status)
+            });
+            check(clEnqueueUnmapMemObject(queue, raw, mapped, 0, null(), null_mut()));
+        }
+        assert_unset_from(32);
+        copy.run(31, &[&buffer.slice(32..64), &zeros]);
+        assert_unset_from(63);
+        copy.run(64, &[&buffer, &zeros]);
+        copy.run(64, &[&zeros, &buffer]);
+        assert_eq!(reports(), [] as [Value; 0]);
+    });
+}
+
+#[test]
+fn launches_do_not_race_with_earlier_ones() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let out = cl.zeroed::<i32>(64);
+        let kernel = cl.kernel(
+            "kernel void k(global int *p, local int *q, int by) {
+                p[(get_global_id(0) + by) % 64] += q[(get_local_id(0) + by) % 16] = by;
+            }",
+        );
+        (1..5).for_each(|by| kernel.run(Range::groups(64, 16), &[&out, &Local(64), &by]));
+        assert_eq!((out.read(), reports()), (vec![10; 64], vec![]));
+    });
+}
+
+#[test]
+fn a_pointer_into_shared_memory_may_reach_its_whole_allocation() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let kernel = cl.kernel("kernel void k(global int *middle) { middle[(int)get_global_id(0) - 5] = 1; }");
+        // SAFETY: the pointer is within the allocation, which outlives the launch.
+        unsafe {
+            let memory = clSVMAlloc(cl.context(), CL_MEM_READ_WRITE, 40, 0);
+            check(clSetKernelArgSVMPointer(kernel.raw(), 0, memory.byte_add(16)));
+            kernel.run(12, &[]);
+            clSVMFree(cl.context(), memory);
+        }
+        assert_one_report(json!({"kind": "out-of-bounds", "offset": -20, "count": 2}));
+    });
+}
+
+#[test]
+fn image_coordinates_are_checked_where_no_sampler_defines_them() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let mut format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_FLOAT };
+        // SAFETY: there is no host pointer.
+        let image =
+            create(|status| unsafe { clCreateImage2D(cl.context(), 0, &mut format, 4, 3, 0, null_mut(), status) });
+        let (image, out) = (Owned::new(Object::Memory, image), cl.zeroed::<f32>(20));
+        let kernel = |access: &str, body: &str| -> Kernel {
+            let start = "int2 at = (int2)(get_global_id(0), get_global_id(1)); out += at.y * 5 + at.x;";
+            cl.kernel(format!("kernel void k({access} image2d_t picture, global float *out) {{ {start}\n{body}; }}"))
+        };
+        let sampled = |mode: &str, at: &str| {
+            format!("const sampler_t s = CLK_ADDRESS_{mode}; *out = read_imagef(picture, s, {at}).x")
+        };
+        for (access, body) in [
+            ("write_only", "write_imagef(picture, at, 1)".to_owned()),
+            ("read_only", "*out = read_imagef(picture, at).x".to_owned()),
+            ("read_only", sampled("NONE", "at")),
+            ("read_only", sampled("NONE", "convert_float2(at) + 0.5f")),
+        ] {
+            let kernel = kernel(access, &body);
+            kernel.run([4, 3], &[&image, &out]);
+            kernel.run([5, 4], &[&image, &out]);
+            assert_one_report(
+                json!({"kind": "outside-image", "line": 2, "object": "picture", "work_item": [4, 0], "count": 8}),
+            );
+        }
+        kernel("read_only", &sampled("CLAMP", "at")).run([5, 4], &[&image, &out]);
+        assert_eq!(reports(), [] as [Value; 0]);
+    });
+}
+
+#[test]
+fn the_command_merges_its_childrens_reports_and_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = include_str!("../../../../examples/squares.c");
+    for (name, source) in [("good", source.to_owned()), ("bad", source.replace("*= numbers[i]", "= numbers[i + 8]"))] {
+        std::fs::write(folder.path().join("main.c"), source).unwrap();
+        outcome(std::process::Command::new("clang-22").args(["main.c", "-lOpenCL", "-o", name]).current_dir(&folder))
+            .assert_success();
+    }
+    let run = |option: &str, script: &str| {
+        let ran = outcome(clift().args(["run", option, "--json", "out.json", "sh", "-c", script]).current_dir(&folder));
+        let json: Value = serde_json::from_slice(&std::fs::read(folder.path().join("out.json")).unwrap()).unwrap();
+        (ran.status.code().unwrap(), ran.stderr, json)
+    };
+    assert_eq!(run("--check", "./good"), (0, "clift: 0 reports\n".into(), json!([])));
+    let (status, printed, json) = run("--check=bounds", "./bad; cd /; $OLDPWD/bad");
+    assert_eq!((status, json.as_array().unwrap().len(), &json[0]["count"]), (3, 1, &json!(16)));
+    assert!(
+        printed.contains("out-of-bounds read in kernel `square`") && printed.ends_with("count: 16\nclift: 1 report\n"),
+        "{printed}"
+    );
+    assert_eq!(run("--check", "./bad; exit 9").0, 9);
+    // The signal goes to the command, which passes it on and still reports.
+    let (status, _, json) = run("--check", "./bad; kill $PPID; exec sleep 60");
+    assert_eq!((status, &json[0]["count"]), (128 + libc::SIGTERM, &json!(8)));
+}
