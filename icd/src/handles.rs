@@ -7,7 +7,8 @@
 use std::any::Any;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
-use std::sync::{OnceLock, Weak};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{MutexGuard, OnceLock, Weak};
 
 use clift_runtime::Object;
 use clift_runtime::process::{Lock, PerProcess};
@@ -202,31 +203,10 @@ const QUARANTINE: usize = 1000;
 /// Each chunk is twice the size of the one before.
 static CHUNKS: [OnceLock<Box<[Slot]>>; 26] = [const { OnceLock::new() }; 26];
 
-#[derive(Default)]
-struct Supply {
-    fresh: &'static [Slot],
-    retired: VecDeque<&'static Slot>,
-}
-
-fn supply() -> &'static Lock<Supply> {
-    static SUPPLY: PerProcess<Lock<Supply>> = PerProcess::new();
-    SUPPLY.get(Lock::default)
-}
-
-impl Supply {
-    fn take(&mut self) -> &'static Slot {
-        if self.retired.len() > QUARANTINE
-            && let Some(slot) = self.retired.pop_front()
-        {
-            return slot;
-        }
-        if self.fresh.is_empty() {
-            let index = CHUNKS.iter().position(|chunk| chunk.get().is_none()).expect("memory runs out before handles");
-            let slot = |_| Slot { dispatch: &TABLE, state: Lock::default() };
-            self.fresh = CHUNKS[index].get_or_init(|| (0..FIRST_CHUNK << index).map(slot).collect());
-        }
-        self.fresh.split_off_first().expect("a chunk has slots")
-    }
+/// Slots whose objects have died, the oldest first.
+fn retired() -> MutexGuard<'static, VecDeque<&'static Slot>> {
+    static RETIRED: PerProcess<Lock<VecDeque<&'static Slot>>> = PerProcess::new();
+    RETIRED.get(Lock::default).lock()
 }
 
 impl Slot {
@@ -238,8 +218,23 @@ impl Slot {
         })
     }
 
+    fn vacant() -> &'static Slot {
+        static NEXT: AtomicUsize = AtomicUsize::new(FIRST_CHUNK);
+        // The lock also has chunks made in order.
+        let mut retired = retired();
+        if retired.len() > QUARANTINE
+            && let Some(slot) = retired.pop_front()
+        {
+            return slot;
+        }
+        let number = NEXT.fetch_add(1, Ordering::Relaxed);
+        let index = (number / FIRST_CHUNK).ilog2() as usize;
+        let (size, empty) = (FIRST_CHUNK << index, |_| Slot { dispatch: &TABLE, state: Lock::default() });
+        &CHUNKS[index].get_or_init(|| (0..size).map(empty).collect())[number - size]
+    }
+
     fn assign(object: Weak<dyn Object>) -> usize {
-        let slot = supply().lock().take();
+        let slot = Self::vacant();
         slot.state.lock().object = Some(object);
         std::ptr::from_ref(slot) as usize
     }
@@ -247,7 +242,7 @@ impl Slot {
     fn retire(address: usize) {
         if let Some(slot) = Self::at(address) {
             slot.state.lock().object = None;
-            supply().lock().retired.push_back(slot);
+            retired().push_back(slot);
         }
     }
 }

@@ -86,8 +86,13 @@ impl Workspace {
                 launch.run(task..task + 1, scratch);
             }
         };
-        visit.announced(|| self.call(&visit.resume_point, || tasks.for_each(run)));
-        Ok(visit.stop.get())
+        let mut outcome = Ok(());
+        let run_all = || {
+            tasks.for_each(run);
+            Ok(())
+        };
+        visit.announced(|| self.call(&visit.resume_point, || outcome = catch_panic(run_all)));
+        outcome.map(|()| visit.stop.get())
     }
 
     /// Calls `body` through the trampoline. It must not unwind.

@@ -1,6 +1,7 @@
 //! A kernel that faults or never ends fails its command, and the process goes on.
 
 use std::os::unix::process::ExitStatusExt;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use clift_conformance::sys::*;
@@ -88,4 +89,63 @@ fn terminating_a_context_ends_running_and_waiting_commands() {
     assert_eq!(kernel.try_run(1, &[]), Err(CL_CONTEXT_TERMINATED_KHR));
     assert_eq!(call!(terminate(cl.context())), CL_CONTEXT_TERMINATED_KHR);
     run_good_kernel(&ordinary);
+}
+
+#[test]
+fn the_timeout_ends_every_shape_of_endless_loop() {
+    in_child(&[("CLIFT_KERNEL_TIMEOUT", "0.05")], || {
+        let cl = Cl::new();
+        let flag = cl.zeroed::<u32>(1);
+        for body in [
+            "for (;;);",
+            "again: goto again;",
+            "while (!*p) barrier(CLK_GLOBAL_MEM_FENCE);",
+            "while (!*p) printf(\"\");",
+            "for (float x = 1; !*p; x = sin(x)) if (x > 2) *p = 1;",
+        ] {
+            let kernel = cl.kernel(format!("kernel void k(volatile global uint *p) {{ {body} }}"));
+            assert_eq!(kernel.try_run(Range::groups(256, 64), &[&flag]), Err(CL_OUT_OF_RESOURCES), "{body}");
+        }
+    });
+}
+
+#[test]
+fn work_items_that_miss_a_barrier_hold_nobody_up() {
+    let cl = Cl::new();
+    for wait in [
+        "if (i < n) barrier(CLK_LOCAL_MEM_FENCE);",
+        "if (i >= n) { done[i] = 1; return; } barrier(CLK_LOCAL_MEM_FENCE);",
+        "for (uint j = 0; j < i % n; j++) barrier(CLK_LOCAL_MEM_FENCE);",
+    ] {
+        let source =
+            format!("kernel void k(global int *done, uint n) {{ uint i = get_local_id(0); {wait} done[i] = 1; }}");
+        let done = cl.zeroed::<i32>(64);
+        cl.kernel(source).run(Range::groups(64, 64), &[&done, &21u32]);
+        assert_eq!(done.read(), [1; 64], "{wait}");
+    }
+}
+
+#[test]
+fn a_later_handler_that_raises_the_fault_again_leaves_it_to_the_driver() {
+    static DRIVERS: OnceLock<libc::sigaction> = OnceLock::new();
+    extern "C" fn dump_and_raise(signal: libc::c_int) {
+        // SAFETY: this puts back the action from before, as Python's `faulthandler` does.
+        unsafe {
+            libc::sigaction(signal, DRIVERS.wait(), std::ptr::null_mut());
+            libc::raise(signal);
+        }
+    }
+    in_child(&[], || {
+        let cl = Cl::new();
+        run_good_kernel(&cl);
+        // SAFETY: all zeros is a valid action, and the handler has the signature that its flags say.
+        DRIVERS.get_or_init(|| unsafe {
+            let mut before = std::mem::zeroed();
+            let (sa_sigaction, sa_flags) = (dump_and_raise as *const () as usize, libc::SA_NODEFER | libc::SA_ONSTACK);
+            libc::sigaction(libc::SIGSEGV, &libc::sigaction { sa_sigaction, sa_flags, ..before }, &mut before);
+            before
+        });
+        assert_eq!(cl.kernel(WRITE_AT).try_run(1, &[&0usize, &0i64]), Err(CL_OUT_OF_RESOURCES));
+        run_good_kernel(&cl);
+    });
 }
