@@ -14,7 +14,7 @@ pub extern "C" fn info(
 ) -> cl_int {
     boundary::call("clGetKernelInfo", handle, || {
         let (kernel, reply) = (handle.get()?, Reply::new(room, value, size));
-        let from_source = matches!(kernel.program().origin(), Origin::Source(_) | Origin::Link);
+        let from_source = matches!(kernel.program().origin(), Origin::Source(_) | Origin::Link { .. });
         match name {
             CL_KERNEL_FUNCTION_NAME => reply.text(&kernel.signature().name),
             CL_KERNEL_NUM_ARGS => reply.value(kernel.signature().arguments.len() as cl_uint),
@@ -38,6 +38,8 @@ pub extern "C" fn argument_info(
     boundary::call("clGetKernelArgInfo", kernel, || {
         let (kernel, reply) = (kernel.get()?, Reply::new(room, value, size));
         let parameter = kernel.parameter(index as usize)?;
+        let shown = kernel.program().shows_arguments();
+        ensure!(shown, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was not built with -cl-kernel-arg-info");
         match name {
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => reply.value(match parameter.kind {
                 ArgumentKind::Global | ArgumentKind::Image | ArgumentKind::Pipe => CL_KERNEL_ARG_ADDRESS_GLOBAL,

@@ -69,7 +69,9 @@ impl Program {
                 };
                 indices.into_iter().map(request).collect::<Result<_>>()?
             }
-            Origin::Link | Origin::BuiltIn => bail!(CL_INVALID_OPERATION, "program is not from source or a binary"),
+            Origin::Link { .. } | Origin::BuiltIn => {
+                bail!(CL_INVALID_OPERATION, "program is not from source or a binary")
+            }
         };
         self.begin(Stage::Build, options, requests)
     }
@@ -94,8 +96,8 @@ impl Program {
         inputs: &[Arc<Program>],
     ) -> Result<Job> {
         inputs.iter().try_for_each(|input| context.check_owns("an input program", &**input))?;
-        let program =
-            Self::unbuilt(context, Origin::Link, if devices.is_empty() { context.devices() } else { devices })?;
+        let origin = Origin::Link { shows_arguments: inputs.iter().any(|input| input.shows_arguments()) };
+        let program = Self::unbuilt(context, origin, if devices.is_empty() { context.devices() } else { devices })?;
         let mut requests = Vec::new();
         for (index, device) in program.devices.iter().enumerate() {
             let builds: Vec<Build> = inputs.iter().filter_map(|input| input.build_for(device).ok()).collect();

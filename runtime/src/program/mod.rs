@@ -21,7 +21,10 @@ use crate::{Context, Device, Identity, Result, error, object_in_context};
 pub enum Origin {
     Source(Vec<u8>),
     Binary,
-    Link,
+    /// Whether an input was compiled with `-cl-kernel-arg-info`.
+    Link {
+        shows_arguments: bool,
+    },
     BuiltIn,
 }
 
@@ -102,6 +105,14 @@ impl Program {
     pub fn binaries(&self) -> Vec<Option<Binary>> {
         let shown = !matches!(self.origin, Origin::BuiltIn);
         self.state.lock().builds.iter().map(|build| build.binary.clone().filter(|_| shown)).collect()
+    }
+
+    /// Whether the host may ask about kernels' arguments. We always know them, but other drivers do not, and a program
+    /// that is tested here should work there.
+    pub fn shows_arguments(&self) -> bool {
+        let asks = |build: &Build| build.options.split(u8::is_ascii_whitespace).any(|it| it == b"-cl-kernel-arg-info");
+        matches!(self.origin, Origin::BuiltIn | Origin::Link { shows_arguments: true })
+            || self.state.lock().builds.iter().any(asks)
     }
 
     /// The executable of the first device that has one.

@@ -4,7 +4,9 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 
 use clift_conformance::sys::*;
-use clift_conformance::{Cl, Local, Object, Owned, Program, Range, check, info, info_list, info_text};
+use clift_conformance::{
+    Cl, Kernel, Local, Object, Owned, Program, Range, check, info, info_list, info_text, try_info,
+};
 
 use super::{COUNT_UP, PATIENCE, mailbox, post};
 
@@ -157,4 +159,19 @@ fn the_built_in_kernels_compute_what_their_names_say() {
     assert_eq!(product.read(), [14., 32., 32., 77.]);
     program.kernel("clift_saxpy").run(4, &[&10f32, &a, &product]);
     assert_eq!(product.read(), [24., 52., 62., 117.]);
+}
+
+#[test]
+fn argument_information_needs_its_option_and_has_the_specified_sizes() {
+    let (cl, source) = (Cl::new(), "kernel void k(global const float4 *restrict in) {}");
+    let qualifiers =
+        |kernel: &Kernel| try_info!(u64, clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_TYPE_QUALIFIER));
+    assert_eq!(qualifiers(&cl.kernel(source)), Err(CL_KERNEL_ARG_INFO_NOT_AVAILABLE));
+    let (object, option) = (cl.program(source), c"-cl-kernel-arg-info");
+    check(call!(clCompileProgram(object.raw(), 0, null(), option.as_ptr(), 0, null(), null(), None, null_mut())));
+    for program in [cl.build(source, "-cl-kernel-arg-info"), link(&cl, &[&object], c"").1.unwrap()] {
+        let kernel = program.only_kernel();
+        assert_eq!(qualifiers(&kernel), Ok(vec![(CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT).into()]));
+        assert_eq!(info_text!(clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_NAME)), "in");
+    }
 }

@@ -76,12 +76,14 @@ fn nesting_past_the_limits_fails_and_names_them() {
 
 #[test]
 fn arguments_and_attributes_are_reported() {
-    let kernel = Cl::new().kernel(
+    let program = Cl::new().build(
         "typedef struct { int a; } pair;
         __attribute__((reqd_work_group_size(2, 1, 3), vec_type_hint(uint4)))
         kernel void k(global const unsigned int *restrict in, local volatile float4 *tile, constant char *text,
                       write_only image2d_t picture, pair both) {}",
+        "-cl-kernel-arg-info",
     );
+    let kernel = program.only_kernel();
     let attributes = info_text!(clGetKernelInfo(kernel.raw(), CL_KERNEL_ATTRIBUTES));
     assert_eq!(attributes, "reqd_work_group_size(2,1,3) vec_type_hint(uint4)");
     let (constant, none) = (CL_KERNEL_ARG_TYPE_CONST, CL_KERNEL_ARG_ACCESS_NONE);
