@@ -25,8 +25,8 @@ fn allowed_cpus() -> Vec<usize> {
 }
 
 fn split(parent: cl_device_id, properties: &[isize]) -> Result<Vec<cl_device_id>, cl_int> {
-    let (mut parts, mut count) = (vec![null_mut(); 8], 0);
-    match call!(clCreateSubDevices(parent, properties.as_ptr(), 8, parts.as_mut_ptr(), &mut count)) {
+    let (mut parts, mut count) = (vec![null_mut(); 1024], 0);
+    match call!(clCreateSubDevices(parent, properties.as_ptr(), 1024, parts.as_mut_ptr(), &mut count)) {
         CL_SUCCESS => Ok(parts[..count as usize].into()),
         error => Err(error),
     }
@@ -183,4 +183,17 @@ fn doubles_have_all_that_the_first_version_of_opencl_required() {
     let rounding = CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
     let config = info!(cl_device_fp_config, clGetDeviceInfo(device(), CL_DEVICE_DOUBLE_FP_CONFIG));
     assert_eq!(config, rounding | CL_FP_FMA | CL_FP_INF_NAN | CL_FP_DENORM);
+}
+
+#[test]
+fn each_listed_affinity_domain_divides_the_device_and_no_other_does() {
+    let listed = info!(cl_bitfield, clGetDeviceInfo(device(), CL_DEVICE_PARTITION_AFFINITY_DOMAIN));
+    for domain in (0..6).map(|bit| 1 << bit) {
+        let parts = split(device(), &[CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain as isize, 0]);
+        assert_eq!(parts.is_ok(), listed & domain != 0, "{domain:#x}");
+        if let Ok(parts) = parts {
+            assert!(parts.len() > 1);
+            assert_eq!(parts.into_iter().map(compute_units).sum::<cl_uint>(), compute_units(device()));
+        }
+    }
 }

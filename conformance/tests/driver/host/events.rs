@@ -2,8 +2,8 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Barrier, Mutex};
 use std::thread;
 
 use clift_conformance::sys::*;
@@ -239,4 +239,40 @@ fn queue_hints_are_checked_and_reported_back() {
     assert_eq!(try_info!(u64, clGetCommandQueueInfo(queue.raw(), CL_QUEUE_PROPERTIES_ARRAY)), Ok(hints.into()));
     assert_eq!(create(&[CL_QUEUE_PRIORITY_KHR, 3, 0]), Err(CL_INVALID_VALUE));
     assert_eq!(create(&[CL_QUEUE_PRIORITY_KHR, high, CL_QUEUE_PRIORITY_KHR, high, 0]), Err(CL_INVALID_VALUE));
+}
+
+#[test]
+fn of_two_ready_commands_the_one_of_higher_priority_starts_first() {
+    /// A device of one compute unit runs this many commands at once.
+    const RUNNERS: usize = 4;
+    static ARRIVED: Barrier = Barrier::new(RUNNERS + 1);
+    static ONE_MAY_LEAVE: Barrier = Barrier::new(2);
+    static ORDER: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+    extern "C" fn occupy(_: *mut c_void) {
+        static FIRST: Mutex<()> = Mutex::new(());
+        ARRIVED.wait();
+        // All but one stay here for good.
+        std::mem::forget(FIRST.lock());
+        ONE_MAY_LEAVE.wait();
+    }
+    extern "C" fn note(priority: *mut c_void) {
+        // SAFETY: the arguments are one number.
+        ORDER.lock().unwrap().push(unsafe { *priority.cast() });
+    }
+    in_child(&[("CLIFT_THREADS", "1")], || {
+        let cl = Cl::new().with_queue(OUT_OF_ORDER);
+        for _ in 0..RUNNERS {
+            check(enqueue!(clEnqueueNativeKernel(cl.queue(), Some(occupy), null_mut(), 0, 0, null(), null())));
+        }
+        ARRIVED.wait();
+        let queues = [CL_QUEUE_PRIORITY_LOW_KHR, CL_QUEUE_PRIORITY_HIGH_KHR].map(|mut priority| {
+            let list = [CL_QUEUE_PRIORITY_KHR, priority.into(), 0];
+            let queue = make!(clCreateCommandQueueWithProperties(cl.context(), cl.device(), list.as_ptr())).unwrap();
+            check(enqueue!(clEnqueueNativeKernel(queue, Some(note), (&raw mut priority).cast(), 4, 0, null(), null())));
+            queue
+        });
+        ONE_MAY_LEAVE.wait();
+        queues.into_iter().for_each(|queue| check(call!(clFinish(queue))));
+        assert_eq!(*ORDER.lock().unwrap(), [CL_QUEUE_PRIORITY_HIGH_KHR, CL_QUEUE_PRIORITY_LOW_KHR]);
+    });
 }
