@@ -2,14 +2,15 @@
 // `float` alone.
 //
 // `half_` keeps ten bits and every special value. `native_` is nearly as accurate as a float, but its sine and cosine
-// have an absolute error. The relaxed functions are the native ones, less the care for what is not finite.
+// have an absolute error. The relaxed functions are the native ones, less the care for what is not finite. All may take
+// a denormal for zero.
 #pragma once
 
 #include "overloads.h"
 #include "power.h"
 #include "reduction.h"
 
-// Adds n to the exponent of 2^(t - n). Results too small to be normal become zero.
+// Multiplies 2^(t - n) by 2^n in its exponent field. Results too small to be normal become zero.
 #define DEFINE_EXP2(name, TERMS) \
     HELPER float name(float t) { \
         float capped = at_most(t, 128), rounded = capped + ROUNDER, r = capped - (rounded - ROUNDER); \
@@ -18,7 +19,10 @@
     }
 
 DEFINE_EXP2(fine_exp2, EXP2_TERMS)
-DEFINE_EXP2(coarse_exp2, HALF_EXP2_TERMS)
+DEFINE_EXP2(short_exp2, HALF_EXP2_TERMS)
+
+// The lowest bits of a NaN, which are zero in any that arithmetic makes, would be taken for n.
+HELPER float coarse_exp2(float t) { return pick(is_nan(t), REAL_NAN, short_exp2(t)); }
 
 HELPER float fine_log2(Split parts) {
     float s = (parts.mantissa - 1) / (parts.mantissa + 1);
@@ -30,8 +34,11 @@ HELPER float coarse_log2(Split parts) {
     return POLYNOMIAL(f, HALF_LOG2_TERMS) * f + parts.exponent;
 }
 
-// The exponentials above would add a NaN's payload to its exponent.
-HELPER float or_nan(float result, float argument) { return pick(is_nan(argument), REAL_NAN, result); }
+// As `split`, but a denormal counts as zero.
+HELPER Split split_flushed(float x) {
+    float bias = pick(x < LEAST_NORMAL, REAL_INFINITY, pick(x > GREATEST, -REAL_INFINITY, ROUNDER + EXPONENT_BIAS));
+    return split_biased(x, pick(x >= 0, bias, REAL_NAN));
+}
 
 // Beyond its domain the result means nothing, but the limit keeps it from growing.
 HELPER float coarse_sine(float x, float offset) {
@@ -54,10 +61,10 @@ HELPER float turns(float x) {
 
 // The CPU's division and square root are as fast as a portable estimate of them.
 #define FAST_FAMILY(prefix, exp2_of, log2_of) \
-    FAST_1(prefix##exp2, or_nan(exp2_of(x), x)) \
+    FAST_1(prefix##exp2, exp2_of(x)) \
     FAST_1(prefix##exp, prefix##exp2(x * LOG2_E)) \
     FAST_1(prefix##exp10, prefix##exp2(x * LOG2_10)) \
-    FAST_1(prefix##log2, log2_of(split(x))) \
+    FAST_1(prefix##log2, log2_of(split_flushed(x))) \
     FAST_1(prefix##log, prefix##log2(x) * LN2) \
     FAST_1(prefix##log10, prefix##log2(x) * LOG10_2) \
     FAST_2(prefix##powr, prefix##exp2(y * native_log2(x))) \

@@ -136,13 +136,13 @@ pub fn correctly_rounded() -> Vec<Function> {
 macro_rules! fast_family {
     ($prefix:literal, exp $exp:literal, log $log:literal) => {
         [
-            bounded(concat!($prefix, "exp(x)"), $exp, 0, |c, _| c.x().exp()).only(normal_result),
-            bounded(concat!($prefix, "exp2(x)"), $exp, 0, |c, _| c.x().exp2()).only(normal_result),
-            bounded(concat!($prefix, "exp10(x)"), $exp, 0, |c, _| c.x().exp10()).only(normal_result),
-            bounded(concat!($prefix, "log(x)"), $log, 0, |c, _| c.x().log()),
-            bounded(concat!($prefix, "log2(x)"), $log, 0, |c, _| c.x().log2()),
-            bounded(concat!($prefix, "log10(x)"), $log, 0, |c, _| c.x().log10()),
-            bounded(concat!($prefix, "powr(x, y)"), 8192, 0, powr).only(normal_result),
+            bounded(concat!($prefix, "exp(x)"), $exp, 0, |c, _| c.x().exp()).only(no_denormals),
+            bounded(concat!($prefix, "exp2(x)"), $exp, 0, |c, _| c.x().exp2()).only(no_denormals),
+            bounded(concat!($prefix, "exp10(x)"), $exp, 0, |c, _| c.x().exp10()).only(no_denormals),
+            bounded(concat!($prefix, "log(x)"), $log, 0, |c, _| c.x().log()).only(no_denormals),
+            bounded(concat!($prefix, "log2(x)"), $log, 0, |c, _| c.x().log2()).only(no_denormals),
+            bounded(concat!($prefix, "log10(x)"), $log, 0, |c, _| c.x().log10()).only(no_denormals),
+            bounded(concat!($prefix, "powr(x, y)"), 8192, 0, powr).only(no_denormals),
             bounded(concat!($prefix, "rsqrt(x)"), 2, 0, rsqrt),
             rounded(concat!($prefix, "divide(x, y)"), |c, _| c.x().div(&c.y())),
             rounded(concat!($prefix, "recip(x)"), |c, _| Exact::from(1.0).div(&c.x())),
@@ -193,10 +193,10 @@ fn in_first_turn(call: Call, _: f64) -> bool {
     call.x != 0.0 && call.x.abs() <= std::f64::consts::PI
 }
 
-/// A denormal result may become zero, and one at the very end of the range may overflow.
-fn normal_result(_: Call, result: f64) -> bool {
+/// A denormal may become zero, and a result at the very end of the range may overflow.
+fn no_denormals(call: Call, result: f64) -> bool {
     let edges = [f64::MIN_POSITIVE..1.001 * FLOAT.least_normal(), 3.4e38..3.41e38];
-    !edges.iter().any(|edge| edge.contains(&result.abs()))
+    !(call.x as f32).is_subnormal() && !edges.iter().any(|edge| edge.contains(&result.abs()))
 }
 
 fn logb(x: f64) -> f64 {
