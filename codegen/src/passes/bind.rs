@@ -3,7 +3,7 @@
 //! Needs: nothing; it is run again after each round of inlining. Leaves: a key that is no constant as a load, once
 //! [`load_keys`] has run. Cost: one walk.
 
-use clift_ir::{Function, Op, Query, Space, Type};
+use clift_ir::{Cast, Function, Op, Query, Space, Type};
 
 use crate::edit::rewrite;
 
@@ -28,7 +28,11 @@ pub fn bind_arguments(kernel: &mut Function, bindings: &[Binding]) {
     let resolve = |used| fixed.iter().find(|entry| entry.0 == used).map_or(used, |entry| entry.1);
     rewrite(kernel, |b, value| {
         b.function.insts[value].map_uses(resolve);
-        let Op::Key(descriptor) = *b.function.op(value) else { return None };
+        let Op::Key(mut descriptor) = *b.function.op(value) else { return None };
+        // The library holds a descriptor as a word, and the casts of a body just inlined are not folded yet.
+        while let Op::Cast(Cast::Bits, inner) = *b.function.op(descriptor) {
+            descriptor = inner;
+        }
         let Op::Param(index) = *b.function.op(descriptor) else { return None };
         let Binding::Key(key) = bindings[index as usize] else { return None };
         Some(b.function.constant(Type::I64, key))
