@@ -124,3 +124,14 @@ fn source_input(source: &[u8], options: &[u8], headers: &[Header]) -> Result<Inp
 fn bitcode_input(binaries: &[Binary]) -> Input {
     Input::Bitcode(binaries.iter().map(|binary| ByteBuf::from(binary.bitcode())).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_past_the_limit_is_refused_by_name() {
+        let error = source_input(&vec![0; (MAX_SOURCE_MIB << 20) + 1], b"", &[]).unwrap_err();
+        assert!(matches!(error, Error::Failed(log) if log.contains("limit of 256 MiB")));
+    }
+}

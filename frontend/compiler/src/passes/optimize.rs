@@ -14,7 +14,13 @@ use crate::llvm::{self, Module, Opcode, Shape, Value};
 const SIMPLIFY: &CStr = c"lower-expect,sroa,early-cse,simplifycfg";
 
 const OPTIMIZE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
-    loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+    loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,gvn<no-pre>,\
+    instcombine<no-verify-fixpoint>,adce,simplifycfg";
+
+/// Rotating one loop takes time for each block of its function, so a function with very many does without.
+const OPTIMIZE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
+    loop(loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+const HUGE_BLOCKS: usize = 1500;
 
 /// For a function with no loop and no private variable, where the rest would find little.
 const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
@@ -63,7 +69,7 @@ fn optimize(module: &Module, function: Value) {
     }
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     llvm::set_option(c"unroll-threshold", if has_arrays { UNROLLED_SIZE_WITH_ARRAYS } else { UNROLLED_SIZE });
-    function.run_passes(OPTIMIZE);
+    function.run_passes(if function.reverse_postorder().len() > HUGE_BLOCKS { OPTIMIZE_HUGE } else { OPTIMIZE });
 }
 
 /// Makes the work-group size a constant in a kernel that requires one.
