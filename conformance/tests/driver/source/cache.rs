@@ -15,7 +15,7 @@ fn a_cached_build_starts_no_compiler_process() {
     });
     in_child(&[], || {
         assert_eq!(run(&source, "-DN=1"), 1);
-        assert_eq!(compiler_processes(), []);
+        assert!(compiler_processes().is_empty());
         assert_eq!(run(&source, "-DN=2"), 2);
     });
 }
