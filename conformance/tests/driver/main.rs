@@ -4,6 +4,7 @@ mod bench;
 mod builtins;
 mod check;
 mod command;
+mod cts_runner;
 #[macro_use]
 mod host;
 mod images;

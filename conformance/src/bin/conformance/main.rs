@@ -1,6 +1,7 @@
 //! Checks that take longer than a test: random kernels, benchmarks and outside suites.
 
 mod bench;
+mod cts;
 mod random;
 
 use std::process::ExitCode;
@@ -14,6 +15,8 @@ enum Command {
     Bench(bench::Options),
     #[command(hide = true)]
     BenchWorker(bench::Selection),
+    /// Run Khronos' OpenCL-CTS, which must be built already
+    Cts(cts::Options),
     /// Compare random kernels on the driver with the same code compiled as C
     Random(random::Options),
     #[command(hide = true)]
@@ -24,6 +27,7 @@ fn main() -> anyhow::Result<ExitCode> {
     let passed = match Command::parse() {
         Command::Bench(options) => bench::run(&options)?,
         Command::BenchWorker(selection) => bench::work(&selection).map(|()| true)?,
+        Command::Cts(options) => cts::run(&options)?,
         Command::Random(options) => random::run(&options)?,
         Command::RandomWorker(options) => random::work(&options).map(|()| true)?,
     };
