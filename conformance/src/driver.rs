@@ -3,6 +3,7 @@
 //! It is the `libclift.so` of this build's profile, with an empty cache, unless `CLIFT_TEST_DRIVER` names a library.
 
 use std::env;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::ptr::null_mut;
@@ -47,7 +48,11 @@ fn build_driver(folder: &Path) {
         }
     }
     let output = build.output().expect("cargo runs");
-    assert!(output.status.success(), "the driver does not build:\n{}", String::from_utf8_lossy(&output.stderr));
+    if !output.status.success() {
+        // A panic would fail every test, and bury the reason among them.
+        let _ = std::io::stderr().write_all(&output.stderr);
+        std::process::exit(1);
+    }
 }
 
 extern "C" fn remove_cache() {

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use crate::sys::*;
 use bytemuck::Pod;
 
-use crate::{Buffer, Cl, Object, Owned, check, create, info, info_text};
+use crate::{Buffer, Cl, Object, Owned, check, create, info, info_text, try_create};
 
 impl Cl {
     /// Builds a source that has one kernel.
@@ -36,6 +36,16 @@ impl Cl {
         }))
     }
 
+    /// A program that is not built yet.
+    pub fn try_program_from_binary(&self, binary: &[u8]) -> Result<Program, cl_int> {
+        let (device, size, start) = (self.device(), binary.len(), binary.as_ptr());
+        // SAFETY: there is one device, and one binary of this size.
+        try_create(|status| unsafe {
+            clCreateProgramWithBinary(self.context(), 1, &device, &size, &start, null_mut(), status)
+        })
+        .map(|raw| self.adopt_program(raw))
+    }
+
     /// Takes over a reference to a program.
     pub fn adopt_program(&self, raw: cl_program) -> Program {
         Program { program: Owned::new(Object::Program, raw), cl: self.clone() }
@@ -57,6 +67,15 @@ impl Program {
         let options = CString::new(options).expect("options without a null");
         // SAFETY: there is no device list or callback.
         result(unsafe { clBuildProgram(self.raw(), 0, null(), options.as_ptr(), None, null_mut()) })
+    }
+
+    pub fn binary(&self) -> Vec<u8> {
+        let mut binary = vec![0; info!(usize, clGetProgramInfo(self.raw(), CL_PROGRAM_BINARY_SIZES))];
+        let mut starts = [binary.as_mut_ptr()];
+        let (size, list) = (size_of_val(&starts), starts.as_mut_ptr().cast());
+        // SAFETY: there is room for the one device's binary.
+        check(unsafe { clGetProgramInfo(self.raw(), CL_PROGRAM_BINARIES, size, list, null_mut()) });
+        binary
     }
 
     pub fn log(&self) -> String {

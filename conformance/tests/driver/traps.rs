@@ -1,7 +1,11 @@
-//! Kinds of kernel that CPU drivers have miscompiled or crashed on.
+//! Kinds of kernel and of host code that CPU drivers have miscompiled or crashed on.
+
+use std::ffi::c_void;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use clift_conformance::sys::*;
-use clift_conformance::{Child, Cl, Range, info};
+use clift_conformance::{Child, Cl, Kernel, Object, Owned, Range, check, create, info};
 
 #[test]
 fn barriers_only_in_the_rounds_that_all_items_run() {
@@ -198,4 +202,75 @@ fn a_large_private_array_survives_a_barrier_in_the_largest_group() {
     let (slots, weighted) =
         (0..4096u64).fold((0, 0), |(slots, weighted), j| (slots + j * 7 % 4096, weighted + j * 7 % 4096 * j));
     assert_eq!(out.read(), (0..2 * group as u64).map(|i| (i * slots + weighted) as u32).collect::<Vec<_>>());
+}
+
+fn first_number(cl: &Cl, kernel: &Kernel) -> i32 {
+    let out = cl.zeroed::<i32>(1);
+    kernel.run(1, &[&out]);
+    out.read()[0]
+}
+
+#[test]
+fn a_quoted_include_path_may_look_like_options() {
+    let (cl, folder) = (Cl::new(), tempfile::Builder::new().prefix("Old Kernels -w ").tempdir().unwrap());
+    std::fs::write(folder.path().join("base.h"), "#define BASE 30").unwrap();
+    let options = format!("  -I \"{}\"  -D MORE=(3*4) -DFLAG", folder.path().display());
+    let program = cl.build("#include \"base.h\"\nkernel void k(global int *p) { *p = BASE + MORE + FLAG; }", &options);
+    assert_eq!(first_number(&cl, &program.only_kernel()), 43);
+}
+
+#[test]
+fn kernels_stay_apart_in_a_binary_whatever_their_names() {
+    let names = ["init", "fini", "start", "read", "read_back", "write", "open", "time", "index", "signal", "memcpy"];
+    let kernels = (0..).zip(names).map(|(n, name)| format!("kernel void {name}(global int *p) {{ *p = {n}; }}\n"));
+    let cl = Cl::new();
+    let built = cl.build(kernels.collect::<String>(), "");
+    let loaded = cl.try_program_from_binary(&built.binary()).unwrap();
+    loaded.try_build("").unwrap();
+    for (number, name) in (0..).zip(names) {
+        assert_eq!([&built, &loaded].map(|program| first_number(&cl, &program.kernel(name))), [number; 2], "{name}");
+    }
+}
+
+#[test]
+fn the_driver_divides_prime_sizes_with_offsets_evenly() {
+    let cl = Cl::new();
+    let kernel = cl.kernel(
+        "kernel void k(global int *visits) {
+            size_t at = 0;
+            bool coherent = true;
+            for (uint d = 0; d < get_work_dim(); d++) {
+                size_t id = get_global_id(d) - get_global_offset(d);
+                coherent &= id == get_group_id(d) * get_local_size(d) + get_local_id(d);
+                coherent &= get_global_size(d) == get_num_groups(d) * get_local_size(d);
+                at = at * get_global_size(d) + id;
+            }
+            atomic_add(visits + at, coherent ? 1 : 100);
+        }",
+    );
+    for (global, offset) in [(&[10_007][..], &[5][..]), (&[131, 59], &[0, 3]), (&[11, 1, 29], &[4, 2, 1])] {
+        let count = global.iter().product();
+        let visits = cl.zeroed::<i32>(count);
+        kernel.run(Range::new(global).offset(offset), &[&visits]);
+        assert_eq!(visits.read(), vec![1; count], "{global:?}");
+    }
+}
+
+#[test]
+fn a_callback_hears_how_a_user_event_ended() {
+    extern "C" fn hear(_: cl_event, status: cl_int, sender: *mut c_void) {
+        // SAFETY: this is the box below, and the callback runs once.
+        unsafe { Box::from_raw(sender.cast::<mpsc::Sender<cl_int>>()) }.send(status).unwrap();
+    }
+    let cl = Cl::new();
+    for status in [CL_COMPLETE, -5] {
+        let (sender, heard) = mpsc::channel::<cl_int>();
+        // SAFETY: the callback takes the box.
+        unsafe {
+            let event = Owned::new(Object::Event, create(|status| clCreateUserEvent(cl.context(), status)));
+            check(clSetEventCallback(event.raw(), CL_COMPLETE, Some(hear), Box::into_raw(Box::new(sender)).cast()));
+            check(clSetUserEventStatus(event.raw(), status));
+        }
+        assert_eq!(heard.recv_timeout(Duration::from_secs(60)), Ok(status));
+    }
 }

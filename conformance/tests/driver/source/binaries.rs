@@ -4,9 +4,9 @@ use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use clift_conformance::sys::*;
-use clift_conformance::{Cl, Program, Rng, check, info};
+use clift_conformance::{Cl, Program, Rng, check};
 
-use super::{assert_mentions, load_binary, result};
+use super::{assert_mentions, result};
 
 /// The source of the binary below. Its kernel writes 49.
 const FORMAT_1_SOURCE: &str = "constant int table[] = {3, 7};
@@ -38,13 +38,6 @@ fn link(cl: &Cl, inputs: &[&Program], options: &CStr) -> Result<Program, String>
     if status == CL_SUCCESS { Ok(program) } else { Err(program.log()) }
 }
 
-fn binary(program: &Program) -> Vec<u8> {
-    let mut bytes = vec![0; info!(usize, clGetProgramInfo(program.raw(), CL_PROGRAM_BINARY_SIZES))];
-    let mut start = bytes.as_mut_ptr();
-    check(call!(clGetProgramInfo(program.raw(), CL_PROGRAM_BINARIES, 8, (&raw mut start).cast(), null_mut())));
-    bytes
-}
-
 /// Gives changed bytes the checksum that they would have had from the driver.
 fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.truncate(bytes.len() - blake3::OUT_LEN);
@@ -53,7 +46,7 @@ fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
 }
 
 fn build_and_run(cl: &Cl, bytes: &[u8]) -> i32 {
-    let program = load_binary(cl, bytes).unwrap();
+    let program = cl.try_program_from_binary(bytes).unwrap();
     program.try_build("").unwrap();
     result(cl, &program)
 }
@@ -61,7 +54,7 @@ fn build_and_run(cl: &Cl, bytes: &[u8]) -> i32 {
 #[test]
 fn objects_and_libraries_link_after_a_trip_through_binaries() {
     let cl = Cl::new();
-    let reloaded = |program: &Program| load_binary(&cl, &binary(program)).unwrap();
+    let reloaded = |program: &Program| cl.try_program_from_binary(&Program::binary(program)).unwrap();
     let tens = compile(&cl, "inline int own() { return 10; } int tens(int x) { return x * own(); }", &[]);
     let base = compile(&cl, "constant int base = 4; kernel void add_one(global int *p) { *p += 1; }", &[]);
     let library = link(&cl, &[&reloaded(&tens), &base], c"-create-library").unwrap();
@@ -78,7 +71,7 @@ fn objects_and_libraries_link_after_a_trip_through_binaries() {
     );
     let whole = link(&cl, &[&main, &reloaded(&library)], c"").unwrap();
     assert_eq!(result(&cl, &whole), 241);
-    assert_eq!(build_and_run(&cl, &binary(&whole)), 241);
+    assert_eq!(build_and_run(&cl, &Program::binary(&whole)), 241);
 }
 
 #[test]
@@ -102,13 +95,13 @@ fn a_binary_of_the_first_format_runs() {
 fn a_binary_of_a_later_format_is_refused() {
     let mut bytes = FORMAT_1.to_vec();
     bytes[VERSION] += 1;
-    assert_eq!(load_binary(&Cl::new(), &resealed(bytes)).err(), Some(CL_INVALID_BINARY));
+    assert_eq!(Cl::new().try_program_from_binary(&resealed(bytes)).err(), Some(CL_INVALID_BINARY));
 }
 
 #[test]
 fn damage_under_a_good_checksum_gives_an_error_or_a_program() {
     let (cl, mut rng) = (Cl::new(), Rng::new(1));
-    let original = binary(&cl.build(FORMAT_1_SOURCE, ""));
+    let original = Program::binary(&cl.build(FORMAT_1_SOURCE, ""));
     let bitcode_end = BITCODE + usize::from_le_bytes(original[BITCODE - 8..BITCODE].try_into().unwrap());
     let mut refused = 0;
     for round in 0..200 {
@@ -121,7 +114,7 @@ fn damage_under_a_good_checksum_gives_an_error_or_a_program() {
             rng.within(bitcode_end..=bytes.len() - blake3::OUT_LEN - 1)
         };
         bytes[place] ^= rng.within(1..=255) as u8;
-        let status = load_binary(&cl, &resealed(bytes)).and_then(|program| program.try_build(""));
+        let status = cl.try_program_from_binary(&resealed(bytes)).and_then(|program| program.try_build(""));
         assert!(
             matches!(status, Ok(()) | Err(CL_INVALID_BINARY | CL_BUILD_PROGRAM_FAILURE | CL_OUT_OF_RESOURCES)),
             "{status:?} at {place}"

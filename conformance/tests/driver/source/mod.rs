@@ -6,8 +6,6 @@ mod cache;
 mod language;
 mod process;
 
-use std::ptr::null;
-
 use clift_conformance::sys::*;
 use clift_conformance::{Cl, Program};
 
@@ -37,13 +35,6 @@ fn failure(source: &str, options: &str) -> String {
 #[track_caller]
 fn assert_mentions(log: &str, words: &str) {
     assert!(log.contains(words), "`{words}` is not in the log:\n{log}");
-}
-
-fn load_binary(cl: &Cl, bytes: &[u8]) -> Result<Program, cl_int> {
-    let (device, size, start) = (cl.device(), bytes.len(), bytes.as_ptr());
-    let no_status = null::<cl_int>().cast_mut();
-    make!(clCreateProgramWithBinary(cl.context(), 1, &device, &size, &start, no_status))
-        .map(|raw| cl.adopt_program(raw))
 }
 
 /// The compiler processes that this process has started and not yet reaped.
