@@ -24,3 +24,10 @@ pub fn library() -> Result<PathBuf> {
         )
     })
 }
+
+/// The variables that make Clift a process's only platform.
+pub fn selecting_variables() -> Result<[(&'static str, PathBuf); 2]> {
+    // ocl-icd takes a library in the first. Khronos' loader finds no folder there, and reads the second.
+    let library = library()?;
+    Ok([("OCL_ICD_VENDORS", library.clone()), ("OCL_ICD_FILENAMES", library)])
+}

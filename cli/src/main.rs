@@ -1,8 +1,12 @@
 //! The `clift` command.
 
+mod build;
+mod cache;
 mod check;
+mod doctor;
 mod files;
 mod install;
+mod opencl;
 mod run;
 
 use std::process::ExitCode;
@@ -15,6 +19,12 @@ use clap::Parser;
 enum Command {
     /// Run a program with Clift as its only OpenCL platform
     Run(run::Options),
+    /// Compile a file of OpenCL C, and print its diagnostics
+    Build(build::Options),
+    /// Find out why a program sees no platform, and run a kernel
+    Doctor,
+    /// Show or clear the cache of built programs
+    Cache { action: Option<cache::Action> },
     /// Copy Clift into the system, and register it with the ICD loader
     Install(install::Places),
     /// Remove what `install` added
@@ -24,6 +34,9 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(options) => run::run(&options),
+        Command::Build(options) => build::run(&options),
+        Command::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
+        Command::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),
         Command::Install(places) => places.install().map(|()| ExitCode::SUCCESS),
         Command::Uninstall(places) => places.uninstall().map(|()| ExitCode::SUCCESS),
     };

@@ -24,10 +24,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
-    let library = files::library()?;
     let mut command = Command::new(&options.command[0]);
-    // ocl-icd takes a library in the first variable. Khronos' loader finds no folder there, and reads the second.
-    command.args(&options.command[1..]).env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
+    command.args(&options.command[1..]).envs(files::selecting_variables()?);
     let outcome = match options.check {
         Some(level) => check::run(&mut command, level, options.json.as_deref())?,
         None => Err(command.exec()),

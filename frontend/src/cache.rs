@@ -53,8 +53,22 @@ impl CacheConfig {
         Ok(())
     }
 
-    /// Removes the entries that were used longest ago, and gives the blocks that remain.
-    fn shrink_to(&self, blocks: u64) -> io::Result<u64> {
+    /// The number of entries, and the bytes that they fill.
+    pub fn usage(&self) -> io::Result<(usize, u64)> {
+        self.entries().map(|entries| (entries.len(), entries.iter().map(|entry| entry.1 * BLOCK).sum()))
+    }
+
+    pub fn clear(&self) -> io::Result<()> {
+        let paths = self.entries()?.into_iter().map(|entry| entry.2).chain([self.folder.join(TALLY)]);
+        let is_real = |error: &io::Error| error.kind() != io::ErrorKind::NotFound;
+        paths.filter_map(|path| fs::remove_file(path).err()).find(is_real).map_or(Ok(()), Err)
+    }
+
+    /// Each entry's last use, blocks and path, the oldest first.
+    fn entries(&self) -> io::Result<Vec<(SystemTime, u64, PathBuf)>> {
+        if !self.folder.try_exists()? {
+            return Ok(Vec::new());
+        }
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?
             .flatten()
             .filter(|entry| entry.file_name().as_encoded_bytes().ends_with(SUFFIX.as_bytes()))
@@ -64,6 +78,12 @@ impl CacheConfig {
             })
             .collect();
         entries.sort();
+        Ok(entries)
+    }
+
+    /// Removes the entries that were used longest ago, and gives the blocks that remain.
+    fn shrink_to(&self, blocks: u64) -> io::Result<u64> {
+        let entries = self.entries()?;
         let mut total = entries.iter().map(|entry| entry.1).sum();
         for (_, size, path) in entries {
             if total <= blocks {

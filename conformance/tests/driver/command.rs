@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use clift_conformance::{Outcome, artifact};
+use clift_conformance::{Cl, Outcome, artifact};
 
 pub fn clift() -> Command {
     let mut command = Command::new(artifact("clift"));
@@ -109,4 +109,74 @@ fn a_failed_install_registers_nothing() {
     assert_eq!(failed.status.code(), Some(1));
     assert!(failed.stderr.contains("cannot write") && failed.stderr.contains("tree/bin/clift"), "{failed:?}");
     assert_eq!(files_under(root.path()), ["./tree"]);
+}
+
+#[test]
+fn doctor_names_each_missing_part_and_its_cure() {
+    let root = tempfile::tempdir().unwrap();
+    let root = root.path();
+    stdout(clift().args(["install", "--prefix", ".", "--vendors", "vendors"]).current_dir(root));
+    let doctor = || {
+        let mut command = clift();
+        command.arg("doctor").env("OCL_ICD_VENDORS", root.join("vendors"));
+        command
+    };
+    let assert_says = |command: &mut Command, cause: &str, cure: &str| {
+        let outcome = outcome(command);
+        assert_eq!(outcome.status.code(), Some(1), "{outcome:?}");
+        assert!(outcome.stderr.contains(cause) && outcome.stderr.contains(cure), "{outcome:?}");
+    };
+    assert!(stdout(&mut doctor()).ends_with("built and ran\n"));
+
+    let compiler = root.join("lib/clift/clift-compiler");
+    fs::remove_file(&compiler).unwrap();
+    fs::write(&compiler, "#!/bin/sh\necho libLLVM is gone; exit 127").unwrap();
+    fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
+    assert_says(&mut doctor(), "does not build", "libllvm22");
+    fs::set_permissions(&compiler, fs::Permissions::from_mode(0o644)).unwrap();
+    assert_says(&mut doctor(), "may not be run", "chmod");
+    fs::remove_file(&compiler).unwrap();
+    assert_says(&mut doctor(), "clift-compiler is missing", "install Clift again");
+    fs::remove_file(root.join("lib/clift/libclift.so")).unwrap();
+    assert_says(&mut doctor(), "libclift.so: cannot open", "clift install");
+    fs::remove_file(root.join("vendors/clift.icd")).unwrap();
+    assert_says(&mut doctor(), "OCL_ICD_VENDORS is", "unset it");
+    fs::write(root.join("libOpenCL.so.1"), "").unwrap();
+    assert_says(doctor().env("LD_LIBRARY_PATH", root), "no OpenCL loader", "ocl-icd-libopencl1");
+}
+
+#[test]
+fn build_gives_diagnostics_a_status_and_a_binary() {
+    let root = tempfile::tempdir().unwrap();
+    fs::create_dir(root.path().join("my kernels")).unwrap();
+    fs::write(root.path().join("my kernels/base.h"), "#define BASE 40").unwrap();
+    let source = "#include \"base.h\"\nkernel void k(global int *p) { *p = BASE + MORE; }";
+    fs::write(root.path().join("my kernels/k.cl"), source).unwrap();
+    let build = |more: &[&str]| outcome(clift().args(["build", "my kernels/k.cl"]).args(more).current_dir(&root));
+
+    let failed = build(&["-o", "k.bin"]);
+    assert!(failed.status.code() == Some(1) && failed.stderr.starts_with("my kernels/k.cl:2:44: error"), "{failed:?}");
+    assert!(build(&["--", "-no-such"]).stderr.contains("invalid build options: -no-such"));
+    assert!(!root.path().join("k.bin").exists());
+    build(&["-o", "k.bin", "--", "-DMORE=1 + 1"]).assert_success();
+
+    let cl = Cl::new();
+    let binary = fs::read(root.path().join("k.bin")).unwrap();
+    let (program, out) = (cl.try_program_from_binary(&binary).unwrap(), cl.zeroed::<i32>(1));
+    program.try_build("").unwrap();
+    program.only_kernel().run(1, &[&out]);
+    assert_eq!(out.read(), [42]);
+}
+
+#[test]
+fn cache_counts_and_clears_only_its_own_files() {
+    let root = tempfile::tempdir().unwrap();
+    let run = |arguments: &[&str]| stdout(clift().args(arguments).env("CLIFT_CACHE_DIR", "cache").current_dir(&root));
+    assert!(run(&["cache"]).contains("programs: 0\n") && run(&["cache", "clear"]).contains("programs: 0\n"));
+    fs::write(root.path().join("k.cl"), "kernel void k(void) {}").unwrap();
+    run(&["build", "k.cl"]);
+    fs::write(root.path().join("cache/notes"), "").unwrap();
+    assert!(run(&["cache", "show"]).contains("programs: 1\n"));
+    assert!(run(&["cache", "clear"]).contains("programs: 0\n"));
+    assert_eq!(files_under(root.path()), ["./cache/notes", "./k.cl"]);
 }

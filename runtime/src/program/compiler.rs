@@ -15,9 +15,7 @@ pub(crate) fn compiler() -> &'static Compiler {
     static COMPILER: PerProcess<Compiler> = PerProcess::new();
     COMPILER.get(|| {
         let settings = settings::get();
-        let max_bytes = settings.cache_size.unwrap_or(DEFAULT_CACHE_SIZE);
-        let folder = cache_folder().filter(|_| settings.cache != Some(false));
-        let cache = folder.map(|folder| CacheConfig { folder, max_bytes });
+        let cache = cache().filter(|_| settings.cache != Some(false));
         Compiler::new(Config { target: features::compiler_target(), cache, dump: settings.dump_dir.clone() })
     })
 }
@@ -25,6 +23,11 @@ pub(crate) fn compiler() -> &'static Compiler {
 /// Ends the idle compiler processes. The next build starts one again.
 pub fn unload_compiler() {
     compiler().unload();
+}
+
+/// The disk cache, whether or not it is turned on.
+pub fn cache() -> Option<CacheConfig> {
+    Some(CacheConfig { folder: cache_folder()?, max_bytes: settings::get().cache_size.unwrap_or(DEFAULT_CACHE_SIZE) })
 }
 
 fn cache_folder() -> Option<PathBuf> {

@@ -11,7 +11,7 @@ pub use build::Job;
 pub use built_in::BUILT_IN_KERNELS;
 pub use clift_frontend::{Binary, BinaryKind, Header};
 pub(crate) use compiler::compiler;
-pub use compiler::unload_compiler;
+pub use compiler::{cache, unload_compiler};
 pub use executable::{Entry, Executable};
 use opencl_sys::*;
 

@@ -1,0 +1,55 @@
+//! `clift build`.
+
+use std::ffi::CString;
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use opencl_sys::{CL_INVALID_BUILD_OPTIONS, CL_SUCCESS};
+
+use crate::opencl::{LOADER, Library, Session};
+use crate::{doctor, files};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// OpenCL C source
+    file: PathBuf,
+    /// Write a binary that clCreateProgramWithBinary takes
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Build options, such as -cl-std=CL3.0 or -DN=4
+    #[arg(last = true)]
+    options: Vec<String>,
+}
+
+/// One word of a string of build options.
+fn quote(word: &str) -> String {
+    let is_plain = !word.contains(|c: char| c.is_whitespace() || c == '"' || c == '\\');
+    if is_plain { word.to_owned() } else { format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"")) }
+}
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    let file = &options.file;
+    let source = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    // The driver never sees the file's name, so it must be told where headers lie beside it.
+    let beside = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let beside = beside.map(|folder| ["-I".to_owned(), folder.display().to_string()]).into_iter().flatten();
+    let words: Vec<_> = beside.chain(options.options.iter().cloned()).map(|word| quote(&word)).collect();
+
+    for (name, value) in files::selecting_variables()? {
+        // SAFETY: this process has one thread so far.
+        unsafe { std::env::set_var(name, value) };
+    }
+    let session = Session::open(Library::open(LOADER).context(doctor::NO_LOADER)?)?;
+    let build = session.build(&source, &CString::new(words.join(" "))?)?;
+    eprint!("{}", build.log.replace("<source>", &file.display().to_string()));
+    ensure!(build.status != CL_INVALID_BUILD_OPTIONS, "invalid build options: {}", options.options.join(" "));
+    if build.status != CL_SUCCESS {
+        return Ok(ExitCode::FAILURE);
+    }
+    if let Some(output) = &options.output {
+        fs::write(output, session.binary(&build)?).with_context(|| format!("cannot write {}", output.display()))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
