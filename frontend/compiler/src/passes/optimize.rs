@@ -8,14 +8,15 @@ use std::ffi::CStr;
 use super::inline::Inliner;
 use super::{UNOPTIMIZED, calls, is_builtin, is_division};
 use crate::kernels;
-use crate::llvm::{self, Module, Opcode, Shape, Value};
+use crate::llvm::{self, Builder, Module, Opcode, Shape, Value, ValueKind};
 
 /// Makes a function small, so that its size means something to the inliner.
 const SIMPLIFY: &CStr = c"lower-expect,sroa,early-cse,simplifycfg";
 
-const OPTIMIZE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
-    loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,gvn<no-pre>,\
-    instcombine<no-verify-fixpoint>,adce,simplifycfg";
+const BEFORE_HOISTING: &CStr = c"sroa,early-cse,instcombine<no-verify-fixpoint>,loop(loop-rotate)";
+const HOIST: &CStr = c"loop-mssa(licm)";
+const AFTER_HOISTING: &CStr =
+    c"loop(loop-unroll-full),sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
 /// Rotating one loop takes time for each block of its function, so a function with very many does without.
 const OPTIMIZE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
@@ -69,7 +70,32 @@ fn optimize(module: &Module, function: Value) {
     }
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     llvm::set_option(c"unroll-threshold", if has_arrays { UNROLLED_SIZE_WITH_ARRAYS } else { UNROLLED_SIZE });
-    function.run_passes(if function.reverse_postorder().len() > HUGE_BLOCKS { OPTIMIZE_HUGE } else { OPTIMIZE });
+    if function.reverse_postorder().len() > HUGE_BLOCKS {
+        return function.run_passes(OPTIMIZE_HUGE);
+    }
+    function.run_passes(BEFORE_HOISTING);
+    hoist(module, function);
+    function.run_passes(AFTER_HOISTING);
+}
+
+/// Moves loads and stores out of loops. LLVM would also regroup `row + i + x` as `(row + x) + i`, and so lose the
+/// promise of no overflow that lets the code generator step an address. A `freeze` hides the inner sum meanwhile.
+fn hoist(module: &Module, function: Value) {
+    let is_promised = |value: Value| {
+        value.kind() == ValueKind::LLVMInstructionValueKind
+            && matches!(value.opcode(), Some(Opcode::LLVMAdd | Opcode::LLVMMul))
+            && value.has_nsw()
+    };
+    for outer in function.instructions().filter(|&instruction| is_promised(instruction)) {
+        for (index, inner) in outer.operands().enumerate() {
+            if inner.opcode() == outer.opcode() && is_promised(inner) {
+                outer.set_operand(index, Builder::before(module, outer).freeze(inner));
+            }
+        }
+    }
+    function.run_passes(HOIST);
+    let is_screen = |instruction: &Value| instruction.is(Opcode::LLVMFreeze) && is_promised(instruction.operand(0));
+    function.instructions().filter(is_screen).for_each(|screen| screen.replace_uses(screen.operand(0)));
 }
 
 /// Makes the work-group size a constant in a kernel that requires one.
