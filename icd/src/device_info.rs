@@ -7,7 +7,7 @@ use clift_runtime::queue::HOST_PROPERTIES;
 
 use crate::device::{CORE, FISSION};
 use crate::prelude::*;
-use crate::{device_queue, il, image, pipe, platform};
+use crate::{command_buffer, device_queue, il, image, pipe, platform, semaphore, usm};
 
 // Names that `opencl-sys` lacks.
 const CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR: cl_bitfield = 1;
@@ -173,6 +173,14 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         CL_DEVICE_PARTITION_STYLE_EXT => reply.slice(&device.partition().map_or(vec![0], |it| FISSION.spell(it))),
 
         CL_DEVICE_IL_VERSION | CL_DEVICE_ILS_WITH_VERSION => il::device_info(name, reply),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            reply.value(usm::CAPABILITIES)
+        }
+        CL_DEVICE_SEMAPHORE_TYPES_KHR => reply.value(semaphore::BINARY),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR
+        | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR
+        | CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR
+        | CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => command_buffer::device_info(name, reply),
         CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE => {
             pipe::device_info(name, reply)
         }

@@ -3,8 +3,9 @@
 use crate::prelude::*;
 use crate::transfer::{READ, WRITE};
 use crate::{
-    buffer, context, device, device_info, device_queue, enqueue, event, il, image, image_transfer, kernel, kernel_info,
-    launch, memory, pipe, platform, program, program_info, queue, sampler, sharing, svm, transfer,
+    buffer, command_buffer, context, device, device_info, device_queue, enqueue, event, il, image, image_transfer,
+    kernel, kernel_info, launch, memory, pipe, platform, program, program_info, queue, sampler, semaphore, sharing,
+    svm, transfer, usm,
 };
 
 /// An entry point, of whatever signature.
@@ -200,6 +201,47 @@ pub extern "C" fn extension_function(name: In<c_char>) -> *const () {
         clRetainDeviceEXT: device::retain,
         clSetKernelArgDevicePointerEXT: kernel::set_device_pointer_argument,
         clTerminateContextKHR: context::terminate,
+
+        clHostMemAllocINTEL: usm::allocate_on_host,
+        clDeviceMemAllocINTEL: usm::allocate_for_device::<false>,
+        clSharedMemAllocINTEL: usm::allocate_for_device::<true>,
+        clMemFreeINTEL: usm::free::<false>,
+        clMemBlockingFreeINTEL: usm::free::<true>,
+        clGetMemAllocInfoINTEL: usm::info,
+        clSetKernelArgMemPointerINTEL: usm::set_argument,
+        clEnqueueMemFillINTEL: usm::fill,
+        clEnqueueMemsetINTEL: usm::set_bytes,
+        clEnqueueMemcpyINTEL: usm::copy,
+        clEnqueueMigrateMemINTEL: usm::migrate,
+        clEnqueueMemAdviseINTEL: usm::advise,
+
+        clCreateSemaphoreWithPropertiesKHR: semaphore::create,
+        clRetainSemaphoreKHR: semaphore::retain,
+        clReleaseSemaphoreKHR: semaphore::release,
+        clGetSemaphoreInfoKHR: semaphore::info,
+        clGetSemaphoreHandleForTypeKHR: semaphore::export,
+        clEnqueueSignalSemaphoresKHR: semaphore::enqueue::<true>,
+        clEnqueueWaitSemaphoresKHR: semaphore::enqueue::<false>,
+
+        clCreateCommandBufferKHR: command_buffer::create,
+        clRetainCommandBufferKHR: command_buffer::retain,
+        clReleaseCommandBufferKHR: command_buffer::release,
+        clFinalizeCommandBufferKHR: command_buffer::finalize,
+        clEnqueueCommandBufferKHR: command_buffer::enqueue,
+        clGetCommandBufferInfoKHR: command_buffer::info,
+        clCommandBarrierWithWaitListKHR: command_buffer::record::barrier,
+        clCommandCopyBufferKHR: command_buffer::record::copy,
+        clCommandCopyBufferRectKHR: command_buffer::record::copy_rect,
+        clCommandCopyBufferToImageKHR: command_buffer::record::copy_buffer_to_image,
+        clCommandCopyImageKHR: command_buffer::record::copy_image,
+        clCommandCopyImageToBufferKHR: command_buffer::record::copy_image_to_buffer,
+        clCommandFillBufferKHR: command_buffer::record::fill,
+        clCommandFillImageKHR: command_buffer::record::fill_image,
+        clCommandNDRangeKernelKHR: command_buffer::record::nd_range,
+        clCommandSVMMemcpyKHR: command_buffer::record::copy_svm,
+        clCommandSVMMemFillKHR: command_buffer::record::fill_svm,
+        clUpdateMutableCommandsKHR: command_buffer::mutable::update,
+        clGetMutableCommandInfoKHR: command_buffer::mutable::info,
     }
 }
 

@@ -29,6 +29,19 @@ impl Order {
 
     /// Nothing is refused after `build`, so it may change state.
     pub fn submit(self, queue: Handle<Queue>, build: impl FnOnce(&Queue) -> Result<Command>) -> Result<()> {
+        let blocking = self.blocking;
+        self.submit_with(queue, |queue, waits| {
+            let command = build(queue)?;
+            if blocking { queue.enqueue_blocking(command, waits) } else { Ok(queue.enqueue(command, waits)) }
+        })
+    }
+
+    /// Checks the queue and the wait list, and hands out the event that `enqueue` makes of them.
+    pub fn submit_with(
+        self,
+        queue: Handle<Queue>,
+        enqueue: impl FnOnce(&Arc<Queue>, &[Arc<Event>]) -> Result<Arc<Event>>,
+    ) -> Result<()> {
         let queue = queue.get()?;
         queue.context().check_alive()?;
         let mut waits = SmallVec::<[Arc<Event>; 4]>::new();
@@ -38,9 +51,7 @@ impl Order {
             queue.context().check_owns("an event in event_wait_list", &*event)?;
             waits.push(event);
         }
-        let command = build(&queue)?;
-        let event =
-            if self.blocking { queue.enqueue_blocking(command, &waits)? } else { queue.enqueue(command, &waits) };
+        let event = enqueue(&queue, &waits)?;
         if !self.event.is_null() {
             self.event.set(Handle::give(event));
         }

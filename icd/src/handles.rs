@@ -45,6 +45,9 @@ kinds! {
     Program: "program", CL_INVALID_PROGRAM;
     Kernel: "kernel", CL_INVALID_KERNEL;
     Event: "event", CL_INVALID_EVENT;
+    clift_runtime::Semaphore: "semaphore", CL_INVALID_SEMAPHORE_KHR;
+    clift_runtime::command_buffer::CommandBuffer: "command buffer", CL_INVALID_COMMAND_BUFFER_KHR;
+    clift_runtime::command_buffer::Dispatch: "mutable command", CL_INVALID_MUTABLE_COMMAND_KHR;
 }
 
 impl Kind for Device {

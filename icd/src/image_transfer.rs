@@ -55,11 +55,20 @@ pub extern "C" fn fill(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueFillImage", queue, |queue| {
-        let pixels = pixels(image, "image", queue, origin, region)?;
-        ensure!(!color.is_null(), CL_INVALID_VALUE, "fill_color is null");
-        pixels.fill((0..pixels.format.color_length()).filter_map(|index| color.at(index)))
-    })
+    Order::new(count, waits, event)
+        .call("clEnqueueFillImage", queue, |queue| fill_command(queue, image, color, origin, region))
+}
+
+pub fn fill_command(
+    queue: &Queue,
+    image: Handle<Memory>,
+    color: In<u32>,
+    origin: In<usize>,
+    region: In<[usize; 3]>,
+) -> Result<Command> {
+    let pixels = pixels(image, "image", queue, origin, region)?;
+    ensure!(!color.is_null(), CL_INVALID_VALUE, "fill_color is null");
+    pixels.fill((0..pixels.format.color_length()).filter_map(|index| color.at(index)))
 }
 
 pub extern "C" fn copy(
@@ -74,9 +83,20 @@ pub extern "C" fn copy(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueCopyImage", queue, |queue| {
-        let source = pixels(source, "src_image", queue, source_origin, region)?;
-        source.copy_to(&pixels(target, "dst_image", queue, target_origin, region)?)
+        copy_command(queue, source, target, source_origin, target_origin, region)
     })
+}
+
+pub fn copy_command(
+    queue: &Queue,
+    source: Handle<Memory>,
+    target: Handle<Memory>,
+    source_origin: In<usize>,
+    target_origin: In<usize>,
+    region: In<[usize; 3]>,
+) -> Result<Command> {
+    let source = pixels(source, "src_image", queue, source_origin, region)?;
+    source.copy_to(&pixels(target, "dst_image", queue, target_origin, region)?)
 }
 
 pub extern "C" fn copy_to_buffer(
@@ -91,10 +111,21 @@ pub extern "C" fn copy_to_buffer(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueCopyImageToBuffer", queue, |queue| {
-        let pixels = pixels(image, "src_image", queue, origin, region)?;
-        let bytes = pixels.place_in_buffer(&buffer::get(target, "dst_buffer", queue)?, offset)?;
-        Ok(Command::transfer(CL_COMMAND_COPY_IMAGE_TO_BUFFER, pixels.place()?, bytes))
+        copy_to_buffer_command(queue, image, target, origin, region, offset)
     })
+}
+
+pub fn copy_to_buffer_command(
+    queue: &Queue,
+    image: Handle<Memory>,
+    target: Handle<Memory>,
+    origin: In<usize>,
+    region: In<[usize; 3]>,
+    offset: usize,
+) -> Result<Command> {
+    let pixels = pixels(image, "src_image", queue, origin, region)?;
+    let bytes = pixels.place_in_buffer(&buffer::get(target, "dst_buffer", queue)?, offset)?;
+    Ok(Command::transfer(CL_COMMAND_COPY_IMAGE_TO_BUFFER, pixels.place()?, bytes))
 }
 
 pub extern "C" fn copy_from_buffer(
@@ -109,10 +140,21 @@ pub extern "C" fn copy_from_buffer(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueCopyBufferToImage", queue, |queue| {
-        let pixels = pixels(image, "dst_image", queue, origin, region)?;
-        let bytes = pixels.place_in_buffer(&buffer::get(source, "src_buffer", queue)?, offset)?;
-        Ok(Command::transfer(CL_COMMAND_COPY_BUFFER_TO_IMAGE, bytes, pixels.place()?))
+        copy_from_buffer_command(queue, source, image, offset, origin, region)
     })
+}
+
+pub fn copy_from_buffer_command(
+    queue: &Queue,
+    source: Handle<Memory>,
+    image: Handle<Memory>,
+    offset: usize,
+    origin: In<usize>,
+    region: In<[usize; 3]>,
+) -> Result<Command> {
+    let pixels = pixels(image, "dst_image", queue, origin, region)?;
+    let bytes = pixels.place_in_buffer(&buffer::get(source, "src_buffer", queue)?, offset)?;
+    Ok(Command::transfer(CL_COMMAND_COPY_BUFFER_TO_IMAGE, bytes, pixels.place()?))
 }
 
 pub extern "C" fn map(

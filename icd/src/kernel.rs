@@ -44,31 +44,32 @@ pub extern "C" fn clone(kernel: Handle<Kernel>, status: Out<cl_int>) -> Handle<K
 }
 
 pub extern "C" fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: usize, value: In<u8>) -> cl_int {
-    boundary::call("clSetKernelArg", kernel, || {
-        let (kernel, index) = (kernel.get()?, index as usize);
-        let parameter = kernel.parameter(index)?;
-        let (needed, argument) = (parameter.size, || kernel.describe(index));
-        let sized = parameter.kind == ArgumentKind::Local || size as u64 == needed;
-        ensure!(sized, CL_INVALID_ARG_SIZE, "arg_size is {size}, but {} has {needed} bytes", argument());
-        match parameter.kind {
-            ArgumentKind::Scalar | ArgumentKind::Bytes => match value.optional(size) {
-                Some(bytes) => kernel.set_bytes(index, bytes),
-                None => bail!(CL_INVALID_ARG_VALUE, "arg_value is null for {}", argument()),
-            },
-            ArgumentKind::Local => {
-                ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be null for {}", argument());
-                kernel.set_local(index, size)
-            }
-            ArgumentKind::Global | ArgumentKind::Constant => match handle_in::<Memory>(value) {
-                buffer if buffer.is_null() => kernel.set_address(index, 0),
-                buffer => kernel.set_buffer(index, &buffer.get()?),
-            },
-            ArgumentKind::Image => kernel.set_image(index, &handle_in(value).get()?),
-            ArgumentKind::Sampler => kernel.set_sampler(index, &*handle_in(value).get()?),
-            ArgumentKind::Pipe => pipe::set_argument(&kernel, index, handle_in(value)),
-            ArgumentKind::Queue => device_queue::set_argument(&kernel, index, handle_in(value)),
+    boundary::call("clSetKernelArg", kernel, || set(&*kernel.get()?, index as usize, size, value))
+}
+
+pub fn set(kernel: &Kernel, index: usize, size: usize, value: In<u8>) -> Result<()> {
+    let parameter = kernel.parameter(index)?;
+    let (needed, argument) = (parameter.size, || kernel.describe(index));
+    let sized = parameter.kind == ArgumentKind::Local || size as u64 == needed;
+    ensure!(sized, CL_INVALID_ARG_SIZE, "arg_size is {size}, but {} has {needed} bytes", argument());
+    match parameter.kind {
+        ArgumentKind::Scalar | ArgumentKind::Bytes => match value.optional(size) {
+            Some(bytes) => kernel.set_bytes(index, bytes),
+            None => bail!(CL_INVALID_ARG_VALUE, "arg_value is null for {}", argument()),
+        },
+        ArgumentKind::Local => {
+            ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be null for {}", argument());
+            kernel.set_local(index, size)
         }
-    })
+        ArgumentKind::Global | ArgumentKind::Constant => match handle_in::<Memory>(value) {
+            buffer if buffer.is_null() => kernel.set_address(index, 0),
+            buffer => kernel.set_buffer(index, &buffer.get()?),
+        },
+        ArgumentKind::Image => kernel.set_image(index, &handle_in(value).get()?),
+        ArgumentKind::Sampler => kernel.set_sampler(index, &*handle_in(value).get()?),
+        ArgumentKind::Pipe => pipe::set_argument(kernel, index, handle_in(value)),
+        ArgumentKind::Queue => device_queue::set_argument(kernel, index, handle_in(value)),
+    }
 }
 
 /// A null `arg_value` counts as a null handle.
@@ -81,8 +82,12 @@ pub extern "C" fn set_svm_argument(kernel: Handle<Kernel>, index: cl_uint, addre
 }
 
 pub extern "C" fn set_device_pointer_argument(kernel: Handle<Kernel>, index: cl_uint, address: cl_ulong) -> cl_int {
-    let set = || kernel.get()?.set_address(index as usize, address as usize);
-    boundary::call("clSetKernelArgDevicePointerEXT", kernel, set)
+    boundary::call("clSetKernelArgDevicePointerEXT", kernel, || {
+        let (kernel, index) = (kernel.get()?, index as usize);
+        let is_global = kernel.parameter(index)?.kind == ArgumentKind::Global;
+        ensure!(is_global, CL_INVALID_ARG_INDEX, "{} is no global pointer", kernel.describe(index));
+        kernel.set_address(index, address as usize)
+    })
 }
 
 /// Kernels reach all of the process's memory, so these lists are only checked.
@@ -92,17 +97,21 @@ pub extern "C" fn set_exec_info(
     size: usize,
     value: In<u8>,
 ) -> cl_int {
-    boundary::call("clSetKernelExecInfo", kernel, || {
-        kernel.get()?;
-        let sized = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
-                size.is_multiple_of(size_of::<usize>())
-            }
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<cl_bool>(),
-            _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is unknown"),
-        };
-        ensure!(sized, CL_INVALID_VALUE, "param_value_size {size} does not suit param_name");
-        ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
-        Ok(())
-    })
+    boundary::call("clSetKernelExecInfo", kernel, || kernel.get().and_then(|_| check_exec_info(name, size, value)))
+}
+
+pub fn check_exec_info(name: cl_kernel_exec_info, size: usize, value: In<u8>) -> Result<()> {
+    let sized = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            size.is_multiple_of(size_of::<usize>())
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            size == size_of::<cl_bool>()
+        }
+        _ => bail!(CL_INVALID_VALUE, "param_name {name:#x} is unknown"),
+    };
+    ensure!(sized, CL_INVALID_VALUE, "param_value_size {size} does not suit param_name");
+    ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
+    Ok(())
 }

@@ -9,6 +9,7 @@
 mod args;
 mod boundary;
 mod buffer;
+mod command_buffer;
 mod context;
 mod device;
 mod device_info;
@@ -31,9 +32,11 @@ mod program_info;
 mod queue;
 mod reply;
 mod sampler;
+mod semaphore;
 mod sharing;
 mod svm;
 mod transfer;
+mod usm;
 
 /// What nearly every entry point needs.
 mod prelude {

@@ -7,7 +7,7 @@ use crate::enqueue::Order;
 use crate::prelude::*;
 use crate::{context, memory, transfer};
 
-fn place(name: &str, address: usize, size: usize, queue: &Queue) -> Result<Place> {
+pub fn place(name: &str, address: usize, size: usize, queue: &Queue) -> Result<Place> {
     queue.context().svm.check_range(name, address, size)?;
     // SAFETY: the specification has the host keep shared memory until the commands that use it have ended.
     unsafe { Place::host(name, address, size) }
@@ -27,7 +27,7 @@ pub extern "C" fn allocate(
 }
 
 pub extern "C" fn free(context: Handle<Context>, address: usize) {
-    boundary::call("clSVMFree", context, || context.get()?.svm.free(address));
+    boundary::call("clSVMFree", context, || context.get()?.free_svm(address));
 }
 
 pub extern "C" fn enqueue_free(
@@ -47,7 +47,7 @@ pub extern "C" fn enqueue_free(
                 free(handle, address_count, addresses.clone().as_mut_ptr(), data);
                 Ok(())
             }
-            None => addresses.iter().try_for_each(|&address| execution.queue.context().svm.free(address)),
+            None => addresses.iter().try_for_each(|&address| execution.queue.context().free_svm(address)),
         }))
     })
 }
@@ -62,9 +62,13 @@ pub extern "C" fn copy(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    Order::new(count, waits, event).blocking(blocking).call("clEnqueueSVMMemcpy", queue, |queue| {
-        Command::copy(CL_COMMAND_SVM_MEMCPY, place("src_ptr", from, size, queue)?, place("dst_ptr", to, size, queue)?)
-    })
+    Order::new(count, waits, event)
+        .blocking(blocking)
+        .call("clEnqueueSVMMemcpy", queue, |queue| copy_command(queue, to, from, size))
+}
+
+pub fn copy_command(queue: &Queue, to: usize, from: usize, size: usize) -> Result<Command> {
+    Command::copy(CL_COMMAND_SVM_MEMCPY, place("src_ptr", from, size, queue)?, place("dst_ptr", to, size, queue)?)
 }
 
 pub extern "C" fn fill(
@@ -77,10 +81,19 @@ pub extern "C" fn fill(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueSVMMemFill", queue, |queue| {
-        let pattern = transfer::pattern(&pattern, pattern_size, address)?;
-        Command::fill(CL_COMMAND_SVM_MEMFILL, place("svm_ptr", address, size, queue)?, pattern)
-    })
+    Order::new(count, waits, event)
+        .call("clEnqueueSVMMemFill", queue, |queue| fill_command(queue, address, pattern, pattern_size, size))
+}
+
+pub fn fill_command(
+    queue: &Queue,
+    address: usize,
+    pattern: In<u8>,
+    pattern_size: usize,
+    size: usize,
+) -> Result<Command> {
+    let pattern = transfer::pattern(&pattern, pattern_size, address)?;
+    Command::fill(CL_COMMAND_SVM_MEMFILL, place("svm_ptr", address, size, queue)?, pattern)
 }
 
 pub extern "C" fn map(

@@ -102,11 +102,21 @@ pub extern "C" fn copy(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueCopyBuffer", queue, |queue| {
-        let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
-        let (from, to) = (Place::bytes(&from, from_offset, size)?, Place::bytes(&to, to_offset, size)?);
-        Command::copy(CL_COMMAND_COPY_BUFFER, from, to)
-    })
+    Order::new(count, waits, event)
+        .call("clEnqueueCopyBuffer", queue, |queue| copy_command(queue, from, to, from_offset, to_offset, size))
+}
+
+pub fn copy_command(
+    queue: &Queue,
+    from: Handle<Memory>,
+    to: Handle<Memory>,
+    from_offset: usize,
+    to_offset: usize,
+    size: usize,
+) -> Result<Command> {
+    let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
+    let (from, to) = (Place::bytes(&from, from_offset, size)?, Place::bytes(&to, to_offset, size)?);
+    Command::copy(CL_COMMAND_COPY_BUFFER, from, to)
 }
 
 pub extern "C" fn copy_rect(
@@ -125,13 +135,39 @@ pub extern "C" fn copy_rect(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueCopyBufferRect", queue, |queue| {
-        let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
-        let from_layout = rect(from_origin, region, from_row_pitch, from_slice_pitch)?;
-        let to_layout = rect(to_origin, region, to_row_pitch, to_slice_pitch)?;
-        let agree = !Arc::ptr_eq(&from, &to) || from_layout.pitches() == to_layout.pitches();
-        ensure!(agree, CL_INVALID_VALUE, "a copy within one buffer has different pitches for its two sides");
-        Command::copy(CL_COMMAND_COPY_BUFFER_RECT, Place::new(&from, from_layout)?, Place::new(&to, to_layout)?)
+        copy_rect_command(
+            queue,
+            from,
+            to,
+            from_origin,
+            to_origin,
+            region,
+            from_row_pitch,
+            from_slice_pitch,
+            to_row_pitch,
+            to_slice_pitch,
+        )
     })
+}
+
+pub fn copy_rect_command(
+    queue: &Queue,
+    from: Handle<Memory>,
+    to: Handle<Memory>,
+    from_origin: In<[usize; 3]>,
+    to_origin: In<[usize; 3]>,
+    region: In<[usize; 3]>,
+    from_row_pitch: usize,
+    from_slice_pitch: usize,
+    to_row_pitch: usize,
+    to_slice_pitch: usize,
+) -> Result<Command> {
+    let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
+    let from_layout = rect(from_origin, region, from_row_pitch, from_slice_pitch)?;
+    let to_layout = rect(to_origin, region, to_row_pitch, to_slice_pitch)?;
+    let agree = !Arc::ptr_eq(&from, &to) || from_layout.pitches() == to_layout.pitches();
+    ensure!(agree, CL_INVALID_VALUE, "a copy within one buffer has different pitches for its two sides");
+    Command::copy(CL_COMMAND_COPY_BUFFER_RECT, Place::new(&from, from_layout)?, Place::new(&to, to_layout)?)
 }
 
 pub extern "C" fn fill(
@@ -145,8 +181,18 @@ pub extern "C" fn fill(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueFillBuffer", queue, |queue| {
-        let place = Place::bytes(&buffer::get(buffer, "buffer", queue)?, offset, size)?;
-        Command::fill(CL_COMMAND_FILL_BUFFER, place, pattern(&bytes, pattern_size, offset)?)
-    })
+    Order::new(count, waits, event)
+        .call("clEnqueueFillBuffer", queue, |queue| fill_command(queue, buffer, bytes, pattern_size, offset, size))
+}
+
+pub fn fill_command(
+    queue: &Queue,
+    buffer: Handle<Memory>,
+    bytes: In<u8>,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+) -> Result<Command> {
+    let place = Place::bytes(&buffer::get(buffer, "buffer", queue)?, offset, size)?;
+    Command::fill(CL_COMMAND_FILL_BUFFER, place, pattern(&bytes, pattern_size, offset)?)
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
 
-use crate::memory::SvmHeap;
-
+use crate::memory::{SvmHeap, UsmTable};
 use crate::process::Lock;
+use crate::queue_set::QueueSet;
 use crate::{Destructors, Device, Event, Identity, Object, Result, ensure, schedule, settings};
 
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
@@ -24,6 +24,8 @@ pub struct ContextOptions {
 
 pub struct Context {
     pub svm: SvmHeap,
+    pub usm: UsmTable,
+    pub queues: QueueSet,
     pub destructors: Destructors,
     identity: Identity,
     devices: Vec<Arc<Device>>,
@@ -53,6 +55,8 @@ impl Context {
         }
         Arc::new(Self {
             svm: SvmHeap::default(),
+            usm: UsmTable::default(),
+            queues: QueueSet::default(),
             destructors: Destructors::default(),
             identity: Identity::default(),
             devices: distinct,

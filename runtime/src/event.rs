@@ -3,7 +3,6 @@
 //! An event counts the earlier events that block it, and each of those holds it. Whoever ends the last of them makes it
 //! ready. A thread that waits runs the ready commands that it is waiting for, which saves two thread switches.
 
-use std::cell::Cell;
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, Ordering};
@@ -241,7 +240,7 @@ impl Event {
     }
 
     fn perform(&self, work: &dyn Work, queue: &Queue) -> cl_int {
-        let execution = Execution { queue, restarted: Cell::new(None) };
+        let execution = Execution::on(queue);
         let outcome = catch_panic(|| work.run(&execution));
         if let Some(time) = execution.restarted.get() {
             self.stamp(CL_RUNNING, || time);

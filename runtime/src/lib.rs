@@ -7,6 +7,7 @@
 mod check;
 pub mod clock;
 pub mod command;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 mod error;
@@ -20,8 +21,10 @@ pub mod process;
 mod profiler;
 pub mod program;
 pub mod queue;
+mod queue_set;
 pub mod sampler;
 mod schedule;
+mod semaphore;
 pub mod settings;
 
 pub use context::Context;
@@ -34,3 +37,4 @@ pub use object::{Destructors, Identity, Object};
 pub use program::Program;
 pub use queue::Queue;
 pub use sampler::Sampler;
+pub use semaphore::Semaphore;

@@ -62,7 +62,10 @@ impl Queue {
         context.check_device(&device)?;
         check_flags(options.flags)?;
         let (identity, order, unreported) = Default::default();
-        Ok(Arc::new(Self { identity, context, device, flags: options.flags.into(), options, order, unreported }))
+        let queue =
+            Arc::new(Self { identity, context, device, flags: options.flags.into(), options, order, unreported });
+        queue.context.queues.add(&queue);
+        Ok(queue)
     }
 
     pub fn device(&self) -> &Arc<Device> {
@@ -146,7 +149,7 @@ impl Queue {
         self.take_failure()
     }
 
-    fn wait_for_all(&self) {
+    pub(crate) fn wait_for_all(&self) {
         let pending: SmallVec<[Arc<Event>; 2]> = {
             let order = self.order.lock();
             [&order.fence].into_iter().chain(&order.loose).filter_map(Weak::upgrade).collect()

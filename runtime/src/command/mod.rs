@@ -22,7 +22,11 @@ pub struct Execution<'a> {
     pub(crate) restarted: Cell<Option<u64>>,
 }
 
-impl Execution<'_> {
+impl<'a> Execution<'a> {
+    pub(crate) fn on(queue: &'a Queue) -> Self {
+        Self { queue, restarted: Cell::new(None) }
+    }
+
     /// Keeps what came before, such as compilation, out of the command's profile.
     pub fn restart_clock(&self) {
         self.restarted.set(Some(clock::now()));

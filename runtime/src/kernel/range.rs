@@ -55,6 +55,10 @@ impl Range {
 }
 
 impl Kernel {
+    pub(crate) fn check_range(&self, device: &Device, range: Range) -> Result<()> {
+        range.resolve(self.entry_on(device)?, device).map(drop)
+    }
+
     /// The local size that a launch over this range would get.
     pub fn suggested_local_size(&self, device: &Device, range: Range) -> Result<[u64; 3]> {
         let entry = self.entry_on(device)?;

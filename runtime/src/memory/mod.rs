@@ -4,6 +4,7 @@ mod allocation;
 mod flags;
 mod pages;
 mod svm;
+mod usm;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub use flags::{HostAccess, MemFlags};
 use opencl_sys::*;
 pub(crate) use pages::Pages;
 pub use svm::SvmHeap;
+pub use usm::{Unified, UsmTable};
 
 use crate::check::Shadow;
 use crate::command::{self, Place};
@@ -187,7 +189,8 @@ impl Memory {
     }
 
     pub fn uses_svm(&self) -> bool {
-        self.host_pointer().is_some_and(|address| self.context.svm.room_at(address).is_some())
+        let is_svm = |address| self.context.svm.room_at(address).is_some() && self.context.usm.find(address).is_none();
+        self.host_pointer().is_some_and(is_svm)
     }
 
     pub fn check_is_buffer(&self, name: &str) -> Result<()> {

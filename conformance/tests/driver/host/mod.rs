@@ -33,6 +33,7 @@ macro_rules! extension {
     }};
 }
 
+mod command_buffers;
 mod device;
 mod errors;
 mod events;
@@ -41,6 +42,8 @@ mod guest;
 mod limits;
 mod memory;
 mod programs;
+mod semaphores;
+mod unified_memory;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
@@ -49,6 +52,11 @@ use std::time::Duration;
 
 use clift_conformance::sys::*;
 use clift_conformance::{Cl, Object, Owned, check, device, info};
+
+/// Short names for the parameters of extensions' functions: a handle, a list of them, and a place for one.
+type Raw = *mut c_void;
+type Waits = *const Raw;
+type Done = *mut Raw;
 
 /// Far longer than anything awaited should take, so that a hang fails its test.
 const PATIENCE: Duration = Duration::from_secs(60);

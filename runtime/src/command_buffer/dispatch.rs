@@ -1,0 +1,134 @@
+//! Recorded launches, and updates of their arguments and ranges.
+
+use std::sync::{Arc, Weak};
+
+use opencl_sys::*;
+
+use super::CommandBuffer;
+use crate::command::Command;
+use crate::kernel::Range;
+use crate::process::Lock;
+use crate::{Context, Identity, Kernel, Object, Queue, Result, ensure};
+
+pub const ALL_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
+    | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
+    | CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR
+    | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
+    | CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
+
+pub struct DispatchOptions {
+    /// The property list as the host gave it.
+    pub properties: Vec<u64>,
+    pub updatable: cl_mutable_dispatch_fields_khr,
+    /// The host promises that no update adds work-groups.
+    pub fixed_groups: bool,
+}
+
+pub struct Dispatch {
+    identity: Identity,
+    pub buffer: Weak<CommandBuffer>,
+    /// The host's kernel object. Its arguments were copied at the time of recording.
+    pub kernel: Arc<Kernel>,
+    pub options: DispatchOptions,
+    index: usize,
+    current: Lock<Draft>,
+}
+
+/// A launch's arguments, in a kernel object of its own, and its range.
+pub struct Draft {
+    pub kernel: Arc<Kernel>,
+    pub range: Range,
+}
+
+impl Object for Dispatch {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    fn owner(&self) -> Option<&Context> {
+        self.kernel.owner()
+    }
+}
+
+impl Dispatch {
+    pub fn range(&self) -> Range {
+        self.current.lock().range
+    }
+}
+
+impl Draft {
+    fn new(kernel: &Kernel, range: Range) -> Self {
+        Self { kernel: kernel.duplicate(), range }
+    }
+
+    /// Gives nothing if arguments are missing and may still come.
+    fn command(&self, queue: &Queue, may_lack_arguments: bool) -> Result<Option<Command>> {
+        match self.kernel.launch(CL_COMMAND_NDRANGE_KERNEL, queue, self.range) {
+            Err(error) if may_lack_arguments && error.code == CL_INVALID_KERNEL_ARGS => {
+                self.kernel.check_range(queue.device(), self.range).map(|()| None)
+            }
+            launch => launch.map(Some),
+        }
+    }
+}
+
+/// Unknown if the driver chooses the local size.
+fn is_uniform(range: Range) -> Option<bool> {
+    range.local.map(|local| (0..3).all(|axis| range.global[axis].is_multiple_of(local[axis])))
+}
+
+impl CommandBuffer {
+    /// Adds a launch, and gives its sync point too.
+    pub fn record_launch(
+        self: &Arc<Self>,
+        waits: &[u32],
+        kernel: Arc<Kernel>,
+        range: Range,
+        options: DispatchOptions,
+    ) -> Result<(u32, Arc<Dispatch>)> {
+        let mut recording = self.recording.lock();
+        recording.check_accepts(waits)?;
+        let countable = range.local.is_some() || !(options.fixed_groups || self.options.fixed_groups);
+        ensure!(countable, CL_INVALID_VALUE, "local_work_size is null, but the number of work-groups is asserted");
+        let draft = Draft::new(&kernel, range);
+        let may_lack_arguments = self.options.mutable && options.updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR != 0;
+        let point = recording.push(draft.command(&self.queue, may_lack_arguments)?);
+        let (identity, buffer, index) = (Identity::default(), Arc::downgrade(self), point as usize - 1);
+        let dispatch = Arc::new(Dispatch { identity, buffer, kernel, options, index, current: Lock::new(draft) });
+        recording.dispatches.push(dispatch.clone());
+        Ok((point, dispatch))
+    }
+
+    pub fn check_updatable(&self) -> Result<()> {
+        ensure!(self.recording.lock().finalized, CL_INVALID_OPERATION, "command_buffer has not been finalized");
+        ensure!(self.options.mutable, CL_INVALID_OPERATION, "command_buffer lacks CL_COMMAND_BUFFER_MUTABLE_KHR");
+        Ok(())
+    }
+
+    /// Applies all the changes in order or, if one is refused, none.
+    pub fn update(&self, changes: Vec<(Arc<Dispatch>, impl FnOnce(&mut Draft) -> Result<()>)>) -> Result<()> {
+        // What an update replaces may hold the last reference to a buffer, whose destructor must run outside the lock.
+        let mut replaced = Vec::new();
+        let mut recording = self.recording.lock();
+        let mut drafts: Vec<(Arc<Dispatch>, Draft, Option<Command>)> = Vec::new();
+        for (dispatch, change) in changes {
+            let ours = std::ptr::eq(dispatch.buffer.as_ptr(), self);
+            ensure!(ours, CL_INVALID_MUTABLE_COMMAND_KHR, "a command is not command_buffer's");
+            let copy = |draft: &Draft| Draft::new(&draft.kernel, draft.range);
+            let earlier = drafts.iter().rfind(|(other, ..)| Arc::ptr_eq(other, &dispatch));
+            let mut draft = earlier.map_or_else(|| copy(&dispatch.current.lock()), |(_, draft, _)| copy(draft));
+            let was_uniform = is_uniform(draft.range);
+            change(&mut draft)?;
+            let command = draft.command(&self.queue, recording.commands[dispatch.index].is_none())?;
+            let kept = was_uniform.is_none() || was_uniform == is_uniform(draft.range);
+            ensure!(kept, CL_INVALID_OPERATION, "the update changes whether work-groups are uniform");
+            drafts.push((dispatch, draft, command));
+        }
+        let commands = Arc::make_mut(&mut recording.commands);
+        for (dispatch, draft, command) in drafts {
+            *dispatch.current.lock() = draft;
+            replaced.push(std::mem::replace(&mut commands[dispatch.index], command.map(Arc::new)));
+        }
+        Ok(())
+    }
+}

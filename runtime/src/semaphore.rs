@@ -1,0 +1,85 @@
+//! Binary semaphores. Signals and waits pair off in the order of their enqueueing, and a wait follows its signal's event.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use opencl_sys::*;
+
+use crate::command::Command;
+use crate::process::Lock;
+use crate::{Context, Device, Event, Identity, Queue, Result, ensure, object_in_context};
+
+pub struct Semaphore {
+    identity: Identity,
+    context: Arc<Context>,
+    pub device: Arc<Device>,
+    /// The property list as the host gave it.
+    pub properties: Vec<u64>,
+    signaled: Arc<AtomicBool>,
+    unpaired: Lock<Unpaired>,
+}
+
+/// One of these lists is empty.
+#[derive(Default)]
+struct Unpaired {
+    signals: VecDeque<Arc<Event>>,
+    /// For each wait that came before its signal, a user event that holds it back.
+    gates: VecDeque<Arc<Event>>,
+}
+
+object_in_context!(Semaphore);
+
+impl Semaphore {
+    pub fn new(context: Arc<Context>, device: Arc<Device>, properties: Vec<u64>) -> Result<Arc<Self>> {
+        context.check_device(&device)?;
+        let (identity, signaled, unpaired) = Default::default();
+        Ok(Arc::new(Self { identity, context, device, properties, signaled, unpaired }))
+    }
+
+    pub fn is_signaled(&self) -> bool {
+        self.signaled.load(Ordering::Acquire)
+    }
+
+    pub fn enqueue_signal(queue: &Arc<Queue>, all: &[Arc<Self>], waits: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let signal = queue.enqueue(Self::command(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, queue, all, waits)?, waits);
+        for semaphore in all {
+            let mut unpaired = semaphore.unpaired.lock();
+            let Some(gate) = unpaired.gates.pop_front() else {
+                unpaired.signals.push_back(signal.clone());
+                continue;
+            };
+            drop(unpaired);
+            // The gate has failed already if the context was terminated.
+            signal.add_callback(CL_COMPLETE, Box::new(move |_, status| _ = gate.set_user_status(status)));
+        }
+        Ok(signal)
+    }
+
+    pub fn enqueue_wait(queue: &Arc<Queue>, all: &[Arc<Self>], waits: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let command = Self::command(CL_COMMAND_SEMAPHORE_WAIT_KHR, queue, all, waits)?;
+        let signals = all.iter().map(|semaphore| semaphore.next_signal());
+        Ok(queue.enqueue(command, &waits.iter().cloned().chain(signals).collect::<Vec<_>>()))
+    }
+
+    fn next_signal(&self) -> Arc<Event> {
+        let mut unpaired = self.unpaired.lock();
+        unpaired.signals.pop_front().unwrap_or_else(|| {
+            let gate = Event::user(self.context.clone());
+            unpaired.gates.push_back(gate.clone());
+            gate
+        })
+    }
+
+    fn command(kind: cl_command_type, queue: &Queue, all: &[Arc<Self>], waits: &[Arc<Event>]) -> Result<Command> {
+        let on_device = all.iter().all(|semaphore| Arc::ptr_eq(&semaphore.device, queue.device()));
+        ensure!(on_device, CL_INVALID_COMMAND_QUEUE, "a semaphore was made for another device than the queue's");
+        let sound = waits.iter().all(|event| event.status() >= 0);
+        ensure!(sound, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in event_wait_list has failed");
+        let flags: Vec<_> = all.iter().map(|semaphore| semaphore.signaled.clone()).collect();
+        Ok(Command::call(kind, move |_| {
+            flags.iter().for_each(|flag| flag.store(kind == CL_COMMAND_SEMAPHORE_SIGNAL_KHR, Ordering::Release));
+            Ok(())
+        }))
+    }
+}
