@@ -13,6 +13,8 @@ pub struct Environment {
     /// The address of checking mode's tables. Kernels read it, so it comes first.
     pub checks: AtomicUsize,
     output: Mutex<Vec<u8>>,
+    /// The address of what the runtime knows of a launch that may enqueue others, or zero.
+    pub member: usize,
 }
 
 impl Environment {

@@ -9,7 +9,7 @@ mod library;
 mod printf;
 
 pub use environment::{Environment, PRINTF_BUFFER_SIZE};
-pub use library::{DECLARATIONS, DECLARED_PREFIXES, FINGERPRINT, unit};
+pub use library::{DECLARATIONS, DECLARED_PREFIXES, FINGERPRINT, OVERRIDES, unit};
 
 /// Takes the address of the launch's [`Environment`], then the kernel's arguments.
 pub type HostFunction = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64;

@@ -8,6 +8,9 @@ pub const DECLARATIONS: &str = include_str!("../library/declarations.h");
 /// Every name in [`DECLARATIONS`] starts with one of these.
 pub const DECLARED_PREFIXES: [&str; 3] = ["intel_sub_group_", "work_group_reduce_", "work_group_scan_"];
 
+/// OpenCL C that corrects `opencl-c-base.h`.
+pub const OVERRIDES: &str = include_str!("../library/overrides.h");
+
 /// Changes whenever the bitcode does.
 pub const FINGERPRINT: &str = env!("LIBRARY_FINGERPRINT");
 

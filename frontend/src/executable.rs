@@ -10,6 +10,10 @@ pub struct Executable {
     pub kernels: Vec<Kernel>,
     /// Bytes of program-scope variables in the global address space.
     pub global_variables_size: u64,
+    /// Kernels may enqueue others.
+    pub uses_device_queues: bool,
+    /// Such an enqueue says why it was refused.
+    pub detailed_errors: bool,
     /// Present in checking mode.
     pub checks: Option<crate::checks::Tables>,
 }
@@ -25,6 +29,8 @@ pub struct Kernel {
     pub required_sub_group_size: Option<u32>,
     /// The local size must divide the global size.
     pub uniform_groups: bool,
+    /// It runs a block, and only other kernels launch it. Blocks are numbered in their order here, from one.
+    pub is_block: bool,
 }
 
 /// One argument. Names and qualifiers are there with or without `-cl-kernel-arg-info`.

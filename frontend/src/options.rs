@@ -19,7 +19,7 @@ const CLANG_FLAGS: &[&str] = &[
 
 /// Options that permit what Clift never does, or ask for what it always does.
 const IDLE_FLAGS: &[&str] =
-    &["-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-cl-kernel-arg-info", "-g", "-O", "-O1", "-O2", "-O3"];
+    &["-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-cl-kernel-arg-info", "-O", "-O1", "-O2", "-O3"];
 
 /// A linker may apply these, and need not.
 const IDLE_LINK_FLAGS: &[&str] = &[
@@ -44,6 +44,7 @@ pub struct CompileOptions {
     /// Macros, include folders, warnings and floating-point rules, in the order given.
     pub clang_arguments: Vec<Vec<u8>>,
     pub unoptimized: bool,
+    pub debug: bool,
     pub relaxed_math: bool,
     pub strict_aliasing: bool,
 }
@@ -62,6 +63,7 @@ impl CompileOptions {
                     }
                 }
                 "-cl-opt-disable" | "-O0" => options.unoptimized = true,
+                "-g" => options.debug = true,
                 "-cl-fast-relaxed-math" => options.relaxed_math = true,
                 "-cl-strict-aliasing" => options.strict_aliasing = true,
                 flag if IDLE_FLAGS.contains(&flag) => {}

@@ -4,6 +4,7 @@ use clift_runtime::command::Command;
 use smallvec::SmallVec;
 
 use crate::prelude::*;
+use crate::queue::on_host;
 
 /// The three arguments that end an enqueue call, and whether the call blocks.
 pub struct Order {
@@ -42,7 +43,7 @@ impl Order {
         queue: Handle<Queue>,
         enqueue: impl FnOnce(&Arc<Queue>, &[Arc<Event>]) -> Result<Arc<Event>>,
     ) -> Result<()> {
-        let queue = queue.get()?;
+        let queue = on_host(queue)?;
         queue.context().check_alive()?;
         let mut waits = SmallVec::<[Arc<Event>; 4]>::new();
         for handle in self.waits.list("event_wait_list", self.count, CL_INVALID_EVENT_WAIT_LIST)? {
@@ -81,7 +82,7 @@ pub extern "C" fn barrier_with_wait_list(
 
 pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_int {
     boundary::call("clEnqueueMarker", queue, || {
-        let queue = queue.get()?;
+        let queue = on_host(queue)?;
         ensure!(!event.is_null(), CL_INVALID_VALUE, "event is null");
         event.set(Handle::give(queue.enqueue(Command::empty(CL_COMMAND_MARKER), &[])));
         Ok(())
@@ -90,14 +91,14 @@ pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_
 
 pub extern "C" fn barrier(queue: Handle<Queue>) -> cl_int {
     boundary::call("clEnqueueBarrier", queue, || {
-        queue.get()?.enqueue(Command::empty(CL_COMMAND_BARRIER), &[]);
+        on_host(queue)?.enqueue(Command::empty(CL_COMMAND_BARRIER), &[]);
         Ok(())
     })
 }
 
 pub extern "C" fn wait_for_events(queue: Handle<Queue>, count: cl_uint, events: In<Handle<Event>>) -> cl_int {
     boundary::call("clEnqueueWaitForEvents", queue, || {
-        let queue = queue.get()?;
+        let queue = on_host(queue)?;
         let handles = events.required("event_list", count as usize)?.iter();
         let events: Vec<_> = handles.map(|it| it.get_in("an event", queue.context())).collect::<Result<_>>()?;
         queue.enqueue(Command::empty(CL_COMMAND_BARRIER), &events);

@@ -72,7 +72,8 @@ pub extern "C" fn profiling_info(
             CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
             CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
             CL_PROFILING_COMMAND_START => CL_RUNNING,
-            CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
+            CL_PROFILING_COMMAND_END => return reply.value::<cl_ulong>(event.time_of_own_end()?),
+            CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
             _ => return reply.unknown(name),
         };
         reply.value::<cl_ulong>(event.time_of(status)?)

@@ -2,9 +2,9 @@
 
 use clift_runtime::kernel::ArgumentKind;
 
+use crate::device_queue;
 use crate::handles::reference_counting;
 use crate::prelude::*;
-use crate::{device_queue, pipe};
 
 reference_counting!(Kernel, "Kernel");
 
@@ -67,7 +67,7 @@ pub fn set(kernel: &Kernel, index: usize, size: usize, value: In<u8>) -> Result<
         },
         ArgumentKind::Image => kernel.set_image(index, &handle_in(value).get()?),
         ArgumentKind::Sampler => kernel.set_sampler(index, &*handle_in(value).get()?),
-        ArgumentKind::Pipe => pipe::set_argument(kernel, index, handle_in(value)),
+        ArgumentKind::Pipe => kernel.set_pipe(index, &handle_in(value).get()?),
         ArgumentKind::Queue => device_queue::set_argument(kernel, index, handle_in(value)),
     }
 }

@@ -6,6 +6,7 @@ use clift_runtime::kernel::Range;
 use crate::buffer;
 use crate::enqueue::Order;
 use crate::prelude::*;
+use crate::queue::on_host;
 
 /// A null global size means an empty range.
 pub fn range(dimensions: cl_uint, offset: In<usize>, global: In<usize>, local: In<usize>) -> Result<Range> {
@@ -54,7 +55,7 @@ pub extern "C" fn suggested_local_size(
     suggested: Out<usize>,
 ) -> cl_int {
     boundary::call("clGetKernelSuggestedLocalWorkSizeKHR", queue, || {
-        let queue = queue.get()?;
+        let queue = on_host(queue)?;
         let kernel = kernel.get_in("kernel", queue.context())?;
         let range = Range { local: None, ..range(dimensions, offset, global, global)? };
         ensure!(!suggested.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is null");

@@ -1,5 +1,6 @@
 //! Command queues.
 
+use clift_runtime::device::limits::DEVICE_QUEUE;
 use clift_runtime::queue::{Level, QueueOptions};
 
 use crate::context;
@@ -7,6 +8,13 @@ use crate::handles::reference_counting;
 use crate::prelude::*;
 
 reference_counting!(Queue, "CommandQueue");
+
+/// A queue that the host may enqueue on.
+pub fn on_host(queue: Handle<Queue>) -> Result<Arc<Queue>> {
+    let queue = queue.get()?;
+    ensure!(!queue.is_on_device(), CL_INVALID_COMMAND_QUEUE, "command_queue is an on-device queue");
+    Ok(queue)
+}
 
 pub extern "C" fn create(
     context: Handle<Context>,
@@ -39,9 +47,12 @@ fn options(properties: In<cl_queue_properties>) -> Result<QueueOptions> {
     for (name, value) in properties.pairs() {
         match name {
             FLAGS => options.flags = value,
+            CL_QUEUE_PRIORITY_KHR | CL_QUEUE_THROTTLE_KHR if on_device => {
+                bail!(CL_INVALID_QUEUE_PROPERTIES, "an on-device queue has no priority or throttle")
+            }
             CL_QUEUE_PRIORITY_KHR => options.priority = level(value)?,
             CL_QUEUE_THROTTLE_KHR => options.throttle = level(value)?,
-            SIZE if on_device => {}
+            SIZE if on_device => options.size = Some(value),
             _ => bail!(CL_INVALID_VALUE, "property {name:#x} is not one of a host queue"),
         }
     }
@@ -65,7 +76,7 @@ pub extern "C" fn set_property(
     before: Out<cl_command_queue_properties>,
 ) -> cl_int {
     boundary::call("clSetCommandQueueProperty", queue, || {
-        queue.get()?.change_flags(flags, enable != CL_FALSE).map(|flags| before.set(flags))
+        on_host(queue)?.change_flags(flags, enable != CL_FALSE).map(|flags| before.set(flags))
     })
 }
 
@@ -84,20 +95,25 @@ pub extern "C" fn info(
             CL_QUEUE_REFERENCE_COUNT => reply.value(handle.reference_count()),
             CL_QUEUE_PROPERTIES => reply.value::<cl_command_queue_properties>(queue.flags()),
             CL_QUEUE_PROPERTIES_ARRAY => reply.slice(&queue.options().properties),
+            CL_QUEUE_SIZE if queue.is_on_device() => {
+                reply.value(queue.options().size.map_or(DEVICE_QUEUE, |size| size as cl_uint))
+            }
             CL_QUEUE_SIZE => bail!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"),
-            CL_QUEUE_DEVICE_DEFAULT => reply.value(Handle::<Queue>::default()),
+            CL_QUEUE_DEVICE_DEFAULT => {
+                reply.value(Handle::of_optional(queue.context().queues.default_on(queue.device()).as_ref()))
+            }
             _ => reply.unknown(name),
         }
     })
 }
 
 pub extern "C" fn flush(queue: Handle<Queue>) -> cl_int {
-    boundary::call("clFlush", queue, || queue.get().map(|queue| queue.flush()))
+    boundary::call("clFlush", queue, || on_host(queue).map(|queue| queue.flush()))
 }
 
 pub extern "C" fn finish(queue: Handle<Queue>) -> cl_int {
     boundary::call("clFinish", queue, || {
-        let queue = queue.get()?;
+        let queue = on_host(queue)?;
         queue.finish()?;
         queue.context().check_alive()
     })

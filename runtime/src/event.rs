@@ -27,6 +27,9 @@ pub(crate) enum Link {
     Result,
 }
 
+/// Follows the statuses in an event's times.
+const OWN_END: cl_int = CL_QUEUED + 1;
+
 type Events = SmallVec<[Arc<Event>; 2]>;
 
 pub struct Event {
@@ -38,8 +41,8 @@ pub struct Event {
     position: u64,
     follows_all: bool,
     status: AtomicI32,
-    /// When each status was reached, if the queue profiles.
-    times: Option<[AtomicU64; 4]>,
+    /// When each status was reached, and then any earlier end of the command's own work, if the queue profiles.
+    times: Option<[AtomicU64; 5]>,
     /// Earlier events that have not ended, plus one until the event is fully enqueued.
     blockers: AtomicUsize,
     doomed: AtomicBool,
@@ -125,6 +128,11 @@ impl Event {
         };
         ensure!(self.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "event is not complete");
         Ok(times[status as usize].load(Ordering::Relaxed))
+    }
+
+    /// When the command's own work ended, which for a kernel leaves out its children.
+    pub fn time_of_own_end(&self) -> Result<u64> {
+        self.time_of(OWN_END).and_then(|time| if time == 0 { self.time_of(CL_COMPLETE) } else { Ok(time) })
     }
 
     pub fn set_user_status(self: &Arc<Self>, status: cl_int) -> Result<()> {
@@ -245,6 +253,7 @@ impl Event {
         if let Some(time) = execution.restarted.get() {
             self.stamp(CL_RUNNING, || time);
         }
+        self.stamp(OWN_END, || execution.own_end.get().unwrap_or(0));
         let Err(error) = outcome else { return CL_COMPLETE };
         let status = error.code;
         queue.note_failure(error);

@@ -17,6 +17,7 @@ pub mod image;
 pub mod kernel;
 pub mod memory;
 mod object;
+mod pipe;
 pub mod process;
 mod profiler;
 pub mod program;

@@ -7,9 +7,10 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use crate::command::Command;
+use crate::device::limits::DEVICE_QUEUE;
 use crate::event::Link;
 use crate::process::Lock;
-use crate::{Context, Device, Error, Event, Identity, Result, bail, ensure, error, object_in_context};
+use crate::{Context, Device, Error, Event, Identity, Result, ensure, error, object_in_context};
 
 /// The properties that a host queue can have.
 pub const HOST_PROPERTIES: cl_command_queue_properties =
@@ -32,6 +33,8 @@ pub struct QueueOptions {
     pub priority: Level,
     /// At `Low`, threads that wait for the queue sleep at once, without spinning first.
     pub throttle: Level,
+    /// The bytes that were asked for an on-device queue.
+    pub size: Option<u64>,
 }
 
 pub struct Queue {
@@ -60,12 +63,25 @@ object_in_context!(Queue);
 impl Queue {
     pub fn new(context: Arc<Context>, device: Arc<Device>, options: QueueOptions) -> Result<Arc<Self>> {
         context.check_device(&device)?;
-        check_flags(options.flags)?;
+        let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        if options.flags & !(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE_DEFAULT) != on_device {
+            check_flags(options.flags)?;
+        }
+        let fits = options.size.is_none_or(|size| size <= DEVICE_QUEUE.into());
+        ensure!(fits, CL_INVALID_VALUE, "CL_QUEUE_SIZE is above {DEVICE_QUEUE}");
         let (identity, order, unreported) = Default::default();
         let queue =
             Arc::new(Self { identity, context, device, flags: options.flags.into(), options, order, unreported });
-        queue.context.queues.add(&queue);
-        Ok(queue)
+        Ok(queue.context.queues.add(queue.clone()))
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        self.options.flags & CL_QUEUE_ON_DEVICE != 0
+    }
+
+    /// What a kernel has for this queue. On-device queues all behave alike, so it is only ever compared.
+    pub fn word(&self) -> u64 {
+        std::ptr::from_ref(self) as u64
     }
 
     pub fn device(&self) -> &Arc<Device> {
@@ -169,12 +185,6 @@ impl Queue {
 }
 
 fn check_flags(flags: cl_command_queue_properties) -> Result<()> {
-    let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    if flags & !HOST_PROPERTIES == 0 {
-        Ok(())
-    } else if flags & !(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE_DEFAULT) == on_device {
-        bail!(CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues")
-    } else {
-        bail!(CL_INVALID_VALUE, "properties {flags:#x} has unknown or conflicting bits")
-    }
+    ensure!(flags & !HOST_PROPERTIES == 0, CL_INVALID_VALUE, "properties {flags:#x} has unknown or conflicting bits");
+    Ok(())
 }

@@ -158,7 +158,7 @@ impl Source<'_> {
         if self.target.fast_fma {
             text += "#define FP_FAST_FMAF 1\n#ifdef cl_khr_fp64\n#define FP_FAST_FMA 1\n#endif\n";
         }
-        text + BASE_HEADER
+        text + BASE_HEADER + clift_builtins::OVERRIDES
     }
 }
 

@@ -86,9 +86,11 @@ fn link<'c>(context: &'c Context, modules: &[ByteBuf]) -> Result<Module<'c>> {
 fn finish(module: &Module, checks: Level, dump: &Dump) -> Result<Executable> {
     dump.write("raw.ll", module);
     let global_variables_size = kernels::global_variables_size(module);
+    let detailed_errors = passes::blocks::wants_detailed_errors(module);
     let checks = passes::lower(module, checks)?;
     dump.write("optimized.ll", module);
 
+    let uses_device_queues = passes::blocks::uses_device_queues(module);
     let mut translation = translate::Translation::new(module.layout());
     let kernels = module.definitions().filter(|function| function.is_kernel());
     let kernels = kernels.map(|kernel| kernels::describe(module, kernel, translation.kernel(kernel)));
@@ -98,7 +100,7 @@ fn finish(module: &Module, checks: Level, dump: &Dump) -> Result<Executable> {
     if cfg!(debug_assertions) {
         clift_ir::verify(&module).map_err(|error| Failure::new(format!("internal compiler error: {error}")))?;
     }
-    Ok(Executable { module, kernels, global_variables_size, checks })
+    Ok(Executable { module, kernels, global_variables_size, uses_device_queues, detailed_errors, checks })
 }
 
 /// The stem of the files that show a job's stages, if they were asked for.

@@ -24,6 +24,11 @@ pub fn has_uniform_groups(kernel: Value) -> bool {
     kernel.has_flag("uniform-work-group-size")
 }
 
+/// Clang makes a kernel for each block that is enqueued. No other kernel takes a generic pointer.
+pub fn is_block(function: Value) -> bool {
+    function.is_kernel() && function.params().next().is_some_and(|it| it.ty().shape() == Shape::Pointer(space::GENERIC))
+}
+
 fn numbers(kernel: Value, name: &str) -> Vec<i64> {
     kernel.metadata(name).into_iter().filter_map(Value::as_signed).collect()
 }
@@ -44,6 +49,7 @@ pub fn describe(module: &Module, kernel: Value, function: Func) -> Result<Kernel
         required_group_size: required_group_size(kernel),
         required_sub_group_size: required_sub_group_size.map(|size| size as u32),
         uniform_groups: has_uniform_groups(kernel),
+        is_block: is_block(kernel),
     })
 }
 
@@ -60,6 +66,8 @@ fn arguments(module: &Module, kernel: Value) -> Result<Vec<Argument>> {
             Shape::Int(_) | Shape::Vector(..) | Shape::Struct(_) | Shape::Array(..) => (ArgumentKind::Bytes, size),
             Shape::Pointer(space::GLOBAL) => (ArgumentKind::Global, size),
             Shape::Pointer(space::CONSTANT) => (ArgumentKind::Constant, size),
+            // A block's literal, whose size only its launch knows.
+            Shape::Pointer(space::GENERIC) if index == 0 => (ArgumentKind::Bytes, 0),
             Shape::Pointer(space::LOCAL) => (ArgumentKind::Local, size),
             Shape::Opaque if ty.opaque_name().ends_with(b"Image") => (ArgumentKind::Image, HANDLE_SIZE),
             Shape::Opaque if ty.opaque_name() == b"spirv.Sampler" => (ArgumentKind::Sampler, HANDLE_SIZE),

@@ -18,7 +18,9 @@ reference_counting!(CommandBuffer, "CommandBufferKHR");
 pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
     reply.value::<cl_bitfield>(match name {
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
-            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
         }
         CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => HOST_PROPERTIES,
         CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => ALL_FIELDS,
@@ -53,7 +55,7 @@ pub extern "C" fn create(
     let first = (count > 0).then(|| queues.get()).flatten().unwrap_or_default();
     boundary::create("clCreateCommandBufferKHR", first, status, || {
         ensure!(count == 1, CL_INVALID_VALUE, "num_queues is {count}, not 1");
-        let queue = queues.read("queues")?.get()?;
+        let queue = crate::queue::on_host(queues.read("queues")?)?;
         queue.context().check_alive()?;
         Ok(CommandBuffer::new(queue, options(properties)?))
     })

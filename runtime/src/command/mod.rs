@@ -20,11 +20,17 @@ pub trait Work: Send + Sync {
 pub struct Execution<'a> {
     pub queue: &'a Queue,
     pub(crate) restarted: Cell<Option<u64>>,
+    pub(crate) own_end: Cell<Option<u64>>,
 }
 
 impl<'a> Execution<'a> {
     pub(crate) fn on(queue: &'a Queue) -> Self {
-        Self { queue, restarted: Cell::new(None) }
+        Self { queue, restarted: Cell::new(None), own_end: Cell::new(None) }
+    }
+
+    /// Marks the end of a kernel whose children are still to run.
+    pub(crate) fn note_own_end(&self) {
+        self.own_end.set(Some(clock::now()));
     }
 
     /// Keeps what came before, such as compilation, out of the command's profile.

@@ -76,6 +76,7 @@ const C_FEATURES: &[&str] = &[
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
+    "__opencl_c_device_enqueue",
     "__opencl_c_ext_fp16_global_atomic_add",
     "__opencl_c_ext_fp16_global_atomic_load_store",
     "__opencl_c_ext_fp16_global_atomic_min_max",
@@ -99,15 +100,21 @@ const C_FEATURES: &[&str] = &[
     "__opencl_c_kernel_clock_scope_device",
     "__opencl_c_kernel_clock_scope_sub_group",
     "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_pipes",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 ];
 
-/// The versions of OpenCL C that are supported in full. 2.0 makes pipes and device queues mandatory.
-pub const C_VERSIONS: &[Versioned] =
-    &[("OpenCL C", V1), ("OpenCL C", make_version(1, 1, 0)), ("OpenCL C", make_version(1, 2, 0)), ("OpenCL C", V3)];
+/// The versions of OpenCL C that are supported in full.
+pub const C_VERSIONS: &[Versioned] = &[
+    ("OpenCL C", V1),
+    ("OpenCL C", make_version(1, 1, 0)),
+    ("OpenCL C", make_version(1, 2, 0)),
+    ("OpenCL C", make_version(2, 0, 0)),
+    ("OpenCL C", V3),
+];
 
 pub fn extensions() -> impl Iterator<Item = Versioned> {
     PLATFORM_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS).copied()

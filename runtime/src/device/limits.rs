@@ -16,6 +16,15 @@ pub const PARAMETER_BYTES: usize = 4096;
 pub const GLOBAL_VARIABLE: usize = 64 << 20;
 pub const PRINTF_BUFFER: usize = clift_builtins::PRINTF_BUFFER_SIZE;
 
+pub const PIPE_PACKET: u32 = 4096;
+pub const PIPE_ARGUMENTS: u32 = 32;
+pub const PIPE_RESERVATIONS: u32 = 32;
+
+pub const DEVICE_QUEUES: u32 = 64;
+/// The bytes of waiting commands, and the events, under one launch from the host.
+pub const DEVICE_QUEUE: u32 = 64 << 20;
+pub const DEVICE_EVENTS: u32 = 1 << 16;
+
 /// Pixels along each axis of a 1D or 2D image, and of a 3D one.
 pub const IMAGE_2D: usize = 32768;
 pub const IMAGE_3D: usize = 4096;

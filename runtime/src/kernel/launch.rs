@@ -8,6 +8,7 @@ use clift_codegen::{Launch, NdRange};
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_command_type};
 
 use super::arguments::{Arguments, local_memory_size};
+use super::family::Ancestor;
 use super::tier::{self, Tasks};
 use super::{Kernel, Range};
 use crate::check::{self, Session};
@@ -35,7 +36,12 @@ impl Kernel {
         if range.global.contains(&0) {
             return Ok(Command::empty(kind));
         }
-        Ok(Command::new(kind, KernelWork { entry: entry.clone(), range, arguments }))
+        let work = KernelWork { entry: entry.clone(), range, arguments };
+        Ok(if entry.may_enqueue {
+            Command::new(kind, Ancestor::new(self, queue, work)?)
+        } else {
+            Command::new(kind, work)
+        })
     }
 }
 
@@ -59,15 +65,23 @@ impl Pace {
     }
 }
 
-struct KernelWork {
-    entry: Arc<Entry>,
-    range: NdRange,
-    arguments: Arguments,
+pub(super) struct KernelWork {
+    pub entry: Arc<Entry>,
+    pub range: NdRange,
+    pub arguments: Arguments,
 }
 
 impl Work for KernelWork {
     fn run(&self, execution: &Execution) -> Result<()> {
-        let environment = Environment::default();
+        self.run_as(0, execution)
+    }
+}
+
+impl KernelWork {
+    /// `member` is for the launch's environment.
+    pub fn run_as(&self, member: usize, execution: &Execution) -> Result<()> {
+        let mut environment = Environment::default();
+        environment.member = member;
         let (code, values) = (&self.entry.code, &self.arguments.values);
         let launch = match code.prepare_compiled(&self.range, values, environment.address()) {
             Some(launch) => launch,
@@ -86,9 +100,7 @@ impl Work for KernelWork {
         print(&environment.take_output());
         outcome.map_err(|error| error!(error.code, "kernel `{}` was stopped: {error}", self.entry.signature.name))
     }
-}
 
-impl KernelWork {
     fn start_checks<'a>(&'a self, launch: &Launch, queue: &'a Queue) -> Result<Option<Session<'a>>> {
         let Self { entry, range, arguments: Arguments { values, memories } } = self;
         let Some(kernel) = &entry.checks else { return Ok(None) };

@@ -1,6 +1,7 @@
 //! Kernel objects: an entry point, and the arguments set so far.
 
 mod arguments;
+mod family;
 mod launch;
 mod range;
 mod tier;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 pub use arguments::Binding;
 pub use clift_codegen::Argument as Value;
 pub use clift_frontend::{AccessQualifier, Argument as Parameter, ArgumentKind, Kernel as Signature};
+pub(crate) use family::host_function;
 pub(crate) use launch::Pace;
 use opencl_sys::*;
 pub use range::Range;

@@ -26,6 +26,7 @@ use crate::{Context, Destructors, Identity, Result, bail, ensure, error, object_
 pub enum Kind {
     Buffer,
     Image(Box<Image>),
+    Pipe(Box<crate::pipe::Pipe>),
 }
 
 /// Whose bytes a memory object has.
@@ -143,6 +144,7 @@ impl Memory {
         match &self.kind {
             Kind::Buffer => CL_MEM_OBJECT_BUFFER,
             Kind::Image(image) => image.ty.code,
+            Kind::Pipe(_) => CL_MEM_OBJECT_PIPE,
         }
     }
 

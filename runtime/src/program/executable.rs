@@ -7,12 +7,14 @@ use clift_frontend::Kernel as Signature;
 
 use crate::device::machine;
 use crate::kernel::Pace;
-use crate::{Result, check, guest, settings};
+use crate::{Result, check, guest, kernel, pipe, settings};
 
 pub struct Executable {
     code: Arc<clift_codegen::Program>,
     kernels: Vec<(Signature, OnceLock<Arc<Entry>>)>,
     global_variables_size: u64,
+    uses_device_queues: bool,
+    detailed_errors: bool,
     checks: Option<Arc<check::Program>>,
 }
 
@@ -22,6 +24,7 @@ pub struct Entry {
     pub facts: Facts,
     pub(crate) code: clift_codegen::Kernel,
     pub(crate) pace: Pace,
+    pub(crate) may_enqueue: bool,
     pub(crate) checks: Option<check::Kernel>,
 }
 
@@ -31,32 +34,48 @@ impl Executable {
             lanes: settings::get().lanes,
             cpu_level: machine::cpu_level(),
             widen: settings::get().tier != Some(settings::Tier::Cranelift),
-            host_function: check::host_function,
+            host_function: |name| {
+                check::host_function(name).or_else(|| pipe::host_function(name)).or_else(|| kernel::host_function(name))
+            },
         };
         let code = guest::on_own_stack(|| Ok(clift_codegen::Program::new(linked.module, settings)?))?;
         let kernels = linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect();
         let checks = linked.checks.map(check::Program::new);
-        Ok(Arc::new(Self { code, kernels, global_variables_size: linked.global_variables_size, checks }))
+        let clift_frontend::Executable { global_variables_size, uses_device_queues, detailed_errors, .. } = linked;
+        Ok(Arc::new(Self { code, kernels, global_variables_size, uses_device_queues, detailed_errors, checks }))
     }
 
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        self.kernels.iter().map(|(signature, _)| signature.name.as_str())
+        self.kernels.iter().filter(|(signature, _)| !signature.is_block).map(|(signature, _)| signature.name.as_str())
     }
 
     pub fn global_variables_size(&self) -> u64 {
         self.global_variables_size
     }
 
+    pub(crate) fn detailed_errors(&self) -> bool {
+        self.detailed_errors
+    }
+
     pub(crate) fn entry(&self, name: &str) -> Result<Option<Arc<Entry>>> {
-        let Some(index) = self.kernels.iter().position(|(signature, _)| signature.name == name) else {
-            return Ok(None);
-        };
+        let index = self.kernels.iter().position(|(signature, _)| signature.name == name && !signature.is_block);
+        index.map(|index| self.entry_at(index)).transpose()
+    }
+
+    /// The kernels of the blocks that the program may enqueue, in the order of their numbers.
+    pub(crate) fn blocks(&self) -> Result<Vec<Arc<Entry>>> {
+        let indices = (0..self.kernels.len()).filter(|&index| self.kernels[index].0.is_block);
+        indices.map(|index| self.entry_at(index)).collect()
+    }
+
+    fn entry_at(&self, index: usize) -> Result<Arc<Entry>> {
         let (signature, entry) = &self.kernels[index];
         let make = || {
             let checks = self.checks.as_ref().map(|program| check::Kernel::new(program, index));
             let code = self.code.kernel(signature.function, signature.required_sub_group_size);
-            Arc::new(Entry { signature: signature.clone(), facts: code.facts(), code, pace: Pace::default(), checks })
+            let (signature, may_enqueue) = (signature.clone(), self.uses_device_queues);
+            Arc::new(Entry { signature, facts: code.facts(), code, pace: Pace::default(), may_enqueue, checks })
         };
-        guest::on_own_stack(|| Ok(Some(entry.get_or_init(make).clone())))
+        guest::on_own_stack(|| Ok(entry.get_or_init(make).clone()))
     }
 }

@@ -57,6 +57,9 @@ impl Overload {
 
 /// Drops the parameter's name, if it has one.
 fn type_of(parameter: &str) -> String {
+    if let Some((element, _)) = parameter.split_once('[') {
+        return format!("private {element} *");
+    }
     if let Some(star) = parameter.rfind('*') {
         return parameter[..=star].trim().into();
     }

@@ -35,12 +35,14 @@ macro_rules! extension {
 
 mod command_buffers;
 mod device;
+mod device_queues;
 mod errors;
 mod events;
 mod faults;
 mod guest;
 mod limits;
 mod memory;
+mod pipes;
 mod programs;
 mod semaphores;
 mod unified_memory;

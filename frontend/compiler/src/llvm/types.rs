@@ -90,6 +90,14 @@ impl Type {
         Self(llvm!(LLVMGetReturnType(self.0)))
     }
 
+    /// A constant of a pointer type.
+    pub fn address(self, number: u64) -> Value {
+        Value(llvm!(LLVMConstIntToPtr(
+            LLVMConstInt(LLVMInt64TypeInContext(LLVMGetTypeContext(self.0)), number, 0),
+            self.0
+        )))
+    }
+
     /// A constant of an integer type, or that constant in each lane.
     pub fn int(self, number: u64) -> Value {
         match self.shape() {

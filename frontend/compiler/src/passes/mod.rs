@@ -1,5 +1,6 @@
 //! Takes clang's raw output to LLVM IR that is ready to be translated.
 
+pub mod blocks;
 mod calls;
 mod check;
 mod inline;
@@ -20,6 +21,9 @@ const RELAXED_MATH: &str = "clift-relaxed-math";
 
 /// Makes a fresh module stand on its own, so that it can be saved and linked without its options.
 pub fn seal(module: &Module, options: &CompileOptions) {
+    if !options.standard.starts_with("CL1") {
+        blocks::seal(module, options.debug);
+    }
     for function in module.definitions() {
         // C leaves the body of a plain `inline` function to another file, but OpenCL programs never have one.
         if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
@@ -44,6 +48,7 @@ pub fn close(module: &Module) {
 /// Needs: a closed program, unoptimized. Leaves: its kernels and what they call, builtins included, with reducible
 /// control flow and no `switch`.
 pub fn lower(module: &Module, checks: Level) -> Result<Option<Tables>> {
+    blocks::run(module);
     prepare::run(module);
     library::link(module)?;
     let tables = (checks != Level::Off).then(|| check::instrument(module, checks)).transpose()?;

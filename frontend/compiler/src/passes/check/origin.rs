@@ -76,7 +76,9 @@ fn root(module: &Module, function: Value, pointer: Value) -> Option<Root> {
         ValueKind::LLVMArgumentValueKind => {
             let index = function.params().position(|param| param == pointer)?;
             let copy = function.by_value(index).map(|(ty, _)| variable(ty));
-            copy.or(function.is_kernel().then_some(Root::Argument(index)))
+            // A block's literal is the driver's own copy.
+            let is_literal = index == 0 && crate::kernels::is_block(function);
+            copy.or((function.is_kernel() && !is_literal).then_some(Root::Argument(index)))
         }
         _ if pointer.is(Opcode::LLVMAlloca) && pointer.operand(0).as_signed() == Some(1) => {
             Some(variable(pointer.allocated_type()))
