@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::shapes::{Shape, Shapes, Sources};
 use crate::analysis::usage::{Usages, Uses};
-use crate::analysis::width::preferred_width;
+use crate::analysis::width::Estimate;
 use crate::code::Code;
 use crate::edit::placed;
 use crate::emit::Target;
@@ -70,6 +70,8 @@ fn redirect_calls(function: &mut Function, mut choose: impl FnMut(&mut Function,
 /// A kernel and what it still calls, for one set of bindings.
 pub struct Specialized {
     functions: PrimaryMap<Func, Function>,
+    /// The same, ready to be vectorized. One lane runs faster without.
+    normalized: PrimaryMap<Func, Function>,
     usages: Usages,
     bindings: Vec<Binding>,
     pub needs: Needs,
@@ -107,17 +109,23 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
 
     let usages = Usages::new(&functions, KERNEL);
     let uses = usages[KERNEL].uses;
+    let mut estimate = Estimate::default();
+    let mut normalized = functions.clone();
+    for (id, function) in &mut normalized {
+        run("normalize", function, normalize::normalize);
+        estimate.add(function, id == KERNEL);
+    }
     let settings = kernel.program.settings;
     let width_for = |isa| match settings.lanes {
         _ if uses.contains(Uses::SUB_GROUP) => facts.sub_group_size,
         _ if uses.contains(Uses::WAITING) => 1,
         Some(lanes) => lanes,
-        None => preferred_width(&functions, facts.private_size, isa),
+        None => estimate.width(isa, facts.private_size, uses.contains(Uses::BARRIER)),
     };
     let full_width = Isa::new(settings.cpu_level).filter(|_| settings.widen).map(|isa| width_for(Some(isa)));
     let has_local_memory = facts.local_size > 0 || bindings.contains(&Binding::Local);
     let needs = Needs { uses, has_local_memory, width: width_for(None), full_width };
-    Ok(Specialized { functions, usages, bindings: bindings.to_vec(), needs })
+    Ok(Specialized { functions, normalized, usages, bindings: bindings.to_vec(), needs })
 }
 
 impl Specialized {
@@ -149,7 +157,8 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
     let mut functions = PrimaryMap::<Func, Function>::new();
 
     while let Some(signature) = signatures.get(functions.next_key()).cloned() {
-        let mut function = source.functions[signature.source].clone();
+        let scalar = if layout.is_some() { &source.normalized } else { &source.functions };
+        let mut function = scalar[signature.source].clone();
         let mut mask = function.constant(Type::Bool, 1);
         if signature.params.len() > function.params.len() {
             mask = function.add_param(Type::Bool);
@@ -157,10 +166,9 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
             mask = function.create(Op::Query(Query::Active, 0), Type::Bool, Default::default());
             function.blocks[Function::ENTRY].insts.insert(function.params.len(), mask);
         }
-        let sources = Sources { layout, params: &signature.params, diverges: &diverges };
+        let sources = Sources { layout, params: &signature.params, diverges: &diverges, hopeful: false };
         if layout.is_some() {
             let bounds = Bounds { small_range: variant.small_range };
-            run("normalize", &mut function, normalize::normalize);
             run("narrow_compares", &mut function, |f| compares::narrow_compares(f, sources, bounds));
             let cfg = Cfg::new(&function);
             let shapes = Shapes::new(&function, &cfg, sources);

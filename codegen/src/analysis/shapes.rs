@@ -46,12 +46,14 @@ pub struct Sources<'a> {
     pub params: &'a [Shape],
     /// Whether a function's results can vary although its arguments do not.
     pub diverges: &'a dyn Fn(Func) -> bool,
+    /// Lets a stride survive an extension, as it nearly always does. That is good for estimates, and nothing else.
+    pub hopeful: bool,
 }
 
 impl Sources<'_> {
     /// For a function that passes everything but uniform values through memory.
     pub fn lowered(layout: Option<Layout>) -> Self {
-        Self { layout, params: &[], diverges: &|_| false }
+        Self { layout, params: &[], diverges: &|_| false, hopeful: false }
     }
 }
 
@@ -137,6 +139,7 @@ impl Shapes {
             Op::Ballot(_) => Shape::UNIFORM,
             Op::Shuffle(value, lane) => Shape::varying_if(!self.is_uniform(value) && !self.is_uniform(lane)),
             _ if !varies => Shape::UNIFORM,
+            Op::Cast(Cast::SExt | Cast::ZExt, x) if sources.hopeful => self.of(x),
             _ if !matches!(ty, Type::I32 | Type::I64 | Type::Ptr) => Shape::Varying,
             _ => self.stride(function, op).map_or(Shape::Varying, |stride| Shape::Strided(ty.signed(stride as u64))),
         }

@@ -26,6 +26,7 @@ pub fn bind_arguments(kernel: &mut Function, bindings: &[Binding]) {
         }
     }
     let resolve = |used| fixed.iter().find(|entry| entry.0 == used).map_or(used, |entry| entry.1);
+    kernel.blocks.values_mut().for_each(|block| block.end.map_operands(resolve));
     rewrite(kernel, |b, value| {
         b.function.insts[value].map_uses(resolve);
         let Op::Key(mut descriptor) = *b.function.op(value) else { return None };

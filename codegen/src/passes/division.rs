@@ -21,7 +21,7 @@ pub fn lower_divisions(function: &mut Function) {
         };
         let divisor = divisor.max(1);
         if op == URem && divisor.is_power_of_two() {
-            return Some(b.binary_with(And, x, divisor as i64 - 1));
+            return Some(b.binary_with(And, x, (divisor - 1) as i64));
         }
         let quotient = if signed { signed_by(b, x, b.ty(x).signed(divisor)) } else { unsigned_by(b, x, divisor) };
         if matches!(op, SDiv | UDiv) {

@@ -1,0 +1,320 @@
+//! The passes that reshape control flow.
+
+use clift_ir::{Cfg, Type};
+use insta::assert_snapshot;
+
+use super::*;
+use crate::analysis::shapes::{Shape, Shapes};
+use crate::passes::barriers::{add_yields, cut_at_barriers};
+use crate::passes::batches::{Batching, wrap_kernel};
+use crate::passes::bind::Binding;
+use crate::passes::calls::{Cells, lower_callee, lower_calls};
+use crate::passes::linearize::linearize;
+use crate::passes::normalize::normalize;
+use crate::region::Region;
+
+fn vectorize(function: &mut Function) {
+    normalize(function);
+    let (cfg, all) = (Cfg::new(function), function.constant(Type::Bool, 1));
+    let shapes = Shapes::new(function, &cfg, rows());
+    linearize(function, &cfg, &shapes, all);
+}
+
+fn cut(function: &mut Function) {
+    cut_at_barriers(function, rows(), &mut Region::default(), 8);
+}
+
+#[test]
+fn a_break_is_led_through_the_latch() {
+    let input = "
+    fn f(%n: i32) -> i32 {
+    entry:
+        jump head
+    head:
+        %i = phi i32 entry 0_i32, body %next
+        %done = eq %i, %n
+        branch %done, end, body
+    body:
+        %next = add %i, 1_i32
+        jump head
+    end:
+        return %i
+    }";
+    assert_snapshot!(tidied(normalize, input), @"
+    fn f(%0: i32) -> i32 {
+    b0:
+        jump b1
+    b1:
+        %1 = phi i32 b0 0_i32, b4 %4
+        %2 = eq %1, %0
+        branch %2, b2, b3
+    b2:
+        jump b4
+    b3:
+        %3 = add %1, 1_i32
+        jump b4
+    b4:
+        %4 = phi i32 b2 unused_i32, b3 %3
+        %5 = phi bool b2 false, b3 true
+        branch %5, b1, b5
+    b5:
+        return %1
+    }
+    ");
+}
+
+#[test]
+fn a_varying_branch_becomes_a_guard_a_mask_and_a_select() {
+    let input = "
+    fn f(%p: ptr, %n: i64) -> i32 {
+    entry:
+        %id = query global_id 0
+        %c = ult %id, %n
+        branch %c, then, end
+    then:
+        %at = offset %p, %id
+        %x = load global i32 1 [%at]
+        jump end
+    end:
+        %r = phi i32 entry 7_i32, then %x
+        return %r
+    }";
+    assert_snapshot!(tidied(vectorize, input), @"
+    fn f(%0: ptr, %1: i64) -> i32 {
+    b0:
+        %2 = query global_id 0
+        %3 = ult %2, %1
+        %4 = ballot %3
+        %5 = ne %4, 0_i64
+        branch %5, b1, b2
+    b1:
+        %6 = offset %0, %2
+        %7 = load global i32 1 [%6] if %3
+        jump b2
+    b2:
+        %8 = phi i32 b0 unused_i32, b1 %7
+        %9 = select %3, %8, 7_i32
+        return %9
+    }
+    ");
+}
+
+#[test]
+fn a_uniform_branch_stays() {
+    let input = "
+    fn f(%p: ptr, %c: bool) {
+    entry:
+        %id = query global_id 0
+        branch %c, yes, no
+    yes:
+        store global [%p], %id
+        jump end
+    no:
+        store global [%p + 8], %id
+        jump end
+    end:
+        return
+    }";
+    assert_snapshot!(tidied(vectorize, input), @"
+    fn f(%0: ptr, %1: bool) {
+    b0:
+        %2 = query global_id 0
+        branch %1, b1, b2
+    b1:
+        store global [%0], %2
+        jump b3
+    b2:
+        store global [%0 + 8], %2
+        jump b3
+    b3:
+        return
+    }
+    ");
+}
+
+#[test]
+fn a_divergent_loop_keeps_its_counter_uniform_and_each_result_as_its_lane_left() {
+    let input = "
+    fn f() -> i64 {
+    entry:
+        %id = query global_id 0
+        jump loop
+    loop:
+        %i = phi i64 entry 0_i64, loop %next
+        %next = add %i, 1_i64
+        %more = ult %next, %id
+        branch %more, loop, end
+    end:
+        return %next
+    }";
+    assert_snapshot!(tidied(vectorize, input), @"
+    fn f() -> i64 {
+    b0:
+        %0 = query global_id 0
+        jump b1
+    b1:
+        %1 = phi i64 b0 0_i64, b1 %4
+        %2 = phi bool b0 true, b1 %7
+        %3 = phi i64 b0 unused_i64, b1 %6
+        %4 = add %1, 1_i64
+        %5 = ult %4, %0
+        %6 = select %2, %4, %3
+        %7 = and %2, %5
+        %8 = ballot %7
+        %9 = ne %8, 0_i64
+        branch %9, b1, b2
+    b2:
+        return %6
+    }
+    ");
+}
+
+#[test]
+fn a_load_is_saved_across_a_barrier_and_an_address_computed_again() {
+    let input = "
+    fn f(%p: ptr) {
+    entry:
+        %id = query local_id 0
+        %at = offset %p, %id
+        %x = load local i8 1 [%at]
+        barrier
+        store local [%at + 1], %x
+        return
+    }";
+    assert_snapshot!(tidied(cut, input), @"
+    fn f(%0: ptr, %1: i32) -> i32 {
+    b0:
+        %2 = ult %1, 2_i32
+        branch %2, b1, b2
+    b1:
+        %3 = query local_id 0
+        %4 = offset %0, %3
+        %5 = load local i8 1 [%4]
+        %6 = query frame 0
+        save varying 0 %6, %5
+        return 2_i32
+    b2:
+        %7 = query local_id 0
+        %8 = offset %0, %7
+        %9 = query frame 0
+        %10 = restore i8 varying 0 %9
+        store local [%8 + 1], %10
+        return 0_i32
+    }
+    ");
+}
+
+#[test]
+fn a_spin_lock_yields_on_its_back_edge() {
+    let input = "
+    fn f(%lock: ptr) {
+    entry:
+        jump spin
+    spin:
+        %old = cmpxchg global %lock, 0_i32, 1_i32
+        %taken = ne %old, 0_i32
+        branch %taken, spin, end
+    end:
+        return
+    }";
+    assert_snapshot!(after(|f| add_yields(f, &|_| false), input), @"
+    fn f(%0: ptr) {
+    b0:
+        jump b1
+    b1:
+        %1 = cmpxchg global %0, 0_i32, 1_i32
+        %2 = ne %1, 0_i32
+        branch %2, b2, b3
+    b2:
+        yield
+        jump b1
+    b3:
+        return
+    }
+    ");
+}
+
+#[test]
+fn a_kernel_is_wrapped_in_three_loops() {
+    let input = "
+    fn f(%p: ptr) {
+    entry:
+        %id = query local_id 0
+        store global [%p], %id
+        return
+    }";
+    let batching = Batching { layout: Layout::Rows, width: 8 };
+    assert_snapshot!(tidied(|f| wrap_kernel(f, batching, &[Binding::Free], None), input), @"
+    fn f(%0: ptr) {
+    b0:
+        %1 = load constant ptr 1 [%0]
+        %2 = load constant ptr 1 [%1]
+        %3 = load constant i64 1 [%0 + 56]
+        %4 = load constant i64 1 [%0 + 64]
+        %5 = load constant i64 1 [%0 + 72]
+        jump b1
+    b1:
+        %6 = phi i64 b0 0_i64, b5 %15
+        jump b2
+    b2:
+        %7 = phi i64 b1 0_i64, b4 %13
+        jump b3
+    b3:
+        %8 = phi i64 b2 0_i64, b3 %11
+        %9 = query lane 0
+        %10 = add %8, %9
+        store global [%2], %10
+        %11 = add %8, 8_i64
+        %12 = ult %11, %3
+        branch %12, b3, b4
+    b4:
+        %13 = add %7, 1_i64
+        %14 = ult %13, %4
+        branch %14, b2, b5
+    b5:
+        %15 = add %6, 1_i64
+        %16 = ult %15, %5
+        branch %16, b1, b6
+    b6:
+        return
+    }
+    ");
+}
+
+#[test]
+fn arguments_and_results_travel_through_the_frame() {
+    let input = "
+    fn f(%a: i32) -> i32 {
+    entry:
+        %call = call fn1(%a)
+        %r = part i32 %call, 0
+        return %r
+    }
+    fn g(%x: i32) -> i32 {
+    entry:
+        return %x
+    }";
+    let functions = parse(input).functions;
+    let callee = functions.values().last().unwrap();
+    let cells = |_| Cells::new(callee, &[Shape::Strided(1)], Shape::Varying, &mut Region::default(), 4);
+    let cells = functions.keys().map(cells).collect();
+    let caller = tidied(|f| lower_calls(f, &cells), input);
+    let callee = tidied(|f| lower_callee(f, &cells[Func::FIRST]), &callee.to_string());
+    assert_snapshot!(caller + &callee, @"
+    fn f(%0: i32) -> i32 {
+    b0:
+        %1 = query frame 0
+        save 1 0 %1, %0
+        %2 = call fn1()
+        %3 = restore i32 varying 16 %1
+        return %3
+    }
+    fn g() {
+    b0:
+        %0 = query frame 0
+        %1 = restore i32 1 0 %0
+        save varying 16 %0, %1
+        return
+    }
+    ");
+}

@@ -1,0 +1,180 @@
+//! The passes that lay out memory and improve accesses.
+
+use clift_ir::Query;
+use insta::assert_snapshot;
+
+use super::*;
+use crate::passes::addresses::lower_addresses;
+use crate::passes::coalesce::coalesce;
+use crate::passes::pack::pack_narrow_accesses;
+use crate::passes::variables::place_variables;
+use crate::region::Region;
+
+fn place(function: &mut Function) {
+    place_variables(function, &mut Region::default(), 8, &|_| (Query::LocalStart, 32));
+}
+
+fn addresses(function: &mut Function) {
+    lower_addresses(function, rows(), SMALL);
+}
+
+#[test]
+fn a_private_array_of_one_element_size_is_interleaved() {
+    let input = "
+    fn f(%i: i64) {
+        slot0 64 4
+    entry:
+        %array = address slot0
+        %bytes = shl %i, 2_i64
+        %at = offset %array, %bytes
+        store private [%at], 1_i32
+        return
+    }";
+    assert_snapshot!(tidied(place, input), @"
+    fn f(%0: i64) {
+    b0:
+        %1 = query frame 0
+        %2 = query lane 0
+        %3 = mul %2, 4_i64
+        %4 = offset %1, %3
+        %5 = shl %0, 2_i64
+        %6 = mul %5, 8_i64
+        %7 = offset %4, %6
+        store private [%7], 1_i32
+        return
+    }
+    ");
+}
+
+#[test]
+fn a_private_array_whose_address_escapes_has_a_block_for_each_lane() {
+    let input = "
+    global0 shared local 8 8
+    fn f() {
+        slot0 64 4
+    entry:
+        %array = address slot0
+        %shared = address global0
+        store local [%shared], %array
+        return
+    }";
+    assert_snapshot!(tidied(place, input), @"
+    fn f() {
+    b0:
+        %0 = query frame 0
+        %1 = query lane 0
+        %2 = mul %1, 64_i64
+        %3 = offset %0, %2
+        %4 = query local_start 0
+        %5 = offset %4, 32_i64
+        store local [%5], %3
+        return
+    }
+    ");
+}
+
+#[test]
+fn a_signed_index_keeps_its_stride_in_the_base() {
+    let input = "
+    fn f(%p: ptr, %row: i32) {
+    entry:
+        %id = query global_id 0
+        %x = trunc i32 %id
+        %i = add.nsw %row, %x
+        %j = add.nsw %i, 1_i32
+        %wide = sext i64 %j
+        %bytes = shl %wide, 2_i64
+        %at = offset %p, %bytes
+        store global [%at], 0_i32
+        return
+    }";
+    assert_snapshot!(tidied(addresses, input), @"
+    fn f(%0: ptr, %1: i32) {
+    b0:
+        %2 = query global_id 0
+        %3 = sext i64 %1
+        %4 = mul %3, 4_i64
+        %5 = offset %0, %4
+        %6 = mul %2, 4_i64
+        %7 = offset %5, %6
+        store global [%7 + 4], 0_i32
+        return
+    }
+    ");
+}
+
+#[test]
+fn an_unsigned_index_that_may_wrap_stays_32_bits() {
+    let input = "
+    fn f(%p: ptr) {
+    entry:
+        %id = query global_id 0
+        %x = trunc i32 %id
+        %i = add %x, -1_i32
+        %wide = zext i64 %i
+        %bytes = shl %wide, 2_i64
+        %at = offset %p, %bytes
+        store global [%at], 0_i32
+        return
+    }";
+    assert_snapshot!(tidied(addresses, input), @"
+    fn f(%0: ptr) {
+    b0:
+        %1 = query global_id 0
+        %2 = trunc i32 %1
+        %3 = add %2, -1_i32
+        store global [%0 + zext %3 * 4], 0_i32
+        return
+    }
+    ");
+}
+
+#[test]
+fn bytes_move_as_one_word() {
+    let input = "
+    fn f(%p: ptr) -> i8 {
+    entry:
+        %all = load global i8 4 [%p]
+        %third = part i8 %all, 2
+        return %third
+    }";
+    assert_snapshot!(tidied(pack_narrow_accesses, input), @"
+    fn f(%0: ptr) -> i8 {
+    b0:
+        %1 = load global i32 1 [%0]
+        %2 = lshr %1, 16_i32
+        %3 = trunc i8 %2
+        return %3
+    }
+    ");
+}
+
+#[test]
+fn fields_are_joined_but_not_across_a_store() {
+    let input = "
+    fn f(%p: ptr, %q: ptr) -> f32, f32, f32 {
+    entry:
+        %id = query global_id 0
+        %bytes = mul %id, 12_i64
+        %at = offset %p, %bytes
+        %y = load global f32 1 [%at + 4]
+        %x = load global f32 1 [%at]
+        store global [%q], 0_i32
+        %z = load global f32 1 [%at + 8]
+        return %x, %y, %z
+    }";
+    assert_snapshot!(after(|f| coalesce(f, rows()), input), @"
+    fn f(%0: ptr, %1: ptr) -> f32, f32, f32 {
+    b0:
+        %2 = query global_id 0
+        %3 = mul %2, 12_i64
+        %4 = offset %0, %3
+        %5 = load global f32 2 [%4]
+        %6 = part f32 %5, 0
+        %7 = part f32 %5, 1
+        store global [%1], 0_i32
+        %8 = load global f32 1 [%4 + 8]
+        return %6, %7, %8
+    }
+    ");
+}

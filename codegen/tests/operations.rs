@@ -1,0 +1,123 @@
+//! Runs every operation on every type, in lanes and at each CPU level, against one lane. Cranelift accepts much that it
+//! then cannot lower, so nothing short of running each one shows that it works.
+
+use clift_codegen::ir::{BinaryOp, Cast, Compare, Func, Module, Type, UnaryOp, verify};
+use clift_codegen::{Argument, CpuLevel, NdRange, Program, Settings};
+
+const NUMBERS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
+
+/// Bit patterns at the edges of a type, and of conversions from it.
+fn edges(ty: Type) -> Vec<u64> {
+    let floats = [0.0, -0.0, 0.5, -1.5, 2.5, 255.5, -32769.0, 65520.0, 6e-8, 2147483648.0, -3e9, 5e9, 1e19, -1e30];
+    let floats = floats.into_iter().chain([1e-40, f64::INFINITY, f64::NAN]);
+    let top = 1 << (ty.bits() - 1);
+    match ty {
+        Type::F32 => floats.map(|number| (number as f32).to_bits().into()).collect(),
+        Type::F64 => floats.map(f64::to_bits).collect(),
+        _ => [0, 1, 2, 3, 7, 10, 33, 641, top - 1, top, top + 1, !6, !1, !0, 0x9e37_79b9_7f4a_7c15]
+            .map(|bits| ty.truncate(bits))
+            .to_vec(),
+    }
+}
+
+/// A kernel that gives `operation` of `%x` and `%y`, if that is valid IR. Every element lies in a word of its own.
+fn kernel(ty: Type, operation: &str) -> Option<Module> {
+    let text = format!(
+        "fn k(%out: ptr, %in: ptr) {{
+        entry:
+            %id = query global_id 0
+            %from = mul %id, 16_i64
+            %pair = offset %in, %from
+            %x = load global {ty} 1 [%pair]
+            %y = load global {ty} 1 [%pair + 8]
+            {operation}
+            %to = mul %id, 8_i64
+            %at = offset %out, %to
+            store global [%at], %r
+            return
+        }}"
+    );
+    text.parse().ok().filter(|module| verify(module).is_ok())
+}
+
+fn pairs(ty: Type) -> Vec<[u64; 2]> {
+    edges(ty).into_iter().flat_map(|x| edges(ty).into_iter().map(move |y| [x, y])).collect()
+}
+
+fn run(module: &Module, inputs: &[[u64; 2]], lanes: u32, cpu_level: CpuLevel) -> Vec<u64> {
+    let settings = Settings { lanes: Some(lanes), cpu_level, widen: false, host_function: |_| None };
+    let kernel = Program::new(module.clone(), settings).unwrap().kernel(Func::FIRST, None);
+    let mut results = vec![0u64; inputs.len()];
+    let range = NdRange { dimensions: 1, offset: [0; 3], global: [inputs.len() as u64, 1, 1], local: [1; 3] };
+    let arguments = [results.as_mut_ptr() as u64, inputs.as_ptr() as u64].map(Argument::Word);
+    let launch = kernel.prepare(&range, &arguments, 0).unwrap_or_else(|error| panic!("{error}\n{module}"));
+    let mut scratch = memmap2::MmapMut::map_anon(launch.scratch_size()).unwrap();
+    // SAFETY: the kernel touches one element of each array for each work-item, and the scratch is whole pages.
+    unsafe { launch.run(0..launch.tasks(), scratch.as_mut_ptr()) };
+    results
+}
+
+/// Checks each operation on each type that it is valid for, and gives how many that was.
+fn agree_with_one_lane(operations: impl Iterator<Item = String>) -> usize {
+    let cases = operations.flat_map(|operation| NUMBERS.map(|ty| Some((ty, kernel(ty, &operation)?))));
+    let check = |(ty, module): &(Type, Module)| {
+        let function = &module.functions[Func::FIRST];
+        let result = function.blocks.values().flat_map(|block| &block.insts).rev().nth(3).map(|&r| function.ty(r));
+        let without_payload = |bits: u64| match result {
+            Some(Type::F32) if f32::from_bits(bits as u32).is_nan() => u64::MAX,
+            Some(Type::F64) if f64::from_bits(bits).is_nan() => u64::MAX,
+            _ => bits,
+        };
+        let results = |lanes, level| run(module, &pairs(*ty), lanes, level).into_iter().map(without_payload);
+        let expected: Vec<_> = results(1, CpuLevel::V4).collect();
+        for (lanes, level) in
+            [(1, CpuLevel::V1), (4, CpuLevel::V1), (8, CpuLevel::V2), (4, CpuLevel::V3), (16, CpuLevel::V4)]
+        {
+            assert!(results(lanes, level).eq(expected.iter().copied()), "{lanes} lanes at {level:?} differ:\n{module}");
+        }
+    };
+    cases.flatten().inspect(check).count()
+}
+
+#[test]
+fn arithmetic_agrees() {
+    let unary = UnaryOp::ALL.iter().map(|op| format!("%r = {op} %x"));
+    let binary = BinaryOp::ALL.iter().map(|op| format!("%r = {op} %x, %y"));
+    assert_eq!(agree_with_one_lane(unary.chain(binary).chain(["%r = fma %x, %y, %x".into()])), 138);
+}
+
+#[test]
+fn shifts_by_a_uniform_count_agree() {
+    let shifts = ["shl", "lshr", "ashr", "rotl"]
+        .into_iter()
+        .flat_map(|op| NUMBERS.map(|ty| format!("%count = load global {ty} 1 [%in + 104]\n%r = {op} %x, %count")));
+    assert_eq!(agree_with_one_lane(shifts), 16);
+}
+
+#[test]
+fn comparisons_agree_as_masks_and_as_numbers() {
+    let uses = ["%r = select %c, %x, %y", "%r = sext i64 %c", "%r = zext i8 %c"];
+    let operations = Compare::ALL.iter().flat_map(|op| uses.map(|usage| format!("%c = {op} %x, %y\n{usage}")));
+    assert_eq!(agree_with_one_lane(operations), 102);
+}
+
+#[test]
+fn conversions_agree() {
+    let casts = Cast::ALL.iter().flat_map(|cast| NUMBERS.map(|to| format!("%r = {cast} {to} %x")));
+    assert_eq!(agree_with_one_lane(casts), 59);
+}
+
+#[test]
+fn division_by_a_constant_gives_what_the_instruction_gives() {
+    for (ty, op) in
+        [Type::I32, Type::I64].into_iter().flat_map(|ty| ["sdiv", "udiv", "srem", "urem"].map(|op| (ty, op)))
+    {
+        let by_instruction = kernel(ty, &format!("%r = {op} %x, %y")).unwrap();
+        for divisor in edges(ty) {
+            let by_constant = kernel(ty, &format!("%r = {op} %x, {}_{ty}", ty.signed(divisor))).unwrap();
+            let inputs: Vec<_> = pairs(ty).into_iter().map(|[x, y]| [x.wrapping_sub(y), divisor]).collect();
+            let [quick, slow] = [&by_constant, &by_instruction].map(|module| run(module, &inputs, 4, CpuLevel::V4));
+            assert_eq!(quick, slow, "{op} of {ty} by {divisor:#x}");
+        }
+    }
+}
