@@ -19,6 +19,9 @@ use crate::region::Region;
 use crate::wide::{self, Isa};
 use crate::{Argument, Assembler, Error, Launch, MAX_GROUP_SIZE, NdRange, Program, Widening};
 
+/// The instructions that may be copied to spare masks, while a user waits and while nobody does.
+const QUICK_COPY_BUDGET: usize = 100;
+const WIDE_COPY_BUDGET: usize = 1500;
 /// Two registers to a value.
 const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
 /// A group whose batches are suspended holds all their private memory at once, up to this much.
@@ -101,9 +104,9 @@ impl Kernel {
         let source = &specialization.source;
         let plan = Plan::new(range, source.needs);
         let emit = |lowered: &_| emit::emit(lowered, target(), self.program.settings.host_function);
-        let compile = || self.contain(|| pipeline::compile(self, source, plan.variant, emit));
+        let compile = || self.contain(|| pipeline::compile(self, source, plan.variant, QUICK_COPY_BUDGET, emit));
         let compiled = specialization.variants.get_or_make(&plan.variant, compile)?;
-        Ok(Launch::new(compiled, specialization.widening(plan), self.facts, plan.tile, range, arguments, environment))
+        Ok(Launch::new(compiled, specialization.widening(plan), self.facts, &plan, arguments, environment))
     }
 
     /// As `prepare`, but gives nothing if it would have to compile.
@@ -111,7 +114,7 @@ impl Kernel {
         let specialization = self.specializations.get(&arguments.iter().map(Argument::binding).collect())?;
         let plan = Plan::new(range, specialization.source.needs);
         let compiled = specialization.variants.get(&plan.variant)?;
-        Some(Launch::new(compiled, specialization.widening(plan), self.facts, plan.tile, range, arguments, environment))
+        Some(Launch::new(compiled, specialization.widening(plan), self.facts, &plan, arguments, environment))
     }
 
     /// Makes the full-width code that one of this kernel's launches asked for, and gives its addresses. It takes tens
@@ -120,8 +123,9 @@ impl Kernel {
         let settings = self.program.settings;
         let isa = Isa::new(settings.cpu_level).expect("launches ask only where there is a wider instruction set");
         let emit = |lowered: &_| wide::emit(lowered, isa, settings.host_function, assemble);
-        let compiled =
-            self.contain(|| pipeline::compile(self, &widening.specialization.source, widening.variant, emit))?;
+        let compiled = self.contain(|| {
+            pipeline::compile(self, &widening.specialization.source, widening.variant, WIDE_COPY_BUDGET, emit)
+        })?;
         Ok(widening.heat.wide.get_or_init(|| Arc::new(compiled)).code.addresses())
     }
 

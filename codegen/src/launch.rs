@@ -9,8 +9,9 @@ use crate::analysis::usage::Uses;
 use crate::context::Context;
 use crate::kernel::Compiled;
 use crate::passes::bind::Binding;
+use crate::plan::Plan;
 use crate::region::Region;
-use crate::{Facts, NdRange, SCRATCH_ALIGN, Widening};
+use crate::{Facts, SCRATCH_ALIGN, Widening};
 
 /// A masked access to local or private memory may touch a whole batch's bytes: 64 lanes of `long16`. This much room
 /// lies on either side of them.
@@ -64,11 +65,11 @@ impl Launch {
         compiled: Arc<Compiled>,
         widening: Option<Widening>,
         facts: Facts,
-        tile: [u64; 3],
-        range: &NdRange,
+        plan: &Plan,
         arguments: &[Argument],
         environment: u64,
     ) -> Self {
+        let Plan { range, tile, .. } = *plan;
         let mut scratch = Region::default();
         scratch.reserve(PADDING, 1);
         let local_start = scratch.reserve(facts.local_size, SCRATCH_ALIGN as u64);

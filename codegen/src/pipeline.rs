@@ -22,7 +22,7 @@ use crate::passes::calls::Cells;
 use crate::passes::hoist::hoist;
 use crate::passes::simplify::simplify;
 use crate::passes::{addresses, barriers, batches, bind, calls, coalesce, compares, division};
-use crate::passes::{expand, inline, linearize, normalize, pack, variables};
+use crate::passes::{expand, inline, linearize, normalize, pack, unmask, variables};
 use crate::plan::{Layout, Needs, Variant};
 use crate::region::Region;
 use crate::wide::Isa;
@@ -99,7 +99,6 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
         run("load_keys", &mut function, bind::load_keys);
         run("expand", &mut function, |f| expand::expand(f, target.has_fma));
         run("simplify", &mut function, simplify);
-        run("lower_divisions", &mut function, division::lower_divisions);
         redirect_calls(&mut function, |_, _, callee| {
             let known = sources.iter().find(|(_, source)| **source == callee).map(|(id, _)| id);
             known.unwrap_or_else(|| sources.push(callee))
@@ -108,13 +107,11 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
     }
 
     let usages = Usages::new(&functions, KERNEL);
-    let uses = usages[KERNEL].uses;
-    let mut estimate = Estimate::default();
+    // A vote whose result is unused still asks for lockstep.
+    let uses = usages[KERNEL].uses | kernel.usages[kernel.entry].uses & Uses::SUB_GROUP;
     let mut normalized = functions.clone();
-    for (id, function) in &mut normalized {
-        run("normalize", function, normalize::normalize);
-        estimate.add(function, id == KERNEL);
-    }
+    normalized.values_mut().for_each(|function| run("normalize", function, normalize::normalize));
+    let estimate = Estimate::of_best_axis(&normalized, !uses.contains(Uses::SUB_GROUP));
     let settings = kernel.program.settings;
     let width_for = |isa| match settings.lanes {
         _ if uses.contains(Uses::SUB_GROUP) => facts.sub_group_size,
@@ -124,7 +121,14 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
     };
     let full_width = Isa::new(settings.cpu_level).filter(|_| settings.widen).map(|isa| width_for(Some(isa)));
     let has_local_memory = facts.local_size > 0 || bindings.contains(&Binding::Local);
-    let needs = Needs { uses, has_local_memory, width: width_for(None), full_width };
+    let needs = Needs {
+        uses,
+        has_local_memory,
+        axis: estimate.axis,
+        transposes: estimate.transposes,
+        width: width_for(None),
+        full_width,
+    };
     Ok(Specialized { functions, normalized, usages, bindings: bindings.to_vec(), needs })
 }
 
@@ -159,6 +163,7 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
     while let Some(signature) = signatures.get(functions.next_key()).cloned() {
         let scalar = if layout.is_some() { &source.normalized } else { &source.functions };
         let mut function = scalar[signature.source].clone();
+        run("turn_to_axis", &mut function, |f| bind::turn_to_axis(f, variant.axis));
         let mut mask = function.constant(Type::Bool, 1);
         if signature.params.len() > function.params.len() {
             mask = function.add_param(Type::Bool);
@@ -167,9 +172,10 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
             function.blocks[Function::ENTRY].insts.insert(function.params.len(), mask);
         }
         let sources = Sources { layout, params: &signature.params, diverges: &diverges, hopeful: false };
+        let bounds = Bounds { small_range: variant.small_range };
+        run("narrow_compares", &mut function, |f| compares::narrow_compares(f, sources, bounds));
+        run("lower_divisions", &mut function, |f| division::lower_divisions(f, sources));
         if layout.is_some() {
-            let bounds = Bounds { small_range: variant.small_range };
-            run("narrow_compares", &mut function, |f| compares::narrow_compares(f, sources, bounds));
             let cfg = Cfg::new(&function);
             let shapes = Shapes::new(&function, &cfg, sources);
             run("linearize", &mut function, |f| linearize::linearize(f, &cfg, &shapes, mask));
@@ -216,7 +222,13 @@ impl Lowered {
 }
 
 /// Gives the layout of a batch's frame too.
-fn lower(kernel: &Kernel, source: &Specialized, vectorized: Vectorized, variant: Variant) -> (Lowered, Region) {
+fn lower(
+    kernel: &Kernel,
+    source: &Specialized,
+    vectorized: Vectorized,
+    variant: Variant,
+    copy_budget: usize,
+) -> (Lowered, Region) {
     let Vectorized { mut functions, signatures } = vectorized;
     let Variant { layout, width, small_range, .. } = variant;
     let (batching, sources) = (Batching { layout, width }, Sources::lowered((width > 1).then_some(layout)));
@@ -230,6 +242,9 @@ fn lower(kernel: &Kernel, source: &Specialized, vectorized: Vectorized, variant:
     for (id, function) in functions.iter_mut().rev() {
         let suspends = id == KERNEL && uses.intersects(Uses::SUSPENDING);
         let place = |global| kernel.place(global);
+        if width > 1 {
+            run("copy_for_all_lanes", function, |f| unmask::copy_for_all_lanes(f, width, copy_budget));
+        }
         run("place_variables", function, |f| variables::place_variables(f, &mut frame, width, &place));
         if suspends && uses.contains(Uses::WAITING) {
             let observing = |callee: Func| source.usages[signatures[callee].source].uses.contains(Uses::OBSERVING);
@@ -263,13 +278,15 @@ fn lower(kernel: &Kernel, source: &Specialized, vectorized: Vectorized, variant:
     (Lowered { functions, width }, frame)
 }
 
+/// `copy_budget` is how many instructions may be copied to spare masks.
 pub fn compile(
     kernel: &Kernel,
     source: &Specialized,
     variant: Variant,
+    copy_budget: usize,
     emit: impl FnOnce(&Lowered) -> Result<Code, Error>,
 ) -> Result<Compiled, Error> {
-    let (lowered, frame) = lower(kernel, source, vectorize(source, variant), variant);
+    let (lowered, frame) = lower(kernel, source, vectorize(source, variant), variant, copy_budget);
     if i32::try_from(frame.stride()).is_err() {
         let reason = format!("{} work-items need {} bytes of private memory", variant.width, frame.stride());
         return Err(Error::TooLarge { kernel: kernel.name(), reason });

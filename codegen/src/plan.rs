@@ -8,6 +8,8 @@ const TILE_ITEMS: u64 = 4096;
 /// Smaller tiles are made to have this many, so that every core gets a fair share of heavy work.
 const WANTED_TASKS: u64 = 256;
 
+/// A cache line of floats.
+const NARROW_TILE: u64 = 16;
 /// Fewer work-items than this run faster one at a time.
 const FEWEST_LANES: u64 = 3;
 
@@ -35,6 +37,8 @@ pub enum Layout {
 /// All that compiled code assumes of a range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
+    /// The dimension that is swapped with the first, in the code and in the range.
+    pub axis: u8,
     pub layout: Layout,
     pub width: u32,
     /// Some batches are not full.
@@ -47,6 +51,10 @@ pub struct Variant {
 pub struct Needs {
     pub uses: Uses,
     pub has_local_memory: bool,
+    /// The dimension along which its accesses are cheapest.
+    pub axis: u8,
+    /// Others are cheapest along another, so tiles should not be long and thin.
+    pub transposes: bool,
     /// The width that suits its code; the sub-group size, if it uses sub-groups.
     pub width: u32,
     /// The same for full-width code, if there will be any.
@@ -58,16 +66,24 @@ pub struct Plan {
     pub variant: Variant,
     /// What full-width code would assume of the same tasks.
     pub wide: Option<Variant>,
+    /// With the axis first.
+    pub range: NdRange,
     /// The work-items of a task, except at the range's far edges.
     pub tile: [u64; 3],
 }
 
 impl Plan {
     pub fn new(range: &NdRange, needs: Needs) -> Self {
-        let NdRange { global, local, offset, .. } = *range;
         let cooperates =
             needs.has_local_memory || needs.uses.intersects(Uses::SUSPENDING | Uses::SUB_GROUP | Uses::GROUP_SCRATCH);
         let sees_groups = cooperates || needs.uses.contains(Uses::GROUP_QUERY);
+        let extents = if sees_groups { range.local } else { range.global };
+        let axis = if extents[usize::from(needs.axis)] >= extents[0].min(4) { needs.axis } else { 0 };
+        let mut range = *range;
+        [&mut range.global, &mut range.local, &mut range.offset]
+            .into_iter()
+            .for_each(|sizes| sizes.swap(0, axis.into()));
+        let NdRange { global, local, offset, .. } = range;
         let items: u64 = local.iter().product();
         let rows_are_whole = |width: u32| [local[0], global[0]].iter().all(|size| size.is_multiple_of(width.into()));
 
@@ -91,7 +107,8 @@ impl Plan {
         let total = global.iter().fold(1, |total: u64, &size| total.saturating_mul(size));
         let wanted = (total / WANTED_TASKS).clamp(1, TILE_ITEMS);
         if !sees_groups {
-            tile[0] = wanted.next_multiple_of(widest).min(global[0]);
+            let longest = if needs.transposes { wanted.min(NARROW_TILE) } else { wanted };
+            tile[0] = longest.next_multiple_of(widest).min(global[0]);
             tile[1] = (wanted / tile[0]).clamp(1, global[1]);
             tile[2] = (wanted / (tile[0] * tile[1])).clamp(1, global[2]);
         } else if layout == Layout::AcrossGroups {
@@ -108,9 +125,9 @@ impl Plan {
                 }
                 _ => !tile[0].is_multiple_of(width.into()) || !global[0].is_multiple_of(width.into()),
             };
-            Variant { layout, width, partial, small_range }
+            Variant { axis, layout, width, partial, small_range }
         };
-        Self { variant: variant(needs.width), wide: needs.full_width.map(variant), tile }
+        Self { variant: variant(needs.width), wide: needs.full_width.map(variant), range, tile }
     }
 }
 

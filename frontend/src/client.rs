@@ -58,9 +58,14 @@ impl Compiler {
         self.run(bitcode_input(inputs), if is_library { BinaryKind::Library } else { BinaryKind::Executable })
     }
 
-    /// Compiles LLVM assembly for x86-64, which must need nothing from outside.
-    pub fn assemble(&self, assembly: &str) -> Result<MachineCode, Error> {
-        let job = Job { target: self.config.target.clone(), input: Input::Assembly(assembly.into()), executable: true };
+    /// Compiles LLVM assembly for x86-64, after a pipeline of passes that may be empty. It must need nothing from
+    /// outside.
+    pub fn assemble(&self, assembly: &str, passes: &str) -> Result<MachineCode, Error> {
+        let job = Job {
+            target: self.config.target.clone(),
+            input: Input::Assembly { text: assembly.into(), passes: passes.into() },
+            executable: true,
+        };
         let Response { log, product } = self.respond(job, &self.maker())?;
         product.and_then(|product| postcard::from_bytes(&product.executable).ok()).ok_or(Error::Failed(log))
     }

@@ -44,7 +44,10 @@ pub enum Input {
     /// Modules to be linked together.
     Bitcode(Vec<ByteBuf>),
     /// LLVM assembly from the code generator. The product's executable is an encoded [`crate::MachineCode`].
-    Assembly(String),
+    Assembly {
+        text: String,
+        passes: String,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

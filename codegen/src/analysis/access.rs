@@ -1,8 +1,13 @@
 //! How the lanes of a load or store lie in memory, which decides the code that an emitter makes for it.
 
-use clift_ir::{Address, Space, Value};
+use std::cell::Cell;
+
+use clift_ir::{Access, Address, BinaryOp, Function, Op, Space, Type, Value};
 
 use super::shapes::Shapes;
+
+/// How many operations of an index's definition are looked at.
+const STEPS: u32 = 48;
 
 /// Local and private memory have room around them and belong to one thread, so a whole batch's bytes may be read, and
 /// written back. They are also too small for an index to wrap.
@@ -10,11 +15,42 @@ pub fn is_padded(space: Space) -> bool {
     matches!(space, Space::Local | Space::Private)
 }
 
+/// What a load or store moves for each lane.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub address: Address,
+    pub element: Type,
+    pub count: u32,
+    pub access: Access,
+    pub mask: Option<Value>,
+}
+
+impl Transfer {
+    pub fn of(function: &Function, value: Value) -> Option<Self> {
+        let mask = function.insts[value].mask;
+        match *function.op(value) {
+            Op::Load { address, element, count, access } => {
+                Some(Self { address, element, count: count.into(), access, mask })
+            }
+            Op::Store { address, ref values, access } => {
+                Some(Self { address, element: function.ty(values[0]), count: values.len() as u32, access, mask })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn size(self) -> u32 {
+        self.element.bytes() * self.count
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Pattern {
     Uniform,
     /// Each lane's bytes follow those of the lane before, unless the index wraps.
     Dense(Option<Wrap>),
+    /// Likewise, if the lanes of the index turn out to have this stride, as those of a clamped or wrapped id mostly do.
+    LikelyDense(Option<Wrap>, i64),
     Scattered,
 }
 
@@ -30,19 +66,58 @@ pub struct Wrap {
 
 impl Pattern {
     /// For `size` bytes in each lane.
-    pub fn of(shapes: &Shapes, address: Address, size: u32, space: Space, width: u32) -> Self {
-        let step = address.index.map_or(Some(0), |index| shapes.of(index.value).stride());
+    pub fn of(function: &Function, shapes: &Shapes, address: Address, size: u32, space: Space, width: u32) -> Self {
+        let is_certain = address.index.is_none_or(|index| shapes.of(index.value).stride().is_some());
+        let step = address.index.map_or(Some(0), |index| likely_stride(function, shapes, index.value));
         let (Some(base), Some(step)) = (shapes.of(address.base).stride(), step) else { return Self::Scattered };
-        if (base, step) == (0, 0) {
+        if (base, step, is_certain) == (0, 0, true) {
             return Self::Uniform;
         }
-        let stride = base.checked_add(step * address.index.map_or(0, |index| i64::from(index.scale)));
-        let span = i32::try_from(step * i64::from(width - 1));
-        let (Ok(span), true) = (span, stride == Some(size.into())) else { return Self::Scattered };
-        Self::Dense(address.index.filter(|_| span != 0 && !is_padded(space)).map(|index| {
+        let Some(span) = step.checked_mul((width - 1).into()).and_then(|span| i32::try_from(span).ok()) else {
+            return Self::Scattered;
+        };
+        if base.checked_add(step * address.index.map_or(0, |index| i64::from(index.scale))) != Some(size.into()) {
+            return Self::Scattered;
+        }
+        let wrap = address.index.filter(|_| span != 0 && !is_padded(space)).map(|index| {
             let lowest = if index.signed { i32::MIN } else { 0 };
             let end = if span > 0 { lowest.wrapping_sub(1) } else { lowest };
             Wrap { index: index.value, signed: index.signed, rising: span > 0, limit: end.wrapping_sub(span) }
-        }))
+        });
+        if is_certain { Self::Dense(wrap) } else { Self::LikelyDense(wrap, step) }
     }
+}
+
+/// The stride that a value has in most batches, if it comes from ids by way of clamps, masks and remainders.
+pub fn likely_stride(function: &Function, shapes: &Shapes, value: Value) -> Option<i64> {
+    fn within(function: &Function, shapes: &Shapes, value: Value, steps: &Cell<u32>) -> Option<i64> {
+        use BinaryOp::*;
+        if let Some(stride) = shapes.of(value).stride() {
+            return Some(stride);
+        }
+        steps.set(steps.get().checked_sub(1)?);
+        let of = |operand| within(function, shapes, operand, steps);
+        let either = |x: i64, y: i64| (x == y || x == 0 || y == 0).then_some(if x == 0 { y } else { x });
+        match *function.op(value) {
+            Op::Cast(_, x) | Op::Unary(_, x) => of(x),
+            Op::Offset(x, y) => of(x)?.checked_add(of(y)?),
+            Op::Select(_, x, y) => either(of(x)?, of(y)?),
+            Op::Binary(op, x, y) => match (op, of(x)?, of(y)?, function.as_signed(y)) {
+                (_, 0, 0, _) | (SDiv | UDiv | SMulHi | UMulHi | FMul, _, 0, _) => Some(0),
+                (LShr | AShr, _, 0, count) => count.is_none_or(|count| count >= 5).then_some(0),
+                (Add | AddNsw, x, y, _) => x.checked_add(y),
+                (Sub | SubNsw, x, y, _) => x.checked_sub(y),
+                (Mul | MulNsw, x, _, Some(factor)) => x.checked_mul(factor),
+                (Shl, x, _, Some(count @ 0..32)) => x.checked_mul(1 << count),
+                (And, _, _, Some(bits)) if bits & 31 == 0 => Some(0),
+                (And, x, _, Some(bits)) => (bits & 31 == 31).then_some(x),
+                (Or | Xor, x, _, Some(bits)) => (bits & 31 == 0).then_some(x),
+                (SMin | SMax | UMin | UMax | And | Or | Xor, x, y, _) => either(x, y),
+                (SRem | URem, x, 0, _) => Some(x),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+    within(function, shapes, value, &Cell::new(STEPS))
 }

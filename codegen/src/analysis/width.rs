@@ -1,15 +1,18 @@
-//! Chooses how many work-items share a batch.
+//! Chooses how many work-items share a batch, and along which dimension.
 //!
 //! Lanes do not pay where gathers and uneven loops dominate, as in a sparse product; such kernels get one. Otherwise
 //! more registers to a value hide latency and spread the scalar work over more lanes, until values spill or the code,
 //! and with it the time to a first result, grows too large.
 
-use clift_ir::{BinaryOp, Cfg, Function, Op, Space, Type, Value};
-use cranelift_entity::SecondaryMap;
+use clift_ir::{BinaryOp, Cfg, Func, Function, Op, Query, Space, Type, Value};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashSet;
 
+use super::access::{Transfer, likely_stride};
 use super::loops::Loops;
 use super::shapes::{Shape, Shapes, Sources};
 use crate::edit::placed;
+use crate::passes::bind::turn_to_axis;
 use crate::plan::Layout;
 use crate::wide::Isa;
 
@@ -19,6 +22,8 @@ const CODE_BUDGET: u32 = 3000;
 const FRAME_BUDGET: u64 = 256 << 10;
 /// Live registers. That is twice what AVX2 has, since a spill costs less than the latency that it hides.
 const PRESSURE_BUDGET: u32 = 32;
+/// How much cheaper another axis must be than the first, which users expect.
+const RELUCTANCE: f32 = 1.3;
 /// How often a loop is taken to repeat.
 const ROUNDS: f32 = 8.0;
 /// How much longer a batch stays in a loop than its average lane, if lanes leave at different times.
@@ -27,6 +32,14 @@ const UNEVENNESS: f32 = 2.0;
 /// What a kernel's code would cost. Work is in instructions for each work-item.
 #[derive(Default)]
 pub struct Estimate {
+    pub axis: u8,
+    /// Some access is scattered along this axis and dense along another.
+    pub transposes: bool,
+    dense: FxHashSet<(Func, Value)>,
+    scattered: FxHashSet<(Func, Value)>,
+    /// The elements that accesses move, and how many accesses that takes.
+    elements: f32,
+    accesses: f32,
     scalar_work: f32,
     /// The work that a register's lanes share.
     shared_work: f32,
@@ -39,10 +52,47 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// Adds a normalized function.
-    pub fn add(&mut self, function: &Function, is_kernel: bool) {
+    /// For a normalized kernel and what it calls.
+    pub fn of_best_axis(functions: &PrimaryMap<Func, Function>, may_turn: bool) -> Self {
+        let insts = functions.values().flat_map(|function| function.insts.values());
+        let highest = insts.filter_map(|inst| match inst.op {
+            Op::Query(Query::GlobalId | Query::LocalId, dimension) if may_turn => Some(dimension),
+            _ => None,
+        });
+        let along = |axis| {
+            let mut estimate = Self { axis, ..Self::default() };
+            for (id, function) in functions {
+                let mut turned = function.clone();
+                turn_to_axis(&mut turned, axis);
+                estimate.add(id, &turned);
+            }
+            estimate
+        };
+        let mut estimates: Vec<_> = (0..=highest.max().unwrap_or(0)).map(along).collect();
+        // Lanes go along an axis that no access depends on at no cost, and to no gain.
+        let score = |it: &Self| {
+            it.vector_work(4)
+                * if it.axis == 0 {
+                    1.0
+                } else if it.dense.is_empty() {
+                    f32::INFINITY
+                } else {
+                    RELUCTANCE
+                }
+        };
+        estimates.sort_by(|a, b| score(a).total_cmp(&score(b)));
+        let mut best = estimates.remove(0);
+        best.transposes = estimates.iter().any(|other| !other.dense.is_disjoint(&best.scattered));
+        best
+    }
+
+    fn vector_work(&self, lanes: u32) -> f32 {
+        self.shared_work / lanes as f32 + self.lane_work
+    }
+
+    fn add(&mut self, id: Func, function: &Function) {
         let cfg = Cfg::new(function);
-        let params = vec![Shape::varying_if(!is_kernel); function.params.len()];
+        let params = vec![Shape::varying_if(id != Func::FIRST); function.params.len()];
         let sources = Sources { layout: Some(Layout::Rows), params: &params, diverges: &|_| true, hopeful: true };
         let (shapes, loops) = (Shapes::new(function, &cfg, sources), Loops::new(function, &cfg));
         for &block in cfg.order() {
@@ -54,7 +104,10 @@ impl Estimate {
                 self.shared_work += 3.0 * batch_weight;
             }
             for &value in &function.blocks[block].insts {
-                let [scalar, shared, lane] = work(function, &shapes, value, loops.depth(block) > 0);
+                let [scalar, shared, lane] = match Transfer::of(function, value) {
+                    Some(transfer) => self.access(function, &shapes, (id, value), transfer, weight),
+                    None => arithmetic(function, &shapes, value),
+                };
                 self.scalar_work += scalar * weight;
                 self.shared_work += shared * batch_weight;
                 self.lane_work += lane * batch_weight;
@@ -64,10 +117,40 @@ impl Estimate {
         self.pressure = self.pressure.max(pressure(function, &cfg, &shapes, &loops));
     }
 
+    fn access(
+        &mut self,
+        function: &Function,
+        shapes: &Shapes,
+        name: (Func, Value),
+        transfer: Transfer,
+        weight: f32,
+    ) -> [f32; 3] {
+        let (elements, size) = (transfer.count as f32, i64::from(transfer.element.bytes()) * transfer.count as i64);
+        if shapes.is_uniform(transfer.address.base) {
+            return [elements, 0.5 * elements, 0.0];
+        }
+        self.elements += weight * if transfer.element.bytes() >= 4 { elements } else { 1.0 };
+        self.accesses += weight;
+        let transposing = 4.0 * (elements - 1.0);
+        if likely_stride(function, shapes, transfer.address.base) == Some(size) {
+            self.dense.insert(name);
+            // One work-item's loop would stride through memory that a batch reads in order.
+            return [elements + if weight > 1.0 { 5.0 } else { 0.0 }, 2.0 + transposing, 0.0];
+        }
+        if transfer.access.space == Space::Private {
+            return [elements, 2.0 * elements, 0.5];
+        }
+        self.scattered.insert(name);
+        [elements, transposing, 2.0]
+    }
+
     /// For Cranelift's registers, unless a wider instruction set is given.
     pub fn width(&self, isa: Option<Isa>, private_size: u64, suspends: bool) -> u32 {
         let lanes = isa.map_or(4, Isa::lanes);
-        if self.scalar_work < self.shared_work / lanes as f32 + self.lane_work {
+        // With one lane, LLVM puts a kernel's own vectors back together.
+        let own_lanes =
+            if isa.is_some() { (self.elements / self.accesses.max(1.0)).clamp(1.0, lanes as f32) } else { 1.0 };
+        if self.scalar_work / own_lanes < self.vector_work(lanes) {
             return 1;
         }
         let fits = |&count: &u32| {
@@ -86,28 +169,20 @@ fn registers(ty: Type) -> u32 {
 }
 
 /// An instruction's cost in scalar code, for each register of vector code, and for each lane of that.
-fn work(function: &Function, shapes: &Shapes, value: Value, is_in_loop: bool) -> [f32; 3] {
+fn arithmetic(function: &Function, shapes: &Shapes, value: Value) -> [f32; 3] {
     use BinaryOp::*;
-    let (address, element, count, space) = match *function.op(value) {
-        Op::Load { address, element, count, access } => (address, element, count.into(), access.space),
-        Op::Store { address, ref values, access } => (address, function.ty(values[0]), values.len(), access.space),
+    let ty = function.ty(value);
+    match *function.op(value) {
         // These fold into addresses, or cost nothing.
-        Op::Phi(_) | Op::Part(..) | Op::Param(_) | Op::Query(..) | Op::Offset(..) => return [0.0; 3],
-        Op::Cast(..) | Op::Binary(Shl, ..) if function.ty(value) == Type::I64 => return [0.0; 3],
-        Op::Barrier => return [10.0, 3.0, 0.0],
-        _ if shapes.of(value) != Shape::Varying => return [1.0, 0.3, 0.0],
+        Op::Phi(_) | Op::Part(..) | Op::Param(_) | Op::Query(..) | Op::Offset(..) => [0.0; 3],
+        Op::Cast(..) | Op::Binary(Shl, ..) if ty == Type::I64 => [0.0; 3],
+        Op::Barrier => [10.0, 3.0, 0.0],
+        _ if shapes.of(value) != Shape::Varying => [1.0, 0.3, 0.0],
+        Op::Binary(SDiv | UDiv | SRem | URem, ..) if ty == Type::I32 => [6.0, 10.0, 0.0],
         Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) | Op::Binary(SDiv | UDiv | SRem | URem, ..) => {
-            return [3.0, 0.0, 3.5];
+            [3.0, 0.0, 3.5]
         }
-        _ => return [1.0, registers(function.ty(value)) as f32, 0.0],
-    };
-    let (elements, size) = (count as f32, i64::from(element.bytes()) * count as i64);
-    match shapes.of(address.base) {
-        Shape::UNIFORM => [elements, elements, 0.0],
-        // One work-item's loop would stride through memory that a batch reads in order.
-        Shape::Strided(stride) if stride == size => [elements + if is_in_loop { 5.0 } else { 0.0 }, 2.0 * elements, 0.0],
-        _ if space == Space::Private => [elements, 2.0 * elements, 0.5],
-        _ => [elements, 2.0 * (elements - 1.0), 2.0],
+        _ => [1.0, registers(ty) as f32, 0.0],
     }
 }
 

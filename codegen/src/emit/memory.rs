@@ -84,7 +84,7 @@ impl Emitter<'_> {
         mask: Option<Value>,
     ) {
         let size = element.bytes() * count;
-        let pattern = Pattern::of(self.shapes, address, size, space, self.width);
+        let pattern = Pattern::of(self.function, self.shapes, address, size, space, self.width);
         if let Pattern::Uniform = pattern {
             let places = self.places(address);
             let (base, offset) = self.lane_address(places, Lane::At(0));
@@ -94,14 +94,93 @@ impl Emitter<'_> {
             }
             return;
         }
-        let parts = if let Pattern::Dense(wrap) = pattern {
-            let start = self.readable_start(address, size, wrap, mask.filter(|_| !is_padded(space)));
-            self.load_dense(start, element, count)
-        } else {
-            let places = self.readable_places(address, size, mask);
-            self.gather(places, element, count)
+        let parts = match pattern {
+            Pattern::Dense(wrap) => {
+                let in_range = self.stays_in_range(wrap);
+                let start = self.readable_start(address, size, in_range, mask.filter(|_| !is_padded(space)));
+                self.load_dense(start, element, count)
+            }
+            Pattern::LikelyDense(wrap, stride) => {
+                let is_dense = self.turns_out_dense(address, wrap, stride, mask.filter(|_| !is_padded(space)));
+                let usual = |e: &mut Self| {
+                    let start = e.first_address(address);
+                    e.load_dense(start, element, count)
+                };
+                self.either(is_dense, usual, |e| e.load_scattered(address, element, count, mask))
+            }
+            _ => self.load_scattered(address, element, count, mask),
         };
         parts.into_iter().for_each(|registers| self.define(value, Form::Vector, registers));
+    }
+
+    fn first_address(&mut self, address: Address) -> (clif::Value, i32) {
+        let mut first = |value| Source::Strided { base: self.scalar(value), stride: 0 };
+        let index = address.index.map(|index| (first(index.value), index.signed, index.scale.into()));
+        let places = Places { base: first(address.base), index, offset: address.offset, detour: None };
+        self.lane_address(places, Lane::At(0))
+    }
+
+    /// A test that the index has this stride and does not wrap, and that the mask is full.
+    fn turns_out_dense(
+        &mut self,
+        address: Address,
+        wrap: Option<Wrap>,
+        stride: i64,
+        mask: Option<Value>,
+    ) -> clif::Value {
+        let index = address.index.expect("only an index is uncertain").value;
+        let (actual, first) = (self.vector(index), self.get(index, Form::Splat)[0]);
+        let expected = self.count_from(first, stride);
+        let compare = |(actual, expected)| self.b.ins().icmp(IntCC::Equal, actual, expected);
+        let mut holds: Registers = actual.into_iter().zip(expected).map(compare).collect();
+        holds.extend(mask.into_iter().flat_map(|mask| self.vector(mask)));
+        let all = holds[1..].iter().fold(holds[0], |all, &more| self.b.ins().band(all, more));
+        let bits = self.b.ins().vhigh_bits(I32, all);
+        let is_strided = self.b.ins().icmp_imm_s(IntCC::Equal, bits, 15);
+        self.stays_in_range(wrap).map_or(is_strided, |in_range| self.b.ins().band(is_strided, in_range))
+    }
+
+    /// Emits one arm for each outcome of a test, and merges the registers that they give.
+    fn either(
+        &mut self,
+        test: clif::Value,
+        yes: impl FnOnce(&mut Self) -> Vec<Registers>,
+        no: impl FnOnce(&mut Self) -> Vec<Registers>,
+    ) -> Vec<Registers> {
+        let [first, second, merge] = [(); 3].map(|()| self.b.create_block());
+        self.b.ins().brif(test, first, &[], second, &[]);
+        let leave = |e: &mut Self, parts: &[Registers]| {
+            e.b.ins().jump(merge, &parts.iter().flatten().map(|&register| register.into()).collect::<Vec<_>>());
+        };
+        let derived = self.derived.clone();
+        self.b.switch_to_block(first);
+        let mut parts = yes(self);
+        leave(self, &parts);
+        self.derived.clone_from(&derived);
+        self.b.switch_to_block(second);
+        let others = no(self);
+        leave(self, &others);
+        self.derived = derived;
+        for register in parts.iter_mut().flatten() {
+            *register = self.b.append_block_param(merge, self.type_of(*register));
+        }
+        self.b.switch_to_block(merge);
+        parts
+    }
+
+    fn load_scattered(&mut self, address: Address, element: Type, count: u32, mask: Option<Value>) -> Vec<Registers> {
+        let places = self.readable_places(address, element.bytes() * count, mask);
+        self.gather(places, element, count)
+    }
+
+    fn store_scattered(&mut self, address: Address, element: Type, parts: &[Registers], mask: Option<Value>) {
+        let (places, size) = (self.places(address), element.bytes() * parts.len() as u32);
+        if mask.is_none() {
+            return self.scatter(places, element, parts);
+        }
+        let buffer = (self.reserve(size * self.width), 0);
+        self.store_dense(buffer, element, parts);
+        self.copy_lanes(mask, Places::side_by_side(buffer, size), places, size);
     }
 
     /// Where all lanes of a dense load can be read: its own address, or a copy of the active lanes.
@@ -109,12 +188,11 @@ impl Emitter<'_> {
         &mut self,
         address: Address,
         size: u32,
-        wrap: Option<Wrap>,
+        in_range: Option<clif::Value>,
         mask: Option<Value>,
     ) -> (clif::Value, i32) {
         let places = self.places(address);
         let start = self.lane_address(places, Lane::At(0));
-        let in_range = self.stays_in_range(wrap);
         if in_range.is_none() && mask.is_none() {
             return start;
         }
@@ -173,27 +251,60 @@ impl Emitter<'_> {
     pub fn store(&mut self, address: Address, values: &[Value], space: Space, mask: Option<Value>) {
         let element = self.function.ty(values[0]);
         let size = element.bytes() * values.len() as u32;
-        let places = self.places(address);
-        let pattern = Pattern::of(self.shapes, address, size, space, self.width);
+        let pattern = Pattern::of(self.function, self.shapes, address, size, space, self.width);
         if let Pattern::Uniform = pattern {
+            let places = self.places(address);
             return self.store_last_lane(places, values, mask);
         }
-        let mut parts: Vec<Registers> = values.iter().map(|&value| self.vector(value)).collect();
-        let Pattern::Dense(wrap) = pattern else {
-            if mask.is_none() {
-                return self.scatter(places, element, &parts);
+        let parts: Vec<Registers> = values.iter().map(|&value| self.vector(value)).collect();
+        match pattern {
+            Pattern::Dense(wrap) => self.store_side_by_side(address, wrap, element, parts, space, mask),
+            Pattern::LikelyDense(wrap, stride) => {
+                let is_dense =
+                    self.turns_out_dense(address, wrap, stride, mask.filter(|_| !is_padded(space) || parts.len() > 1));
+                let usual = |e: &mut Self| {
+                    let (start, mut parts) = (e.first_address(address), parts.clone());
+                    e.keep_inactive(start, element, &mut parts, space, mask);
+                    e.store_dense(start, element, &parts);
+                    Vec::new()
+                };
+                let rare = |e: &mut Self| {
+                    e.store_scattered(address, element, &parts, mask);
+                    Vec::new()
+                };
+                self.either(is_dense, usual, rare);
             }
-            let buffer = (self.reserve(size * self.width), 0);
-            self.store_dense(buffer, element, &parts);
-            return self.copy_lanes(mask, Places::side_by_side(buffer, size), places, size);
-        };
-
-        let start = self.lane_address(places, Lane::At(0));
-        let mut partial = mask;
-        if let Some(mask) = partial.take_if(|_| is_padded(space) && values.len() == 1) {
-            let old = self.load_dense(start, element, 1);
-            parts[0] = self.blend(mask, &parts[0], &old[0]);
+            _ => self.store_scattered(address, element, &parts, mask),
         }
+    }
+
+    /// Blends in what the inactive lanes hold now, where that may be written back. Gives the mask if it is still needed.
+    fn keep_inactive(
+        &mut self,
+        start: (clif::Value, i32),
+        element: Type,
+        parts: &mut [Registers],
+        space: Space,
+        mask: Option<Value>,
+    ) -> Option<Value> {
+        let (Some(mask), true, [part]) = (mask, is_padded(space), parts) else { return mask };
+        let old = self.load_dense(start, element, 1);
+        *part = self.blend(mask, part, &old[0]);
+        None
+    }
+
+    fn store_side_by_side(
+        &mut self,
+        address: Address,
+        wrap: Option<Wrap>,
+        element: Type,
+        mut parts: Vec<Registers>,
+        space: Space,
+        mask: Option<Value>,
+    ) {
+        let (places, size) = (self.places(address), element.bytes() * parts.len() as u32);
+        let start = self.lane_address(places, Lane::At(0));
+        let partial = self.keep_inactive(start, element, &mut parts, space, mask);
         let tests = [self.stays_in_range(wrap), partial.map(|mask| self.has_all_lanes(mask))];
         let Some(is_whole) = tests.into_iter().flatten().reduce(|a, b| self.b.ins().band(a, b)) else {
             return self.store_dense(start, element, &parts);

@@ -195,22 +195,27 @@ impl Emitter<'_> {
     }
 
     fn spread(&mut self, value: Value, shape: Shape) -> Registers {
-        let ty = self.function.ty(value);
         let Shape::Strided(stride) = shape else {
             assert!(self.is_wide(value), "{value} is used before it is emitted");
             let wide = self.get(value, Form::WideMask);
             return self.halve(&wide);
         };
-        let (base, each) = (self.get(value, Form::Splat)[0], u64::from(vector_type(ty).lane_count()));
-        let count = u64::from(self.width) / each;
-        let register = |index: u64| {
+        let base = self.get(value, Form::Splat)[0];
+        self.count_from(base, stride)
+    }
+
+    /// All lanes of `base + stride * lane`, from a splat of the base.
+    pub fn count_from(&mut self, base: clif::Value, stride: i64) -> Registers {
+        let ty = self.type_of(base);
+        let (each, width) = (u64::from(ty.lane_count()), u64::from(self.width));
+        let register = |first: u64| {
             if stride == 0 {
                 return base;
             }
-            let steps = self.vector_constant(vector_type(ty), |lane| (index * each + lane).wrapping_mul(stride as u64));
+            let steps = self.vector_constant(ty, |lane| (first + lane).wrapping_mul(stride as u64));
             self.b.ins().iadd(base, steps)
         };
-        (0..count).map(register).collect()
+        (0..width).step_by(each as usize).map(register).collect()
     }
 
     fn gather_bits(&mut self, mask: Value) -> clif::Value {

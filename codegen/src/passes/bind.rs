@@ -1,4 +1,4 @@
-//! Specializes a kernel on what is known of its launches: samplers, image formats and the CPU.
+//! Specializes a kernel on what is known of its launches: samplers, image formats, the CPU and the axis of lanes.
 //!
 //! Needs: nothing; it is run again after each round of inlining. Leaves: a key that is no constant as a load, once
 //! [`load_keys`] has run. Cost: one walk.
@@ -46,6 +46,21 @@ pub fn bind_target(function: &mut Function, has_fma: bool, sub_group_size: u32) 
         Op::Query(Query::SubGroupSize, _) => Some(b.int(Type::I64, sub_group_size.into())),
         _ => None,
     });
+}
+
+/// Makes dimension `axis` the first, in which lanes lie, by swapping the two.
+pub fn turn_to_axis(function: &mut Function, axis: u8) {
+    use Query::*;
+    for inst in function.insts.values_mut() {
+        if let Op::Query(
+            GlobalId | LocalId | GroupId | GlobalSize | LocalSize | EnqueuedLocalSize | NumGroups | GlobalOffset,
+            dimension,
+        ) = &mut inst.op
+            && [0, axis].contains(dimension)
+        {
+            *dimension = axis - *dimension;
+        }
+    }
 }
 
 pub fn load_keys(function: &mut Function) {

@@ -1,4 +1,4 @@
-//! Does varying comparisons and conversions as signed 32-bit ones where the values allow it.
+//! Does varying comparisons, conversions and divisions as signed 32-bit ones where the values allow it.
 //!
 //! Ids are 64 bits wide and unsigned, which costs twice the registers and several instructions a compare. In
 //! `get_global_id(0) < n` the id is small, so `n` can be clamped, once, to be small too.
@@ -36,6 +36,19 @@ pub fn narrow_compares(function: &mut Function, sources: Sources, bounds: Bounds
                     b.compare(op, x, y)
                 })
             }
+            Op::Binary(op @ (BinaryOp::UDiv | BinaryOp::URem | BinaryOp::SDiv | BinaryOp::SRem), x, y) => {
+                let unsigned = matches!(op, BinaryOp::UDiv | BinaryOp::URem);
+                let fits = is_small(x) && (is_small(y) || unsigned && shapes.is_uniform(y));
+                (fits && (unsigned || b.ty(x) == Type::I64)).then(|| {
+                    let [x, y] = [x, y].map(|side| narrow(b, side, bounds.upper(b.function, side) < LIMIT, false));
+                    let result = match op {
+                        _ if b.function.as_constant(y).is_some() && unsigned => b.binary(op, x, y),
+                        BinaryOp::UDiv | BinaryOp::SDiv => b.binary(BinaryOp::SDiv, x, y),
+                        _ => b.binary(BinaryOp::SRem, x, y),
+                    };
+                    b.cast(Cast::ZExt, result, b.ty(value))
+                })
+            }
             Op::Cast(cast @ (Cast::SToFloat | Cast::UToFloat), x) => {
                 (is_small(x) && (cast, b.ty(x)) != (Cast::SToFloat, Type::I32)).then(|| {
                     let x = b.cast(Cast::Trunc, x, Type::I32);
@@ -49,6 +62,9 @@ pub fn narrow_compares(function: &mut Function, sources: Sources, bounds: Bounds
 
 /// An `I32` that compares with any small number as `side` does.
 fn narrow(b: &mut Builder, mut side: Value, is_small: bool, signed: bool) -> Value {
+    if let Some(bits) = b.function.as_constant(side).filter(|_| is_small) {
+        return b.function.constant(Type::I32, bits);
+    }
     if !is_small && signed {
         side = b.binary_with(BinaryOp::SMax, side, -1);
         side = b.binary_with(BinaryOp::SMin, side, LIMIT as i64);

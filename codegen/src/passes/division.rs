@@ -2,34 +2,70 @@
 //!
 //! OpenCL gives `x / 0` an unspecified value, and a masked-off lane may hold anything; x86 faults on a zero divisor and
 //! on `MIN / -1`. In both cases we divide by one instead. A constant divisor becomes a multiplication, after Granlund
-//! and Montgomery.
+//! and Montgomery. No CPU divides vectors of integers, so a varying 32-bit division is done in doubles, which is exact.
 //!
 //! Needs: divisions of 32 or 64 bits. Leaves: no division that can fault. Cost: one walk.
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{Builder, Compare, Function, Op, Value};
+use clift_ir::{Builder, Cast, Cfg, Compare, Function, Op, Type, UnaryOp, Value};
+use rustc_hash::FxHashSet;
 
+use crate::analysis::shapes::{Shapes, Sources};
 use crate::edit::rewrite;
 
-pub fn lower_divisions(function: &mut Function) {
+pub fn lower_divisions(function: &mut Function, sources: Sources) {
+    let is_division = |inst: &clift_ir::Inst| matches!(inst.op, Op::Binary(SDiv | UDiv | SRem | URem, ..));
+    if !function.insts.values().any(is_division) {
+        return;
+    }
+    let shapes = Shapes::new(function, &Cfg::new(function), sources);
+    let divisor_is_uniform = |(value, inst): (Value, &clift_ir::Inst)| match inst.op {
+        Op::Binary(_, _, divisor) if shapes.is_uniform(divisor) => Some(value),
+        _ => None,
+    };
+    let by_uniform: FxHashSet<_> =
+        function.insts.iter().filter(|(_, inst)| is_division(inst)).filter_map(divisor_is_uniform).collect();
     rewrite(function, |b, value| {
         let Op::Binary(op @ (SDiv | UDiv | SRem | URem), x, y) = *b.function.op(value) else { return None };
-        let signed = matches!(op, SDiv | SRem);
-        let Some(divisor) = b.function.as_constant(y) else {
-            let divisor = safe_divisor(b, x, y, signed);
-            return Some(b.binary(op, x, divisor));
+        let (ty, signed) = (b.ty(x), matches!(op, SDiv | SRem));
+        let (quotient, divisor) = match b.function.as_constant(y).map(|divisor| divisor.max(1)) {
+            Some(divisor) if op == URem && divisor.is_power_of_two() => {
+                return Some(b.binary_with(And, x, (divisor - 1) as i64));
+            }
+            Some(divisor) if signed => (signed_by(b, x, ty.signed(divisor)), b.function.constant(ty, divisor)),
+            Some(divisor) => (unsigned_by(b, x, divisor), b.function.constant(ty, divisor)),
+            None if ty == Type::I32 && !shapes.is_uniform(value) => {
+                let divisor = b.binary_with(UMax, y, 1);
+                (in_doubles(b, x, divisor, signed, by_uniform.contains(&value)), divisor)
+            }
+            None => {
+                let divisor = safe_divisor(b, x, y, signed);
+                return Some(b.binary(op, x, divisor));
+            }
         };
-        let divisor = divisor.max(1);
-        if op == URem && divisor.is_power_of_two() {
-            return Some(b.binary_with(And, x, (divisor - 1) as i64));
-        }
-        let quotient = if signed { signed_by(b, x, b.ty(x).signed(divisor)) } else { unsigned_by(b, x, divisor) };
         if matches!(op, SDiv | UDiv) {
             return Some(quotient);
         }
-        let whole = b.binary_with(Mul, quotient, divisor as i64);
+        let whole = b.binary(Mul, quotient, divisor);
         Some(b.binary(Sub, x, whole))
     });
+}
+
+fn in_doubles(b: &mut Builder, x: Value, y: Value, signed: bool, by_uniform: bool) -> Value {
+    let [x, y] = [x, y].map(|side| b.cast(if signed { Cast::SToFloat } else { Cast::UToFloat }, side, Type::F64));
+    let ratio = if by_uniform {
+        // A reciprocal that is a little too large lifts an exact multiple over its quotient, and no other ratio.
+        let nudged_one = b.float(Type::F64, 1.0 + 4096.0 * f64::EPSILON);
+        let reciprocal = b.binary(FDiv, nudged_one, y);
+        b.binary(FMul, x, reciprocal)
+    } else {
+        b.binary(FDiv, x, y)
+    };
+    // Adding this leaves an integer in the low bits.
+    let (whole, magic) = (b.unary(UnaryOp::FTrunc, ratio), b.float(Type::F64, 1.5 / f64::EPSILON));
+    let shifted = b.binary(FAdd, whole, magic);
+    let bits = b.cast(Cast::Bits, shifted, Type::I64);
+    b.cast(Cast::Trunc, bits, Type::I32)
 }
 
 fn safe_divisor(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {

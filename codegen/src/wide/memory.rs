@@ -9,27 +9,11 @@ use clift_ir::{Access, Address, Type, Value};
 
 use super::Isa;
 use super::writer::{Operand, Ty, Writer};
-use crate::analysis::access::{Pattern, Wrap, is_padded};
+use crate::analysis::access::{Pattern, Transfer, Wrap, is_padded};
 use crate::context::Context;
 
-/// What is moved for each lane.
-#[derive(Clone, Copy)]
-struct Transfer {
-    address: Address,
-    element: Type,
-    count: u32,
-    access: Access,
-    mask: Option<Value>,
-}
-
-impl Transfer {
-    fn size(self) -> u32 {
-        self.element.bytes() * self.count
-    }
-
-    fn volatility(self) -> &'static str {
-        if self.access.volatile { " volatile" } else { "" }
-    }
+fn volatility(transfer: Transfer) -> &'static str {
+    if transfer.access.volatile { " volatile" } else { "" }
 }
 
 impl Writer<'_> {
@@ -113,6 +97,24 @@ impl Writer<'_> {
         Some(self.binary_with(&test, &first, limit.into()))
     }
 
+    /// A test of all that could keep a dense pattern from being so, if anything could.
+    fn turns_out_dense(&mut self, address: Address, pattern: Pattern) -> Option<Operand> {
+        let (wrap, stride) = match pattern {
+            Pattern::LikelyDense(wrap, stride) => (wrap, stride),
+            Pattern::Dense(wrap) => return self.stays_in_range(wrap),
+            _ => return None,
+        };
+        let index = address.index?.value;
+        let (actual, first) = (self.vector(index), self.scalar(index));
+        let (first, steps) = (self.splat(&first), (0..self.width.into()).map(|lane: i64| lane * stride));
+        let expected = self.binary("add", &first, &Ty::scalar(Type::I32).list(steps));
+        let equal = self.binary("icmp eq", &actual, &expected);
+        let is_strided = self.intrinsic(Ty::scalar(Type::Bool), "vector.reduce.and", equal);
+        Some(
+            self.stays_in_range(wrap).map_or(is_strided.clone(), |in_range| self.binary("and", &is_strided, &in_range)),
+        )
+    }
+
     fn has_all_lanes(&mut self, mask: Option<Value>) -> Option<Operand> {
         let (bits, all) = (self.bits(Some(mask?)), self.bits(None));
         Some(self.binary("icmp eq", &bits, &all))
@@ -143,7 +145,7 @@ impl Writer<'_> {
         mask: Option<Value>,
     ) -> Vec<Operand> {
         let transfer = Transfer { address, element, count, access, mask };
-        let whole = match Pattern::of(self.shapes, address, transfer.size(), access.space, self.width) {
+        let whole = match Pattern::of(self.function, self.shapes, address, transfer.size(), access.space, self.width) {
             Pattern::Uniform => {
                 let start = self.address(address, Self::scalar);
                 let read = |index: u32| {
@@ -152,8 +154,8 @@ impl Writer<'_> {
                 };
                 return (0..count).map(read).collect();
             }
-            Pattern::Dense(wrap) => {
-                let test = self.stays_in_range(wrap);
+            pattern @ (Pattern::Dense(_) | Pattern::LikelyDense(..)) => {
+                let test = self.turns_out_dense(address, pattern);
                 self.either(test, |w| w.load_dense(transfer), |w| vec![w.gather(transfer)]).remove(0)
             }
             Pattern::Scattered => self.gather(transfer),
@@ -163,11 +165,11 @@ impl Writer<'_> {
     }
 
     fn read(&mut self, ty: Ty, at: &Operand, transfer: Transfer) -> Operand {
-        self.inst(ty, format_args!("load{} {ty}, {at}, align 1", transfer.volatility()))
+        self.inst(ty, format_args!("load{} {ty}, {at}, align 1", volatility(transfer)))
     }
 
     fn write(&mut self, value: &Operand, at: &Operand, transfer: Transfer) {
-        self.statement(format_args!("store{} {value}, {at}, align 1", transfer.volatility()));
+        self.statement(format_args!("store{} {value}, {at}, align 1", volatility(transfer)));
     }
 
     fn has_masked_moves(&self, element: Type) -> bool {
@@ -177,16 +179,20 @@ impl Writer<'_> {
     fn load_dense(&mut self, transfer: Transfer) -> Vec<Operand> {
         let ty = Ty::scalar(transfer.element).times(self.width * transfer.count);
         let start = self.address(transfer.address, Self::scalar);
-        match transfer.mask.filter(|_| !is_padded(transfer.access.space)) {
-            Some(mask) if self.has_masked_moves(transfer.element) => {
-                let active = self.element_mask(mask, transfer.count);
-                vec![self.intrinsic(ty, "masked.load", format_args!("{start}, {active}, {ty} zeroinitializer"))]
+        let plain = |w: &mut Self| vec![w.read(ty, &start, transfer)];
+        let Some(mask) = transfer.mask.filter(|_| !is_padded(transfer.access.space)) else { return plain(self) };
+        let masked = |w: &mut Self| {
+            if !w.has_masked_moves(transfer.element) {
+                return vec![w.gather(transfer)];
             }
-            mask => {
-                let test = self.has_all_lanes(mask);
-                self.either(test, |w| vec![w.read(ty, &start, transfer)], |w| vec![w.gather(transfer)])
-            }
+            let active = w.element_mask(mask, transfer.count);
+            vec![w.intrinsic(ty, "masked.load", format_args!("{start}, {active}, {ty} zeroinitializer"))]
+        };
+        if self.isa == Isa::Avx512 {
+            return masked(self);
         }
+        let test = self.has_all_lanes(Some(mask));
+        self.either(test, plain, masked)
     }
 
     /// Gives each lane's elements in turn, as they would lie in dense memory.
@@ -212,7 +218,7 @@ impl Writer<'_> {
     pub fn store(&mut self, address: Address, values: &[Value], access: Access, mask: Option<Value>) {
         let (element, count, width) = (self.function.ty(values[0]), values.len() as u32, self.width);
         let transfer = Transfer { address, element, count, access, mask };
-        let pattern = Pattern::of(self.shapes, address, transfer.size(), access.space, width);
+        let pattern = Pattern::of(self.function, self.shapes, address, transfer.size(), access.space, width);
         if let Pattern::Uniform = pattern {
             return self.store_last_lane(transfer, values);
         }
@@ -220,8 +226,10 @@ impl Writer<'_> {
         let by_element = self.concatenate(parts);
         let whole =
             self.shuffle(&by_element, &by_element, (0..width * count).map(|at| at % count * width + at / count));
-        let Pattern::Dense(wrap) = pattern else { return drop(self.scatter(transfer, &whole)) };
-        let test = self.stays_in_range(wrap);
+        if let Pattern::Scattered = pattern {
+            return drop(self.scatter(transfer, &whole));
+        }
+        let test = self.turns_out_dense(address, pattern);
         self.either(test, |w| w.store_dense(transfer, &whole), |w| w.scatter(transfer, &whole));
     }
 

@@ -1,7 +1,7 @@
 //! Emits lowered IR as LLVM assembly, at the CPU's full width, for kernels that prove hot.
 //!
-//! Only text is made here; an [`Assembler`] in another process turns it into machine code. LLVM runs no pass on it but
-//! its back end, and no operation is left undefined, so results are those of the Cranelift emitter. The text holds no
+//! Only text is made here; an [`Assembler`] in another process turns it into machine code. No operation is left
+//! undefined, so results are those of the Cranelift emitter. The text holds no
 //! address, so that it can key a cache.
 
 mod arithmetic;
@@ -18,6 +18,11 @@ use crate::code::Code;
 use crate::pipeline::Lowered;
 use crate::{CpuLevel, Error, HostFunction};
 
+/// With one lane, the registers are free for the kernel's own vectors and loops. Neither vectorizer reorders
+/// floating-point arithmetic.
+const ONE_LANE_PASSES: &str = "function(early-cse,instcombine<no-verify-fixpoint>,slp-vectorizer,loop-vectorize,\
+    instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+
 /// Code that runs at any address, with its entry at the start.
 pub struct MachineCode {
     pub bytes: Vec<u8>,
@@ -25,8 +30,8 @@ pub struct MachineCode {
     pub lines: Vec<(u32, u32)>,
 }
 
-/// Compiles LLVM assembly for x86-64, or says why not.
-pub type Assembler<'a> = &'a dyn Fn(&str) -> Result<MachineCode, String>;
+/// Compiles LLVM assembly for x86-64 after a pipeline of passes, which may be empty, or says why not.
+pub type Assembler<'a> = &'a dyn Fn(&str, &str) -> Result<MachineCode, String>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Isa {
@@ -90,8 +95,9 @@ pub fn emit(
     assemble: Assembler,
 ) -> Result<Code, Error> {
     let (text, tables) = assembly(lowered, isa);
+    let passes = if lowered.width == 1 { ONE_LANE_PASSES } else { "" };
     let kernel = lowered.functions.values().next().map_or_else(String::new, |kernel| kernel.name.clone());
-    let MachineCode { bytes, lines } = assemble(&text).map_err(|reason| Error::Internal { kernel, reason })?;
+    let MachineCode { bytes, lines } = assemble(&text, passes).map_err(|reason| Error::Internal { kernel, reason })?;
     let ends = lines.iter().skip(1).map(|next| next.0).chain([bytes.len() as u32]);
     let locate = |(&(start, line), end): (&(u32, u32), u32)| {
         Some((start..end, tables.locations.items.get((line as usize).checked_sub(1)?)?.1))

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::job::{Failure, Result};
 use crate::llvm::Context;
 
-pub fn assemble(context: &Context, assembly: &str) -> Result<MachineCode> {
-    let bytes = context.parse_assembly(assembly).and_then(|module| module.object_code()).map_err(Failure::new)?;
+pub fn assemble(context: &Context, assembly: &str, passes: &str) -> Result<MachineCode> {
+    let bytes = context.parse_assembly(assembly).and_then(|module| module.object_code(passes)).map_err(Failure::new)?;
     let object = object::File::parse(&bytes[..]).map_err(Failure::new)?;
     Ok(MachineCode { bytes: link(&object)?.into(), lines: lines(&object).map_err(Failure::new)? })
 }

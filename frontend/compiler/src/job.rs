@@ -54,9 +54,9 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
             passes::seal(&module, options);
             module
         }
-        Input::Assembly(text) => {
+        Input::Assembly { text, passes } => {
             Dump::new(request).write("wide.ll", text);
-            let executable = protocol::encode(&crate::assemble::assemble(context, text)?).into();
+            let executable = protocol::encode(&crate::assemble::assemble(context, text, passes)?).into();
             return Ok(Product { bitcode: ByteBuf::new(), executable, dependencies: Vec::new(), repeatable: true });
         }
         Input::Bitcode(modules) => link(context, modules)?,

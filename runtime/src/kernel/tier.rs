@@ -65,8 +65,8 @@ fn widen_in_background(entry: &Arc<Entry>, widening: Widening) {
 }
 
 fn widen(entry: &Entry, widening: Widening) -> Result<()> {
-    let assemble = |assembly: &str| {
-        let code = compiler().assemble(assembly).map_err(|error| error.to_string())?;
+    let assemble = |assembly: &str, passes: &str| {
+        let code = compiler().assemble(assembly, passes).map_err(|error| error.to_string())?;
         Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
     };
     let addresses = guest::on_own_stack(|| Ok(entry.code.widen(widening, &assemble)?))?;

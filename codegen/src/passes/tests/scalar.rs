@@ -118,7 +118,7 @@ fn unsigned_division_checks_only_for_zero() {
         %q = udiv %a, %b
         return %q
     }";
-    assert_snapshot!(after(lower_divisions, input), @"
+    assert_snapshot!(after(|f| lower_divisions(f, rows()), input), @"
     fn f(%0: i32, %1: i32) -> i32 {
     b0:
         %2 = umax %1, 1_i32
@@ -136,7 +136,7 @@ fn signed_division_checks_for_overflow_too() {
         %q = srem %a, %b
         return %q
     }";
-    assert_snapshot!(after(lower_divisions, input), @"
+    assert_snapshot!(after(|f| lower_divisions(f, rows()), input), @"
     fn f(%0: i32, %1: i32) -> i32 {
     b0:
         %2 = eq %1, 0_i32
@@ -159,7 +159,7 @@ fn division_by_a_constant_is_a_multiplication() {
         %q = udiv %a, 10_i32
         return %q
     }";
-    assert_snapshot!(after(lower_divisions, input), @"
+    assert_snapshot!(after(|f| lower_divisions(f, rows()), input), @"
     fn f(%0: i32) -> i32 {
     b0:
         %1 = umulhi %0, -858993459_i32

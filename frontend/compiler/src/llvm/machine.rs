@@ -1,11 +1,14 @@
 //! LLVM's back end for x86-64.
 
+use std::ffi::CString;
 use std::ptr::null_mut;
 
 use llvm_sys::core::*;
+use llvm_sys::error::LLVMConsumeError;
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
 
 use super::{Context, Module, borrowed, take_message};
 
@@ -29,7 +32,7 @@ impl Context {
 
 impl Module<'_> {
     /// A position-independent ELF object. The functions' attributes name the instruction set.
-    pub fn object_code(&self) -> Result<Vec<u8>, String> {
+    pub fn object_code(&self, passes: &str) -> Result<Vec<u8>, String> {
         const TRIPLE: &std::ffi::CStr = c"x86_64-unknown-linux-gnu";
         for initialize in [
             LLVMInitializeX86TargetInfo,
@@ -47,6 +50,14 @@ impl Module<'_> {
         let (cpu, features, mode) = (c"x86-64".as_ptr(), c"".as_ptr(), LLVMRelocMode::LLVMRelocPIC);
         let machine = llvm!(LLVMCreateTargetMachine(target, TRIPLE.as_ptr(), cpu, features, level, mode, model));
         llvm!(LLVMSetTarget(self.raw, TRIPLE.as_ptr()));
+        let layout = llvm!(LLVMCreateTargetDataLayout(machine));
+        llvm!(LLVMSetModuleDataLayout(self.raw, layout));
+        llvm!(LLVMDisposeTargetData(layout));
+        if !passes.is_empty() {
+            let (passes, options) = (CString::new(passes).unwrap_or_default(), llvm!(LLVMCreatePassBuilderOptions()));
+            llvm!(LLVMConsumeError(LLVMRunPasses(self.raw, passes.as_ptr(), machine, options)));
+            llvm!(LLVMDisposePassBuilderOptions(options));
+        }
         let kind = LLVMCodeGenFileType::LLVMObjectFile;
         let failed = llvm!(LLVMTargetMachineEmitToMemoryBuffer(machine, self.raw, kind, &mut message, &mut buffer));
         llvm!(LLVMDisposeTargetMachine(machine));

@@ -46,7 +46,12 @@ impl Body<'_> {
                 self.build.push(Op::Barrier, Type::Void);
                 return Some(Parts::new());
             }
-            ("sub_group_barrier", [], _) => return Some(Parts::new()),
+            // A vote that nobody reads still tells the code generator to keep the sub-group in lockstep.
+            ("sub_group_barrier", [], _) => {
+                let truth = self.build.int(Type::Bool, 1);
+                self.build.push(Op::Ballot(truth), Type::I64);
+                return Some(Parts::new());
+            }
             ("ballot", [Type::Bool], &[predicate]) => self.build.push(Op::Ballot(predicate), Type::I64),
             ("shuffle32" | "shuffle64", &[ty, Type::I32], &[value, lane]) => {
                 self.build.push(Op::Shuffle(value, lane), ty)
