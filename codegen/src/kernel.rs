@@ -142,7 +142,7 @@ impl Kernel {
     }
 
     /// Turns a panic of ours or Cranelift's into an error.
-    fn contain<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    pub(crate) fn contain<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(Error::Internal { kernel: self.name(), reason: reason.unwrap_or("a panic").into() })

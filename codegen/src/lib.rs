@@ -8,6 +8,7 @@ mod code;
 mod context;
 mod edit;
 mod emit;
+mod explain;
 mod hot;
 mod kernel;
 mod launch;
@@ -20,6 +21,7 @@ mod variable;
 mod wide;
 
 pub use clift_ir as ir;
+pub use explain::{Explanation, Reason, Remark};
 pub use hot::Widening;
 pub use kernel::{Facts, Kernel};
 pub use launch::{Argument, Launch};

@@ -4,7 +4,7 @@
 //! 2. *Vectorize*: shapes and masks. The result still has no lane count.
 //! 3. *Lower* for a width: memory layout, barriers, addresses and the loops over batches. An emitter takes it from there.
 
-use clift_ir::{Cfg, Func, Function, Op, Query, Type};
+use clift_ir::{Cfg, Func, Function, Location, Op, Type};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
@@ -15,6 +15,7 @@ use crate::analysis::width::Estimate;
 use crate::code::Code;
 use crate::edit::placed;
 use crate::emit::Target;
+use crate::explain::{self, Remark};
 use crate::kernel::Compiled;
 use crate::passes::batches::{Batching, Suspension};
 use crate::passes::bind::Binding;
@@ -22,7 +23,7 @@ use crate::passes::calls::Cells;
 use crate::passes::hoist::hoist;
 use crate::passes::simplify::simplify;
 use crate::passes::{addresses, barriers, batches, bind, calls, coalesce, compares, division};
-use crate::passes::{expand, inline, linearize, normalize, pack, unmask, variables};
+use crate::passes::{expand, inline, linearize, normalize, pack, sink, unmask, variables};
 use crate::plan::{Layout, Needs, Variant};
 use crate::region::Region;
 use crate::wide::Isa;
@@ -150,6 +151,7 @@ struct Signature {
 struct Vectorized {
     functions: PrimaryMap<Func, Function>,
     signatures: PrimaryMap<Func, Signature>,
+    divergences: Vec<(Location, Remark)>,
 }
 
 fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
@@ -157,6 +159,7 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
     let diverges = |callee| layout.is_some() && source.usages[callee].uses.contains(Uses::LANES);
     let mut signatures = PrimaryMap::<Func, Signature>::new();
     signatures.push(Signature { source: KERNEL, params: Vec::new(), result: Shape::UNIFORM });
+    let mut divergences = Vec::new();
     let mut copies = FxHashMap::<Func, Vec<Func>>::default();
     let mut functions = PrimaryMap::<Func, Function>::new();
 
@@ -168,8 +171,7 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
         if signature.params.len() > function.params.len() {
             mask = function.add_param(Type::Bool);
         } else if signature.source == KERNEL && variant.partial {
-            mask = function.create(Op::Query(Query::Active, 0), Type::Bool, Default::default());
-            function.blocks[Function::ENTRY].insts.insert(function.params.len(), mask);
+            mask = linearize::add_entry_mask(&mut function);
         }
         let sources = Sources { layout, params: &signature.params, diverges: &diverges, hopeful: false };
         let bounds = Bounds { small_range: variant.small_range };
@@ -178,6 +180,7 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
         if layout.is_some() {
             let cfg = Cfg::new(&function);
             let shapes = Shapes::new(&function, &cfg, sources);
+            divergences.extend(explain::divergences(&function, &cfg, &shapes));
             run("linearize", &mut function, |f| linearize::linearize(f, &cfg, &shapes, mask));
             run("simplify", &mut function, simplify);
         }
@@ -205,7 +208,7 @@ fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
         });
         functions.push(function);
     }
-    Vectorized { functions, signatures }
+    Vectorized { functions, signatures, divergences }
 }
 
 /// Functions that an emitter can take as they are.
@@ -213,6 +216,8 @@ pub struct Lowered {
     /// The first takes a `Context` and runs its task.
     pub functions: PrimaryMap<Func, Function>,
     pub width: u32,
+    /// Where the source branched on a varying value.
+    pub divergences: Vec<(Location, Remark)>,
 }
 
 impl Lowered {
@@ -222,14 +227,8 @@ impl Lowered {
 }
 
 /// Gives the layout of a batch's frame too.
-fn lower(
-    kernel: &Kernel,
-    source: &Specialized,
-    vectorized: Vectorized,
-    variant: Variant,
-    copy_budget: usize,
-) -> (Lowered, Region) {
-    let Vectorized { mut functions, signatures } = vectorized;
+pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, copy_budget: usize) -> (Lowered, Region) {
+    let Vectorized { mut functions, signatures, divergences } = vectorize(source, variant);
     let Variant { layout, width, small_range, .. } = variant;
     let (batching, sources) = (Batching { layout, width }, Sources::lowered((width > 1).then_some(layout)));
     let uses = source.needs.uses;
@@ -242,9 +241,6 @@ fn lower(
     for (id, function) in functions.iter_mut().rev() {
         let suspends = id == KERNEL && uses.intersects(Uses::SUSPENDING);
         let place = |global| kernel.place(global);
-        if width > 1 {
-            run("copy_for_all_lanes", function, |f| unmask::copy_for_all_lanes(f, width, copy_budget));
-        }
         run("place_variables", function, |f| variables::place_variables(f, &mut frame, width, &place));
         if suspends && uses.contains(Uses::WAITING) {
             let observing = |callee: Func| source.usages[signatures[callee].source].uses.contains(Uses::OBSERVING);
@@ -255,6 +251,7 @@ fn lower(
             run("lower_callee", function, |f| calls::lower_callee(f, &cells[id]));
         }
         if width > 1 {
+            run("copy_for_all_lanes", function, |f| unmask::copy_for_all_lanes(f, sources, width, copy_budget));
             run("pack_narrow_accesses", function, pack::pack_narrow_accesses);
         }
         run("hoist", function, hoist);
@@ -274,8 +271,9 @@ fn lower(
         run("simplify", function, simplify);
         run("hoist", function, hoist);
         run("simplify", function, simplify);
+        run("sink", function, sink::sink);
     }
-    (Lowered { functions, width }, frame)
+    (Lowered { functions, width, divergences }, frame)
 }
 
 /// `copy_budget` is how many instructions may be copied to spare masks.
@@ -286,7 +284,7 @@ pub fn compile(
     copy_budget: usize,
     emit: impl FnOnce(&Lowered) -> Result<Code, Error>,
 ) -> Result<Compiled, Error> {
-    let (lowered, frame) = lower(kernel, source, vectorize(source, variant), variant, copy_budget);
+    let (lowered, frame) = lower(kernel, source, variant, copy_budget);
     if i32::try_from(frame.stride()).is_err() {
         let reason = format!("{} work-items need {} bytes of private memory", variant.width, frame.stride());
         return Err(Error::TooLarge { kernel: kernel.name(), reason });

@@ -130,6 +130,13 @@ spelled! {
     }
 }
 
+impl BinaryOp {
+    /// Integer division or remainder.
+    pub fn is_division(self) -> bool {
+        matches!(self, Self::SDiv | Self::UDiv | Self::SRem | Self::URem)
+    }
+}
+
 impl AtomicOp {
     /// What makes the new value of the old one and the operand. An exchange needs nothing.
     pub fn combining(self) -> Option<BinaryOp> {
@@ -174,8 +181,8 @@ spelled! {
         Frame = "frame",
         /// The work-item's index in its batch. For `codegen` alone.
         Lane = "lane",
-        /// Whether this lane holds a work-item, as it may not in a row's last batch. For `codegen` alone.
-        Active = "active",
+        /// The work-items from this batch's first lane to the end of its row. For `codegen` alone.
+        LanesLeft = "lanes_left",
     }
 }
 
@@ -184,7 +191,6 @@ impl Query {
         use Query::*;
         match self {
             GroupScratch | LocalStart | LocalEnd | PrivateStart | PrivateEnd | Environment | Data | Frame => Type::Ptr,
-            Active => Type::Bool,
             _ => Type::I64,
         }
     }

@@ -200,7 +200,7 @@ fn join(a: Option<Shape>, b: Option<Shape>) -> Option<Shape> {
 fn of_query(query: Query, dimension: u8, layout: Layout) -> Shape {
     match (query, dimension, layout) {
         (Query::Lane | Query::SubGroupLocalId, ..) => Shape::Strided(1),
-        (Query::Active, ..) | (Query::GlobalId | Query::LocalId, _, Layout::Linear) => Shape::Varying,
+        (Query::GlobalId | Query::LocalId, _, Layout::Linear) => Shape::Varying,
         (Query::GlobalId, 0, _) | (Query::LocalId, 0, Layout::Rows) => Shape::Strided(1),
         (Query::GroupId, 0, Layout::AcrossGroups) => Shape::Strided(1),
         _ => Shape::UNIFORM,

@@ -37,9 +37,9 @@ pub struct Estimate {
     pub transposes: bool,
     dense: FxHashSet<(Func, Value)>,
     scattered: FxHashSet<(Func, Value)>,
-    /// The elements that accesses move, and how many accesses that takes.
-    elements: f32,
-    accesses: f32,
+    /// The elements that varying accesses in its deepest loops move, and how many accesses that takes.
+    elements: u32,
+    accesses: u32,
     scalar_work: f32,
     /// The work that a register's lanes share.
     shared_work: f32,
@@ -95,12 +95,14 @@ impl Estimate {
         let params = vec![Shape::varying_if(id != Func::FIRST); function.params.len()];
         let sources = Sources { layout: Some(Layout::Rows), params: &params, diverges: &|_| true, hopeful: true };
         let (shapes, loops) = (Shapes::new(function, &cfg, sources), Loops::new(function, &cfg));
+        let deepest = cfg.order().iter().map(|&block| loops.depth(block)).max();
         for &block in cfg.order() {
             let weight = ROUNDS.powi(loops.depth(block).min(4) as i32);
             let is_uneven = loops.around(block).any(|id| shapes.branch_varies(function, loops[id].latches[0]));
             let batch_weight = if is_uneven { weight * UNEVENNESS } else { weight };
             if shapes.branch_varies(function, block) {
-                self.scalar_work += 3.0 * weight;
+                // A loop's own branch is mostly predicted.
+                self.scalar_work += weight * if loops.closed_by(block).is_some() { 1.0 } else { 3.0 };
                 self.shared_work += 3.0 * batch_weight;
             }
             for &value in &function.blocks[block].insts {
@@ -108,6 +110,13 @@ impl Estimate {
                     Some(transfer) => self.access(function, &shapes, (id, value), transfer, weight),
                     None => arithmetic(function, &shapes, value),
                 };
+                if let Some(transfer) = Transfer::of(function, value)
+                    && !shapes.is_uniform(transfer.address.base)
+                    && Some(loops.depth(block)) == deepest
+                {
+                    self.elements += if transfer.element.bytes() >= 4 { transfer.count } else { 1 };
+                    self.accesses += 1;
+                }
                 self.scalar_work += scalar * weight;
                 self.shared_work += shared * batch_weight;
                 self.lane_work += lane * batch_weight;
@@ -129,8 +138,6 @@ impl Estimate {
         if shapes.is_uniform(transfer.address.base) {
             return [elements, 0.5 * elements, 0.0];
         }
-        self.elements += weight * if transfer.element.bytes() >= 4 { elements } else { 1.0 };
-        self.accesses += weight;
         let transposing = 4.0 * (elements - 1.0);
         if likely_stride(function, shapes, transfer.address.base) == Some(size) {
             self.dense.insert(name);
@@ -141,15 +148,15 @@ impl Estimate {
             return [elements, 2.0 * elements, 0.5];
         }
         self.scattered.insert(name);
-        [elements, transposing, 2.0]
+        [elements, transposing, 2.5]
     }
 
     /// For Cranelift's registers, unless a wider instruction set is given.
     pub fn width(&self, isa: Option<Isa>, private_size: u64, suspends: bool) -> u32 {
         let lanes = isa.map_or(4, Isa::lanes);
-        // With one lane, LLVM puts a kernel's own vectors back together.
-        let own_lanes =
-            if isa.is_some() { (self.elements / self.accesses.max(1.0)).clamp(1.0, lanes as f32) } else { 1.0 };
+        // With one lane, LLVM puts a kernel's own vectors back together, and about half of the work is on those.
+        let own_vector = isa.and(self.elements.checked_div(self.accesses)).unwrap_or(1).min(lanes);
+        let own_lanes = (own_vector + 1) as f32 / 2.0;
         if self.scalar_work / own_lanes < self.vector_work(lanes) {
             return 1;
         }

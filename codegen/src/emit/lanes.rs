@@ -181,6 +181,9 @@ impl Emitter<'_> {
     pub fn shuffle_lanes(&mut self, value: Value, of: Value, from: Value) {
         let (source, lanes) = (self.source(of), self.source(from));
         let fetch = |e: &mut Self, lane| {
+            if let Some(index) = e.function.as_constant(from) {
+                return e.read(source, Lane::At(index as u32 % e.width));
+            }
             let (index, last) = (e.read(lanes, Lane::At(lane)), i64::from(e.width - 1));
             let index = e.b.ins().band_imm_s(index, last);
             let index = e.b.ins().uextend(I64, index);

@@ -84,8 +84,10 @@ fn gather_invariants(function: &mut Function) -> SecondaryMap<Value, Option<u32>
                 let more = if function.is_floating(operand) { Some(0) } else { costs[operand] };
                 cost = cost.zip(more).map(|(cost, more)| cost + more);
             });
-            let per_batch =
-                matches!(op, Op::Query(GlobalId | LocalId | SubGroupId | SubGroupLocalId | Frame | Lane | Active, _));
+            let per_batch = matches!(
+                op,
+                Op::Query(GlobalId | LocalId | SubGroupId | SubGroupLocalId | Frame | Lane | LanesLeft, _)
+            );
             costs[value] =
                 cost.map(|cost| cost + u32::from(cost > 0 || per_batch)).filter(|&cost| cost <= 4 * RECOMPUTED);
             function.blocks[if costs[value] == Some(0) { Function::ENTRY } else { block }].insts.push(value);

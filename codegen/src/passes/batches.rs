@@ -236,11 +236,9 @@ impl Batching {
             }
             Query::Lane | Query::SubGroupLocalId => return self.lane(b),
             Query::Frame => return frame,
-            Query::Active => {
-                let (extent, lane) = (self.extents(b, context)[0], self.lane(b));
-                let left = b.binary(Sub, extent, at[0]);
-                let [lane, left] = [lane, left].map(|side| b.cast(Cast::Trunc, side, Type::I32));
-                return b.compare(Compare::SLt, lane, left);
+            Query::LanesLeft => {
+                let extent = self.extents(b, context)[0];
+                return b.binary(Sub, extent, at[0]);
             }
             Query::SubGroupId => {
                 let sizes = sizes(b, context);

@@ -9,7 +9,7 @@
 
 use std::collections::BTreeSet;
 
-use clift_ir::{BinaryOp, Block, Builder, Cfg, Compare, Function, Op, Terminator, Type, Value};
+use clift_ir::{BinaryOp, Block, Builder, Cast, Cfg, Compare, Function, Op, Query, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -20,6 +20,19 @@ use crate::variable::{Frontiers, Variable};
 
 /// Up to this many pure instructions cost less to run for no lane than a guard does.
 const SPECULATED: usize = 8;
+
+/// Opens a kernel with the mask of the lanes that hold a work-item, as some in a row's last batch do not.
+pub fn add_entry_mask(function: &mut Function) -> Value {
+    let body = function.blocks[Function::ENTRY].insts.split_off(function.params.len());
+    let mut b = Builder::new(function, Function::ENTRY);
+    let [lane, left] = [Query::Lane, Query::LanesLeft].map(|query| {
+        let number = b.query(query, 0);
+        b.cast(Cast::Trunc, number, Type::I32)
+    });
+    let mask = b.compare(Compare::SLt, lane, left);
+    function.blocks[Function::ENTRY].insts.extend(body);
+    mask
+}
 
 /// `entry_mask` is the lanes that enter the function.
 pub fn linearize(function: &mut Function, cfg: &Cfg, shapes: &Shapes, entry_mask: Value) {
@@ -160,16 +173,13 @@ impl Original<'_> {
         let data = &function.blocks[block];
         let Terminator::Jump(next) = data.end else { return false };
         let mut work = data.insts[function.phis(block).len()..].iter().map(|&value| function.op(value));
-        let is_cheap = |op: &Op| op.is_pure() && !matches!(op, Op::Binary(op, ..) if is_slow(*op));
+        let is_cheap =
+            |op: &Op| op.is_pure() && !matches!(op, Op::Binary(op, ..) if op.is_division() || *op == BinaryOp::FDiv);
         self.cfg.children(block).is_empty()
             && (self.shapes.is_divergent_join(next) || function.phis(next).is_empty())
             && work.len() <= SPECULATED
             && work.all(is_cheap)
     }
-}
-
-fn is_slow(op: BinaryOp) -> bool {
-    matches!(op, BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem | BinaryOp::FDiv)
 }
 
 /// What the predecessors of a block leave for it.

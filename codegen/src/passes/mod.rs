@@ -16,6 +16,7 @@ pub mod linearize;
 pub mod normalize;
 pub mod pack;
 pub mod simplify;
+pub mod sink;
 pub mod unmask;
 pub mod variables;
 

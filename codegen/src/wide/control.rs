@@ -145,7 +145,11 @@ impl Writer<'_> {
     }
 
     fn shuffle_lanes(&mut self, value: Value, of: Value, from: Value) -> Operand {
-        let (source, last) = (self.vector(of), i64::from(self.width - 1));
+        let last = i64::from(self.width - 1);
+        if let Some(lane) = self.function.as_signed(from) {
+            return self.lane(of, (lane & last) as u32);
+        }
+        let source = self.vector(of);
         if self.shapes.is_uniform(value) {
             let index = self.scalar(from);
             let index = self.binary_with("and", &index, last);

@@ -45,19 +45,7 @@ impl Writer<'_> {
             let chosen = self.select(&active, &own, &padding);
             return (0..self.width).map(|lane| self.extract(&chosen, lane)).collect();
         }
-        let in_lane = |w: &mut Self, part: Value, lane: u32| {
-            let Some(stride) = w.shapes.of(part).stride() else {
-                let lanes = w.vector(part);
-                return w.extract(&lanes, lane);
-            };
-            let (first, step) = (w.scalar(part), w.function.ty(part).signed(stride.wrapping_mul(lane.into()) as u64));
-            if w.function.ty(part) == Type::Ptr {
-                w.offset_by(&first, step)
-            } else {
-                w.binary_with("add", &first, step)
-            }
-        };
-        (0..self.width).map(|lane| self.address(transfer.address, |w, part| in_lane(w, part, lane))).collect()
+        (0..self.width).map(|lane| self.address(transfer.address, |w, part| w.lane(part, lane))).collect()
     }
 
     /// Runs `usual` if the test holds and `rare` if not, and merges what they give.

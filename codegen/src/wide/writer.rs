@@ -212,6 +212,20 @@ impl Writer<'_> {
         }
     }
 
+    /// The value in one lane.
+    pub fn lane(&mut self, value: Value, lane: u32) -> Operand {
+        let Shape::Strided(stride) = self.shapes.of(value) else {
+            let lanes = self.vector(value);
+            return self.extract(&lanes, lane);
+        };
+        let (ty, first) = (self.function.ty(value), self.scalar(value));
+        match ty.signed(stride.wrapping_mul(lane.into()) as u64) {
+            0 => first,
+            step if ty == Type::Ptr => self.offset_by(&first, step),
+            step => self.binary_with("add", &first, step),
+        }
+    }
+
     /// Turns `i1` lanes into the form in which a mask is held.
     pub fn hold(&mut self, predicate: &Operand) -> Operand {
         self.cast("sext", predicate, self.vector_type(Type::Bool))
