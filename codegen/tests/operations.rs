@@ -108,16 +108,23 @@ fn conversions_agree() {
 }
 
 #[test]
-fn division_by_a_constant_gives_what_the_instruction_gives() {
+fn division_in_lanes_gives_what_the_instruction_gives() {
     for (ty, op) in
         [Type::I32, Type::I64].into_iter().flat_map(|ty| ["sdiv", "udiv", "srem", "urem"].map(|op| (ty, op)))
     {
         let by_instruction = kernel(ty, &format!("%r = {op} %x, %y")).unwrap();
         for divisor in edges(ty) {
             let by_constant = kernel(ty, &format!("%r = {op} %x, {}_{ty}", ty.signed(divisor))).unwrap();
-            let inputs: Vec<_> = pairs(ty).into_iter().map(|[x, y]| [x.wrapping_sub(y), divisor]).collect();
-            let [quick, slow] = [&by_constant, &by_instruction].map(|module| run(module, &inputs, 4, CpuLevel::V4));
-            assert_eq!(quick, slow, "{op} of {ty} by {divisor:#x}");
+            let inputs: Vec<_> = pairs(ty)
+                .into_iter()
+                .map(|[x, y]| [x.wrapping_sub(y), x.wrapping_mul(divisor)])
+                .flat_map(|dividends| dividends.map(|x| [x, divisor]))
+                .collect();
+            let by_uniform = kernel(ty, &format!("%d = load global {ty} 1 [%in + 8]\n%r = {op} %x, %d")).unwrap();
+            let expected = run(&by_instruction, &inputs, 1, CpuLevel::V4);
+            for module in [&by_constant, &by_uniform] {
+                assert_eq!(run(module, &inputs, 4, CpuLevel::V4), expected, "{op} of {ty} by {divisor:#x}");
+            }
         }
     }
 }

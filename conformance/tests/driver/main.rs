@@ -8,6 +8,7 @@ mod cts_runner;
 #[macro_use]
 mod host;
 mod images;
+mod lanes;
 mod launch;
 mod math;
 mod opencv;

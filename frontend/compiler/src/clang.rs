@@ -27,6 +27,8 @@ const FLAGS: &[&str] = &[
     "-nobuiltininc",
     // Without a level, clang drops the bodies of `inline` functions and forbids later optimization.
     "-O1",
+    // Otherwise it marks every loop as never to be unrolled.
+    "-funroll-loops",
     "-disable-llvm-passes",
     "-disable-llvm-verifier",
     "-disable-lifetime-markers",

@@ -11,6 +11,8 @@ use crate::passes::bind::Binding;
 use crate::passes::calls::{Cells, lower_callee, lower_calls};
 use crate::passes::linearize::linearize;
 use crate::passes::normalize::normalize;
+use crate::passes::sink::sink;
+use crate::passes::unmask::copy_for_all_lanes;
 use crate::region::Region;
 
 fn vectorize(function: &mut Function) {
@@ -317,4 +319,29 @@ fn arguments_and_results_travel_through_the_frame() {
         return
     }
     ");
+}
+
+#[test]
+fn a_bounds_check_gets_an_unmasked_copy_behind_a_scalar_test_and_its_mask_sinks() {
+    let input = "
+    fn f(%p: ptr, %n: i64) {
+    entry:
+        %id = query global_id 0
+        %c = ult %id, %n
+        branch %c, then, end
+    then:
+        %at = offset %p, %id
+        store global [%at], 1_i8
+        jump end
+    end:
+        return
+    }";
+    let passes = |f: &mut Function| {
+        vectorize(f);
+        simplify(f);
+        copy_for_all_lanes(f, rows(), 8, 100);
+        simplify(f);
+        sink(f);
+    };
+    assert_snapshot!(after(passes, input), @"");
 }

@@ -273,3 +273,16 @@ fn hoisting_leaves_a_conditional_load_in_its_loop() {
     }
     ");
 }
+
+#[test]
+fn a_varying_division_by_a_uniform_number_is_a_multiplication_of_doubles() {
+    let input = "
+    fn f(%n: i32) -> i32 {
+    entry:
+        %id = query global_id 0
+        %i = trunc i32 %id
+        %q = sdiv %i, %n
+        return %q
+    }";
+    assert_snapshot!(after(|f| lower_divisions(f, rows()), input), @"");
+}

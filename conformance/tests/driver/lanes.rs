@@ -1,0 +1,174 @@
+//! The vectorizer's fast paths give the results of its slow ones, under both emitters.
+
+use clift_conformance::sys::CL_OUT_OF_RESOURCES;
+use clift_conformance::{Child, Cl, Range, in_child};
+
+/// Defines a test for each emitter.
+macro_rules! under_both_emitters {
+    ($(fn $name:ident() $body:block)*) => {$(
+        mod $name {
+            use super::*;
+
+            fn check() $body
+
+            #[test]
+            fn cranelift() {
+                in_child(&[("CLIFT_TIER", "cranelift")], check);
+            }
+
+            #[test]
+            fn wide() {
+                in_child(&[("CLIFT_TIER", "wide")], check);
+            }
+        }
+    )*};
+}
+
+fn squares(count: usize) -> Vec<i32> {
+    (0..count as i32).map(|i| i * i).collect()
+}
+
+under_both_emitters! {
+    fn an_unsigned_index_may_wrap_in_a_masked_off_lane() {
+        let cl = Cl::new();
+        let source = "kernel void k(global int *out, global const int *in, uint back) {
+            uint i = get_global_id(0);
+            if (i >= back) out[i - back] = in[i - back] + 1;
+        }";
+        let (kernel, input) = (cl.kernel(source), cl.buffer(&squares(100)));
+        for back in [0u32, 1, 5, 17] {
+            let out = cl.zeroed::<i32>(100);
+            kernel.run(100, &[&out, &input, &back]);
+            let wanted: Vec<_> = (0..100).map(|i| if i < 100 - back as i32 { i * i + 1 } else { 0 }).collect();
+            assert_eq!(out.read(), wanted);
+        }
+    }
+
+    fn clamped_wrapped_and_flipped_indexes_are_right_where_they_are_not_dense() {
+        let cl = Cl::new();
+        let source = "kernel void k(global int *out, global const int *in, int n, int step) {
+            int i = get_global_id(0);
+            out[i ^ step] = in[clamp(i - 3, 0, n - 1)] + 2 * in[(i + 7) % n] + 3 * in[i / n];
+        }";
+        let (kernel, input, out) = (cl.kernel(source), cl.buffer(&squares(256)), cl.zeroed::<i32>(256));
+        for (n, step) in [(1, 0), (50, 1), (64, 8), (255, 64)] {
+            kernel.run(256, &[&out, &input, &n, &step]);
+            let of = |i: i32| (i - 3).clamp(0, n - 1).pow(2) + 2 * ((i + 7) % n).pow(2) + 3 * (i / n).pow(2);
+            assert_eq!(out.read(), (0..256).map(|i| of(i ^ step)).collect::<Vec<_>>());
+        }
+    }
+
+    fn lanes_along_the_last_dimension_see_their_own_ids() {
+        let cl = Cl::new();
+        let source = "kernel void k(global int *out, int rows, int columns) {
+            int z = get_global_id(0) - 1, y = get_global_id(1) - 2, x = get_global_id(2) - 3;
+            out[(z * rows + y) * columns + x] = get_local_id(0) + 10 * get_group_id(2) + 100 * get_local_linear_id()
+                + 10000 * get_num_groups(0) + 100000 * get_local_size(2);
+        }";
+        let (kernel, out) = (cl.build(source, "-cl-std=CL3.0").only_kernel(), cl.zeroed::<i32>(4 * 3 * 21));
+        kernel.run(Range::new([4, 3, 21]).local([2, 3, 8]).offset([1, 2, 3]), &[&out, &3, &21]);
+        let of = |at: i32| {
+            let (z, y, x) = (at / 63, at / 21 % 3, at % 21);
+            z % 2 + 10 * (x / 8) + 100 * ((x % 8 * 3 + y) * 2 + z % 2) + 20_000 + 100_000 * if x < 16 { 8 } else { 5 }
+        };
+        assert_eq!(out.read(), (0..252).map(of).collect::<Vec<_>>());
+    }
+
+    fn ids_beyond_32_bits_compare_and_divide_as_they_are() {
+        let cl = Cl::new();
+        let source = "kernel void k(global ulong *out, ulong limit, ulong by) {
+            size_t i = get_global_id(0);
+            if (i < limit) out[i - get_global_offset(0)] = i / by + i % by + (int)i;
+        }";
+        let kernel = cl.kernel(source);
+        for (offset, by) in [(0, 7u64), (0, 1 << 40), ((1 << 31) - 20, 7), ((1 << 32) - 20, 1 << 32)] {
+            let (out, limit) = (cl.zeroed::<u64>(64), offset + 50);
+            kernel.run(Range::new([64]).offset([offset as usize]), &[&out, &limit, &by]);
+            let of = |i: u64| if i < limit { (i / by + i % by).wrapping_add(i as i32 as u64) } else { 0 };
+            assert_eq!(out.read(), (offset..offset + 64).map(of).collect::<Vec<_>>());
+        }
+    }
+
+    fn groups_of_one_share_lanes_and_keep_their_ids() {
+        let cl = Cl::new();
+        let source = "kernel void k(global int *out) {
+            out[get_group_id(1) * get_num_groups(0) + get_group_id(0)] =
+                get_global_id(0) + 1000 * (get_local_id(0) + get_local_size(0) + get_global_id(1));
+        }";
+        let out = cl.zeroed::<i32>(3 * 701);
+        cl.kernel(source).run(Range::new([701, 3]).local([1, 1]).offset([9, 0]), &[&out]);
+        assert_eq!(out.read(), (0..3 * 701).map(|at| at % 701 + 9 + 1000 * (1 + at / 701)).collect::<Vec<_>>());
+    }
+
+    fn a_work_item_may_wait_for_a_later_one_in_its_group() {
+        let cl = Cl::new();
+        let source = "kernel void k(global int *order) {
+            local int turn;
+            int me = get_local_id(0);
+            if (me == 0) turn = get_local_size(0) - 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            while (atomic_add(&turn, 0) != me) {}
+            order[me] = atomic_inc(order + get_local_size(0));
+            atomic_dec(&turn);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            order[me] += 100 * order[get_local_size(0)];
+        }";
+        let order = cl.zeroed::<i32>(21);
+        cl.kernel(source).run(Range::groups(20, 20), &[&order]);
+        assert_eq!(order.read()[..20], (0..20).rev().map(|place| place + 2000).collect::<Vec<_>>());
+    }
+
+    fn a_sub_group_barrier_alone_keeps_lanes_in_step() {
+        let cl = Cl::new();
+        let source = "__attribute__((intel_reqd_sub_group_size(32))) kernel void k(global int *out) {
+            local int shared[32];
+            int me = get_local_id(0);
+            shared[me] = me + 1;
+            sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+            out[me] = shared[31 - me];
+        }";
+        let out = cl.zeroed::<i32>(32);
+        cl.build(source, "-cl-std=CL3.0").only_kernel().run(Range::groups(32, 32), &[&out]);
+        assert_eq!(out.read(), (1..=32).rev().collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_fault_in_full_width_code_names_its_line() {
+    let outcome = Child::new().env("CLIFT_TIER", "wide").env("CLIFT_LOG", "1").run(|| {
+        let cl = Cl::new();
+        let source =
+            "kernel void k(global int *p, long far) {\n int i = get_global_id(0);\n p[i] = 1;\n p[far + i] = 2;\n}";
+        assert_eq!(cl.kernel(source).try_run(64, &[&cl.zeroed::<i32>(64), &(1i64 << 50)]), Err(CL_OUT_OF_RESOURCES));
+    });
+    outcome.assert_success();
+    assert!(outcome.stderr.contains("kernel `k` was stopped: at <source>:4, "), "{}", outcome.stderr);
+}
+
+/// The map that `perf` reads says when the second emitter's code has arrived.
+#[test]
+fn a_hot_kernel_changes_emitter_without_changing_a_bit() {
+    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+        let cl = Cl::new();
+        let source = "kernel void hot(global float *out) {
+            float x = get_global_id(0);
+            for (int i = 0; i < 40; i++) x = sin(x) * 3.7f + exp(-x * x) / (i + 1);
+            out[get_global_id(0)] = x;
+        }";
+        let (kernel, out) = (cl.kernel(source), cl.zeroed::<u32>(10_007));
+        let run = || {
+            kernel.run(10_007, &[&out]);
+            out.read()
+        };
+        let (first, map) = (run(), format!("/tmp/perf-{}.map", std::process::id()));
+        let names = || std::fs::read_to_string(&map).unwrap();
+        assert!(names().lines().next().unwrap().ends_with(" hot"));
+        #[cfg(target_arch = "x86_64")]
+        for round in (0..).take_while(|_| is_x86_feature_detected!("avx2") && !names().contains("hot [wide]")) {
+            assert!(round < 50_000, "the kernel never got full-width code");
+            assert_eq!(run(), first);
+        }
+        assert_eq!(run(), first);
+        std::fs::remove_file(map).unwrap();
+    });
+}
