@@ -77,11 +77,11 @@ impl Emitter<'_> {
     /// One register from a scalar for each of its lanes. Each is inserted as soon as it is made, so that a load folds in.
     pub fn assemble_register(&mut self, ty: Type, mut lane: impl FnMut(&mut Self, u32) -> clif::Value) -> clif::Value {
         let first = lane(self, 0);
-        let first = self.to_lane(ty, first);
+        let first = self.fill_lane(ty, first);
         let mut register = self.b.ins().scalar_to_vector(vector_type(ty), first);
         for index in 1..vector_type(ty).lane_count() {
             let scalar = lane(self, index);
-            let scalar = self.to_lane(ty, scalar);
+            let scalar = self.fill_lane(ty, scalar);
             register = self.b.ins().insertlane(register, scalar, index as u8);
         }
         register

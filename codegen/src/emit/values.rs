@@ -130,7 +130,7 @@ impl Emitter<'_> {
             (Form::Splat, _, Some(bits)) => self.splat_constant(vector_type(ty), bits),
             (Form::Splat, ..) => {
                 let scalar = self.scalar(value);
-                let lane = self.to_lane(ty, scalar);
+                let lane = self.fill_lane(ty, scalar);
                 self.b.ins().splat(vector_type(ty), lane)
             }
             (Form::Vector, shape, _) => return self.spread(value, shape),
@@ -169,7 +169,7 @@ impl Emitter<'_> {
     }
 
     /// Makes a scalar as wide as a lane.
-    pub fn to_lane(&mut self, ty: Type, scalar: clif::Value) -> clif::Value {
+    pub fn fill_lane(&mut self, ty: Type, scalar: clif::Value) -> clif::Value {
         match ty {
             Type::Bool => self.b.ins().bmask(I32, scalar),
             Type::I8 | Type::I16 => self.b.ins().uextend(I32, scalar),

@@ -31,7 +31,8 @@ pub fn sink(function: &mut Function) {
         for value in function.blocks[block].insts.split_off(phis).into_iter().rev() {
             let op = function.op(value);
             let mut home = block;
-            if op.is_pure() && !matches!(op, Op::Param(_)) {
+            // A vote's lanes are all in its operands by now.
+            if op.is_pure() && !matches!(op, Op::Param(_)) || matches!(op, Op::Ballot(_)) {
                 // A block with several predecessors is no branch, and sinking there would only keep operands alive.
                 let is_branch =
                     |&to: &Block| cfg.predecessors(to).len() == 1 && loops.innermost(to) == loops.innermost(block);

@@ -343,5 +343,31 @@ fn a_bounds_check_gets_an_unmasked_copy_behind_a_scalar_test_and_its_mask_sinks(
         simplify(f);
         sink(f);
     };
-    assert_snapshot!(after(passes, input), @"");
+    assert_snapshot!(after(passes, input), @"
+    fn f(%0: ptr, %1: i64) {
+    b0:
+        %2 = query global_id 0
+        %3 = shuffle %2, 0_i32
+        %4 = add %3, 7_i64
+        %5 = ult %3, %4
+        %6 = ult %4, %1
+        %7 = and %5, %6
+        branch %7, b1, b2
+    b1:
+        %8 = offset %0, %2
+        store global [%8], 1_i8
+        jump b4
+    b2:
+        %9 = ult %2, %1
+        %10 = ballot %9
+        %11 = ne %10, 0_i64
+        branch %11, b3, b4
+    b3:
+        %12 = offset %0, %2
+        store global [%12], 1_i8 if %9
+        jump b4
+    b4:
+        return
+    }
+    ");
 }

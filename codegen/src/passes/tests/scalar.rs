@@ -284,5 +284,21 @@ fn a_varying_division_by_a_uniform_number_is_a_multiplication_of_doubles() {
         %q = sdiv %i, %n
         return %q
     }";
-    assert_snapshot!(after(|f| lower_divisions(f, rows()), input), @"");
+    assert_snapshot!(after(|f| lower_divisions(f, rows()), input), @"
+    fn f(%0: i32) -> i32 {
+    b0:
+        %1 = query global_id 0
+        %2 = trunc i32 %1
+        %3 = umax %0, 1_i32
+        %4 = stof f64 %2
+        %5 = stof f64 %3
+        %6 = fdiv 1.0000000000009095_f64, %5
+        %7 = fmul %4, %6
+        %8 = ftrunc %7
+        %9 = fadd %8, 6755399441055744.0_f64
+        %10 = bits i64 %9
+        %11 = trunc i32 %10
+        return %11
+    }
+    ");
 }
