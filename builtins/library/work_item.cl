@@ -11,12 +11,7 @@ BUILTIN size_t get_local_id(uint dimension) { return __clift_local_id(dimension)
 BUILTIN size_t get_num_groups(uint dimension) { return __clift_num_groups(dimension); }
 BUILTIN size_t get_group_id(uint dimension) { return __clift_group_id(dimension); }
 
-HELPER size_t from_origin(uint dimension) { return __clift_global_id(dimension) - __clift_global_offset(dimension); }
-
-BUILTIN size_t get_global_linear_id(void) {
-    return (from_origin(2) * __clift_global_size(1) + from_origin(1)) * __clift_global_size(0) + from_origin(0);
-}
-
+BUILTIN size_t get_global_linear_id(void) { return global_item(); }
 BUILTIN size_t get_local_linear_id(void) { return item_in_group(); }
 
 // One thread runs the whole work-group, so only a wider scope needs the CPU's fence.

@@ -11,9 +11,9 @@
 #define UNPARENTHESIZED(...) __VA_ARGS__
 
 // Defines `f` and its two explicit forms with one body, which may read `order`.
-#define EACH_FORM(R, f, parameters, ...)                                                               \
-    BUILTIN R f parameters { memory_order order = memory_order_seq_cst; __VA_ARGS__ }                  \
-    BUILTIN R f##_explicit(UNPARENTHESIZED parameters, memory_order order) { __VA_ARGS__ }             \
+#define EACH_FORM(R, f, parameters, ...)                                                   \
+    BUILTIN R f parameters { memory_order order = memory_order_seq_cst; __VA_ARGS__ }      \
+    BUILTIN R f##_explicit(UNPARENTHESIZED parameters, memory_order order) { __VA_ARGS__ } \
     BUILTIN R f##_explicit(UNPARENTHESIZED parameters, memory_order order, memory_scope scope) { __VA_ARGS__ }
 
 // The object as the unsigned integer of its size.

@@ -4,19 +4,19 @@
 #define UPDATE(f, operation, SPACE, T) \
     BUILTIN T f(volatile SPACE T *p, T value) { return __atomic_##operation((SPACE T *)p, value, __ATOMIC_SEQ_CST); }
 
-#define ATOMICS(SPACE, prefix, T)                                                                          \
-    UPDATE(prefix##_add, fetch_add, SPACE, T)                                                              \
-    UPDATE(prefix##_sub, fetch_sub, SPACE, T)                                                              \
-    UPDATE(prefix##_min, fetch_min, SPACE, T)                                                              \
-    UPDATE(prefix##_max, fetch_max, SPACE, T)                                                              \
-    UPDATE(prefix##_and, fetch_and, SPACE, T)                                                              \
-    UPDATE(prefix##_or, fetch_or, SPACE, T)                                                                \
-    UPDATE(prefix##_xor, fetch_xor, SPACE, T)                                                              \
-    UPDATE(prefix##_xchg, exchange_n, SPACE, T)                                                            \
-    BUILTIN T prefix##_inc(volatile SPACE T *p) { return prefix##_add(p, (T)1); }                          \
-    BUILTIN T prefix##_dec(volatile SPACE T *p) { return prefix##_sub(p, (T)1); }                          \
-    BUILTIN T prefix##_cmpxchg(volatile SPACE T *p, T expected, T value) {                                 \
-        return __sync_val_compare_and_swap((SPACE T *)p, expected, value);                                 \
+#define ATOMICS(SPACE, prefix, T)                                                 \
+    UPDATE(prefix##_add, fetch_add, SPACE, T)                                     \
+    UPDATE(prefix##_sub, fetch_sub, SPACE, T)                                     \
+    UPDATE(prefix##_min, fetch_min, SPACE, T)                                     \
+    UPDATE(prefix##_max, fetch_max, SPACE, T)                                     \
+    UPDATE(prefix##_and, fetch_and, SPACE, T)                                     \
+    UPDATE(prefix##_or, fetch_or, SPACE, T)                                       \
+    UPDATE(prefix##_xor, fetch_xor, SPACE, T)                                     \
+    UPDATE(prefix##_xchg, exchange_n, SPACE, T)                                   \
+    BUILTIN T prefix##_inc(volatile SPACE T *p) { return prefix##_add(p, (T)1); } \
+    BUILTIN T prefix##_dec(volatile SPACE T *p) { return prefix##_sub(p, (T)1); } \
+    BUILTIN T prefix##_cmpxchg(volatile SPACE T *p, T expected, T value) {        \
+        return __sync_val_compare_and_swap((SPACE T *)p, expected, value);        \
     }
 EACH_SHARED_SPACE(ATOMICS, atomic, int)
 EACH_SHARED_SPACE(ATOMICS, atomic, uint)
@@ -25,8 +25,8 @@ EACH_SHARED_SPACE(ATOMICS, atom, uint)
 EACH_SHARED_SPACE(ATOMICS, atom, long)
 EACH_SHARED_SPACE(ATOMICS, atom, ulong)
 
-#define EXCHANGE_FLOAT(SPACE)                                                                              \
-    BUILTIN float atomic_xchg(volatile SPACE float *p, float value) {                                      \
-        return as_float(atomic_xchg((volatile SPACE uint *)p, as_uint(value)));                            \
+#define EXCHANGE_FLOAT(SPACE)                                                   \
+    BUILTIN float atomic_xchg(volatile SPACE float *p, float value) {           \
+        return as_float(atomic_xchg((volatile SPACE uint *)p, as_uint(value))); \
     }
 EACH_SHARED_SPACE(EXCHANGE_FLOAT)

@@ -12,7 +12,7 @@ CHECK uint __clift_check_find(ulong address, uint must_be_local) {
         return ANYWHERE;
     if (must_be_local)
         return NOWHERE;
-    if (lies_in(address, __clift_private_start(), __clift_private_end()))
+    if (is_private(address))
         return ANYWHERE;
     return __clift_host_check_find(address);
 }

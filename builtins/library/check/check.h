@@ -26,16 +26,3 @@ typedef struct {
 } Launch;
 
 HELPER constant Launch *launch(void) { return *(constant Launch *constant *)(ulong)__clift_environment(); }
-
-HELPER ulong global_item(void) {
-    ulong x = __clift_global_id(0) - __clift_global_offset(0);
-    ulong y = __clift_global_id(1) - __clift_global_offset(1);
-    ulong z = __clift_global_id(2) - __clift_global_offset(2);
-    return (z * __clift_global_size(1) + y) * __clift_global_size(0) + x;
-}
-
-HELPER bool lies_in(ulong address, const void *start, const void *end) {
-    return address - (ulong)start < (ulong)end - (ulong)start;
-}
-
-HELPER bool is_local(ulong address) { return lies_in(address, __clift_local_start(), __clift_local_end()); }

@@ -9,9 +9,9 @@ HELPER ulong active_lanes(void) { return __clift_ballot(true); }
 HELPER uint first_of(ulong lanes) { return __builtin_ctzg(lanes, 64); }
 
 // `x` as another lane has it. The index wraps at the number of lanes.
-#define FROM_LANE(T)                                                                                          \
-    HELPER T from_lane(T x, uint lane) {                                                                      \
-        UNSIGNED(T) bits = AS(UNSIGNED(T), x);                                                                \
+#define FROM_LANE(T)                                                                                                \
+    HELPER T from_lane(T x, uint lane) {                                                                            \
+        UNSIGNED(T) bits = AS(UNSIGNED(T), x);                                                                      \
         return AS(T, (UNSIGNED(T))(BITS(T) == 64 ? __clift_shuffle64(bits, lane) : __clift_shuffle32(bits, lane))); \
     }
 EACH_TYPE(FROM_LANE)

@@ -18,4 +18,5 @@
 #define EACH_CORE_OPERATION(T, M) M(add, T, 0, ADD) M(min, T, HIGHEST(T), LEAST) M(max, T, LOWEST(T), GREATEST)
 #define EACH_ARITHMETIC_OPERATION(T, M) EACH_CORE_OPERATION(T, M) M(mul, T, 1, MULTIPLY)
 #define EACH_BITWISE_OPERATION(T, M) M(and, T, (T)-1, AND) M(or, T, 0, OR) M(xor, T, 0, XOR)
-#define EACH_LOGICAL_OPERATION(M) M(logical_and, int, 1, BOTH) M(logical_or, int, 0, EITHER) M(logical_xor, int, 0, JUST_ONE)
+#define EACH_LOGICAL_OPERATION(M) \
+    M(logical_and, int, 1, BOTH) M(logical_or, int, 0, EITHER) M(logical_xor, int, 0, JUST_ONE)

@@ -15,7 +15,8 @@ BUILTIN uint get_sub_group_size(void) {
 }
 
 BUILTIN uint get_enqueued_num_sub_groups(void) {
-    return sub_groups_for(__clift_enqueued_local_size(0) * __clift_enqueued_local_size(1) * __clift_enqueued_local_size(2));
+    uint layer = __clift_enqueued_local_size(0) * __clift_enqueued_local_size(1);
+    return sub_groups_for(layer * __clift_enqueued_local_size(2));
 }
 
 // ---- Votes ----
@@ -26,8 +27,10 @@ BUILTIN int sub_group_non_uniform_all(int predicate) { return sub_group_all(pred
 BUILTIN int sub_group_non_uniform_any(int predicate) { return sub_group_any(predicate); }
 BUILTIN int sub_group_elect(void) { return own_lane() == first_of(active_lanes()); }
 
-#define ALL_EQUAL(T) \
-    BUILTIN int sub_group_non_uniform_all_equal(T x) { return sub_group_all(x == from_lane(x, first_of(active_lanes()))); }
+#define ALL_EQUAL(T)                                                       \
+    BUILTIN int sub_group_non_uniform_all_equal(T x) {                     \
+        return sub_group_all(x == from_lane(x, first_of(active_lanes()))); \
+    }
 EACH_TYPE(ALL_EQUAL)
 
 // ---- Ballots ----
@@ -43,10 +46,16 @@ HELPER ulong whole_sub_group(void) { return ULONG_MAX >> (64 - get_sub_group_siz
 
 BUILTIN uint4 sub_group_ballot(int predicate) { return as_ballot(__clift_ballot(predicate)); }
 BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return sub_group_ballot_bit_extract(ballot, own_lane()); }
-BUILTIN int sub_group_ballot_bit_extract(uint4 ballot, uint index) { return (index < 32 ? ballot.x : ballot.y) >> index & 1; }
+BUILTIN int sub_group_ballot_bit_extract(uint4 ballot, uint index) {
+    return (index < 32 ? ballot.x : ballot.y) >> index & 1;
+}
 BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return __builtin_popcountg(as_lanes(ballot) & all_lanes()); }
-BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot) { return __builtin_popcountg(as_lanes(ballot) & lanes_up_to_own()); }
-BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot) { return __builtin_popcountg(as_lanes(ballot) & lanes_below()); }
+BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot) {
+    return __builtin_popcountg(as_lanes(ballot) & lanes_up_to_own());
+}
+BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot) {
+    return __builtin_popcountg(as_lanes(ballot) & lanes_below());
+}
 BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return first_of(as_lanes(ballot)); }
 BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return 63 - __builtin_clzg(as_lanes(ballot) & all_lanes(), 64); }
 

@@ -14,48 +14,48 @@ struct scratch {
 
 #define SCRATCH(T, field) (*(local T *)&((local struct scratch *)__clift_group_scratch())->field)
 
-#define FOLD(T, identity, combine, entry)                                          \
-    SCRATCH(T, items[item_in_group()]) = x;                                        \
-    __clift_barrier();                                                             \
-    if (item_in_group() == 0) {                                                    \
-        T after = identity;                                                        \
-        for (uint i = 0; i < items_in_group(); i++) {                              \
-            T before = after, value = SCRATCH(T, items[i]);                        \
-            after = combine(before, value);                                        \
-            entry;                                                                 \
-        }                                                                          \
-        SCRATCH(T, total) = after;                                                 \
-    }                                                                              \
+#define FOLD(T, identity, combine, entry)                   \
+    SCRATCH(T, items[item_in_group()]) = x;                 \
+    __clift_barrier();                                      \
+    if (item_in_group() == 0) {                             \
+        T after = identity;                                 \
+        for (uint i = 0; i < items_in_group(); i++) {       \
+            T before = after, value = SCRATCH(T, items[i]); \
+            after = combine(before, value);                 \
+            entry;                                          \
+        }                                                   \
+        SCRATCH(T, total) = after;                          \
+    }                                                       \
     __clift_barrier()
 
-#define COLLECTIVES(name, T, identity, combine)                                    \
-    BUILTIN T work_group_reduce_##name(T x) {                                      \
-        FOLD(T, identity, combine, );                                              \
-        return SCRATCH(T, total);                                                  \
-    }                                                                              \
-    BUILTIN T work_group_scan_inclusive_##name(T x) {                              \
-        FOLD(T, identity, combine, SCRATCH(T, items[i]) = after);                  \
-        return SCRATCH(T, items[item_in_group()]);                                 \
-    }                                                                              \
-    BUILTIN T work_group_scan_exclusive_##name(T x) {                              \
-        FOLD(T, identity, combine, SCRATCH(T, items[i]) = before);                 \
-        return SCRATCH(T, items[item_in_group()]);                                 \
+#define COLLECTIVES(name, T, identity, combine)                    \
+    BUILTIN T work_group_reduce_##name(T x) {                      \
+        FOLD(T, identity, combine, );                              \
+        return SCRATCH(T, total);                                  \
+    }                                                              \
+    BUILTIN T work_group_scan_inclusive_##name(T x) {              \
+        FOLD(T, identity, combine, SCRATCH(T, items[i]) = after);  \
+        return SCRATCH(T, items[item_in_group()]);                 \
+    }                                                              \
+    BUILTIN T work_group_scan_exclusive_##name(T x) {              \
+        FOLD(T, identity, combine, SCRATCH(T, items[i]) = before); \
+        return SCRATCH(T, items[item_in_group()]);                 \
     }
 
-#define BROADCASTS(T)                                                                                          \
-    BUILTIN T work_group_broadcast(T value, size_t x) {                                                        \
-        if (item_in_group() == (uint)x)                                                                        \
-            SCRATCH(T, broadcast) = value;                                                                     \
-        __clift_barrier();                                                                                     \
-        value = SCRATCH(T, broadcast);                                                                         \
-        __clift_barrier();                                                                                     \
-        return value;                                                                                          \
-    }                                                                                                          \
-    BUILTIN T work_group_broadcast(T value, size_t x, size_t y) { \
-        return work_group_broadcast(value, (size_t)linear_id(x, y, 0)); \
-    } \
-    BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                                    \
-        return work_group_broadcast(value, (size_t)linear_id(x, y, z));                                        \
+#define BROADCASTS(T)                                                       \
+    BUILTIN T work_group_broadcast(T value, size_t x) {                     \
+        if (item_in_group() == (uint)x)                                     \
+            SCRATCH(T, broadcast) = value;                                  \
+        __clift_barrier();                                                  \
+        value = SCRATCH(T, broadcast);                                      \
+        __clift_barrier();                                                  \
+        return value;                                                       \
+    }                                                                       \
+    BUILTIN T work_group_broadcast(T value, size_t x, size_t y) {           \
+        return work_group_broadcast(value, (size_t)linear_id(x, y, 0));     \
+    }                                                                       \
+    BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) { \
+        return work_group_broadcast(value, (size_t)linear_id(x, y, z));     \
     }
 
 #define FLOAT_COLLECTIVES(T) BROADCASTS(T) EACH_ARITHMETIC_OPERATION(T, COLLECTIVES)

@@ -10,16 +10,16 @@
 #define CONVERT_PIECE(piece, N, TO, suffix) convert_##TO##N##suffix(a.piece)
 
 // Defines `convert_TO<suffix>(FROM x)` as an expression, for every width.
-#define CONVERT(TO, suffix, FROM, expression)                       \
-    BUILTIN TO convert_##TO##suffix(FROM x) { return expression; }  \
+#define CONVERT(TO, suffix, FROM, expression)                      \
+    BUILTIN TO convert_##TO##suffix(FROM x) { return expression; } \
     CONVERT_VECTORS(TO, suffix, FROM)
 
 // Defines the default and each rounding mode as one expression.
-#define CONVERT_EXACT(TO, saturation, FROM, expression)  \
-    CONVERT(TO, saturation, FROM, expression)            \
-    CONVERT(TO, saturation##_rte, FROM, expression)      \
-    CONVERT(TO, saturation##_rtz, FROM, expression)      \
-    CONVERT(TO, saturation##_rtp, FROM, expression)      \
+#define CONVERT_EXACT(TO, saturation, FROM, expression) \
+    CONVERT(TO, saturation, FROM, expression)           \
+    CONVERT(TO, saturation##_rte, FROM, expression)     \
+    CONVERT(TO, saturation##_rtz, FROM, expression)     \
+    CONVERT(TO, saturation##_rtp, FROM, expression)     \
     CONVERT(TO, saturation##_rtn, FROM, expression)
 
 // A list cannot be walked inside itself, so the integer sources have their own.

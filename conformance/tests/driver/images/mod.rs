@@ -1,5 +1,6 @@
 //! Images and samplers.
 
+mod blocks;
 mod creation;
 mod formats;
 mod mipmaps;
