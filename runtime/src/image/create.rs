@@ -74,6 +74,14 @@ impl ImageRequest {
             ensure!(self.format.can_view(&parent.format), code, "image_format does not suit that of mem_object");
             pitches[0] = level.row_pitch;
         }
+        if let Some(parent) = self.parent.as_ref().filter(|_| ty.code == CL_MEM_OBJECT_IMAGE2D) {
+            let aligned = [parent.address(), pitches[0]].iter().all(|it| it.is_multiple_of(self.format.pixel_size));
+            ensure!(
+                aligned,
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "mem_object or its row pitch is not aligned to a pixel"
+            );
+        }
         let mut levels = vec![Level::new(ty, size, self.format.pixel_size, pitches)?];
         while levels.len() < count {
             levels.push(levels[levels.len() - 1].next(ty)?);
