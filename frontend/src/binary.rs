@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, checksum};
 
 const MAGIC: &[u8; 8] = b"CLIFTBIN";
+const BITCODE_MAGIC: &[u8; 4] = b"BC\xc0\xde";
 const VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +16,8 @@ pub enum BinaryKind {
     Object = 1,
     Library = 2,
     Executable = 4,
+    /// SPIR, which is bitcode and nothing more.
+    Intermediate = 0x40E1,
 }
 
 /// Tells one build of the compiler, and the target that it compiled for, from any other.
@@ -45,6 +48,10 @@ impl Binary {
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let invalid = |reason: &str| Error::Binary(reason.into());
         let damaged = || invalid("it is truncated or damaged");
+        if bytes.starts_with(BITCODE_MAGIC) {
+            let (kind, maker) = (BinaryKind::Intermediate, Maker::default());
+            return Ok(Self { bytes: bytes.into(), kind, maker, bitcode: 0..bytes.len(), executable: 0..0 });
+        }
         if !bytes.starts_with(MAGIC) {
             return Err(invalid("it was not made by Clift"));
         }

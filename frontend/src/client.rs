@@ -8,7 +8,7 @@ use crate::binary::Maker;
 use crate::options::{CompileOptions, LinkOptions};
 use crate::pool::Pool;
 use crate::protocol::{self, ByteBuf, Input, Job, Request, Response};
-use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, process};
+use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, process, spirv};
 
 const MAX_SOURCE_MIB: usize = 256;
 
@@ -39,6 +39,9 @@ impl Compiler {
 
     /// `clBuildProgram` on a binary of any kind. The result is an executable.
     pub fn build_binary(&self, binary: &Binary, options: &[u8]) -> Result<Output, Error> {
+        if binary.kind() == BinaryKind::Intermediate {
+            return self.run(spir_input(binary, options)?, BinaryKind::Executable);
+        }
         Self::check_options(options)?;
         let kept = binary.executable(&self.maker()).and_then(|bytes| postcard::from_bytes::<Executable>(bytes).ok());
         match kept.filter(Executable::is_well_formed) {
@@ -52,10 +55,25 @@ impl Compiler {
         self.run(source_input(source, options, headers)?, BinaryKind::Object)
     }
 
+    /// `clCompileProgram` on SPIR. The result is an object.
+    pub fn compile_spir(&self, binary: &Binary, options: &[u8]) -> Result<Output, Error> {
+        self.run(spir_input(binary, options)?, BinaryKind::Object)
+    }
+
+    /// `clBuildProgram` or `clCompileProgram` on SPIR-V, as the kind of the result says.
+    pub fn translate(&self, module: spirv::Module, options: &[u8], kind: BinaryKind) -> Result<Output, Error> {
+        self.run(Input::SpirV { module, options: CompileOptions::parse(options)? }, kind)
+    }
+
     /// `clLinkProgram` on objects and libraries. The result is a library with `-create-library`, else an executable.
     pub fn link(&self, inputs: &[Binary], options: &[u8]) -> Result<Output, Error> {
         let is_library = LinkOptions::parse(options)?.create_library;
-        self.run(bitcode_input(inputs), if is_library { BinaryKind::Library } else { BinaryKind::Executable })
+        let as_object = |input: &Binary| match input.kind() {
+            BinaryKind::Intermediate => self.compile_spir(input, b"").map(|output| output.binary),
+            _ => Ok(input.clone()),
+        };
+        let inputs = inputs.iter().map(as_object).collect::<Result<Vec<_>, _>>()?;
+        self.run(bitcode_input(&inputs), if is_library { BinaryKind::Library } else { BinaryKind::Executable })
     }
 
     /// Compiles LLVM assembly for x86-64, after a pipeline of passes that may be empty. It must need nothing from
@@ -124,6 +142,10 @@ fn source_input(source: &[u8], options: &[u8], headers: &[Header]) -> Result<Inp
         return Err(failed(&format!("the source is larger than the limit of {MAX_SOURCE_MIB} MiB")));
     }
     Ok(Input::Source { text: ByteBuf::from(source), options, headers: headers.to_vec() })
+}
+
+fn spir_input(binary: &Binary, options: &[u8]) -> Result<Input, Error> {
+    Ok(Input::Spir { bitcode: ByteBuf::from(binary.bitcode()), options: CompileOptions::parse(options)? })
 }
 
 fn bitcode_input(binaries: &[Binary]) -> Input {

@@ -33,6 +33,16 @@ pub struct Kernel {
     pub is_block: bool,
 }
 
+impl Kernel {
+    /// Kernels that the host never sees. One work-item of the first runs before all others, and one of the second after.
+    pub const CONSTRUCTORS: &str = "<constructors>";
+    pub const DESTRUCTORS: &str = "<destructors>";
+
+    pub fn is_hidden(&self) -> bool {
+        self.is_block || [Self::CONSTRUCTORS, Self::DESTRUCTORS].contains(&&*self.name)
+    }
+}
+
 /// One argument. Names and qualifiers are there with or without `-cl-kernel-arg-info`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Argument {

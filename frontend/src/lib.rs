@@ -14,6 +14,7 @@ mod pool;
 mod process;
 #[doc(hidden)]
 pub mod protocol;
+pub mod spirv;
 
 use std::path::PathBuf;
 

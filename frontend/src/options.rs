@@ -34,7 +34,7 @@ const IDLE_LINK_FLAGS: &[&str] = &[
     "-g",
 ];
 
-const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
+const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021"];
 const DEFAULT_STANDARD: &str = "CL1.2";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +62,9 @@ impl CompileOptions {
                         options.clang_arguments.push(word);
                     }
                 }
+                // A binary's own bytes say that it is SPIR.
+                "-x" if words.next().is_some_and(|language| language == b"spir") => {}
+                "-spir-std=1.2" => {}
                 "-cl-opt-disable" | "-O0" => options.unoptimized = true,
                 "-g" => options.debug = true,
                 "-cl-fast-relaxed-math" => options.relaxed_math = true,

@@ -41,6 +41,14 @@ pub enum Input {
         options: CompileOptions,
         headers: Vec<Header>,
     },
+    SpirV {
+        module: crate::spirv::Module,
+        options: CompileOptions,
+    },
+    Spir {
+        bitcode: ByteBuf,
+        options: CompileOptions,
+    },
     /// Modules to be linked together.
     Bitcode(Vec<ByteBuf>),
     /// LLVM assembly from the code generator. The product's executable is an encoded [`crate::MachineCode`].

@@ -172,7 +172,13 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         CL_DEVICE_PARTITION_TYPE => reply.slice(&device.partition().map_or(vec![0], |it| CORE.spell(it))),
         CL_DEVICE_PARTITION_STYLE_EXT => reply.slice(&device.partition().map_or(vec![0], |it| FISSION.spell(it))),
 
-        CL_DEVICE_IL_VERSION | CL_DEVICE_ILS_WITH_VERSION => il::device_info(name, reply),
+        CL_DEVICE_IL_VERSION
+        | CL_DEVICE_ILS_WITH_VERSION
+        | CL_DEVICE_SPIR_VERSIONS
+        | CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT
+        | il::CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS..=il::CL_DEVICE_SPIRV_CAPABILITIES => {
+            il::device_info(name, reply)
+        }
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
             reply.value(usm::CAPABILITIES)
         }

@@ -192,6 +192,7 @@ pub extern "C" fn extension_function(name: In<c_char>) -> *const () {
     }
     by_name! {
         clCreateCommandQueueWithPropertiesKHR: queue::create_with_properties,
+        clCreateProgramWithILKHR: il::create_program,
         clCreateSubDevicesEXT: device::create_sub_devices_ext,
         clEnqueueMigrateMemObjectEXT: memory::migrate::<{ memory::MIGRATE_EXT }>,
         clGetKernelSubGroupInfoKHR: kernel_info::sub_group_info,

@@ -1,32 +1,50 @@
-//! Programs in an intermediate language, of which the device takes none.
+//! Programs in SPIR-V, and what the device says of the languages beside OpenCL C.
 
+use clift_runtime::program::spirv;
+
+use crate::context;
 use crate::prelude::*;
+
+pub const CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS: cl_device_info = 0x12B9;
+const CL_DEVICE_SPIRV_EXTENSIONS: cl_device_info = 0x12BA;
+pub const CL_DEVICE_SPIRV_CAPABILITIES: cl_device_info = 0x12BB;
 
 pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
     match name {
-        CL_DEVICE_IL_VERSION => reply.text(""),
-        _ => reply.versioned([]),
+        CL_DEVICE_IL_VERSION => {
+            reply.text(spirv::MINOR_VERSIONS.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => {
+            reply.versioned(spirv::MINOR_VERSIONS.map(|minor| ("SPIR-V", make_version(1, minor, 0))))
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => reply.each(spirv::INSTRUCTION_SETS.iter().map(|set| set.as_ptr())),
+        CL_DEVICE_SPIRV_EXTENSIONS => reply.each(spirv::EXTENSIONS.iter().map(|extension| extension.as_ptr())),
+        CL_DEVICE_SPIRV_CAPABILITIES => reply.each(spirv::CAPABILITIES.iter().map(|&capability| capability as cl_uint)),
+        CL_DEVICE_SPIR_VERSIONS => reply.text("1.2"),
+        // This is the version that `-cl-std=CLC++` means.
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => reply.value::<cl_version>(make_version(1, 0, 0)),
+        _ => reply.unknown(name),
     }
 }
 
 pub extern "C" fn create_program(
     context: Handle<Context>,
-    _il: In<u8>,
-    _size: usize,
+    il: In<u8>,
+    size: usize,
     status: Out<cl_int>,
 ) -> Handle<Program> {
-    boundary::create("clCreateProgramWithIL", context, status, || context.get().and_then(|_| unsupported()))
+    boundary::create("clCreateProgramWithIL", context, status, || {
+        Program::from_il(&context::alive(context)?, il.required("il", size)?)
+    })
 }
 
 pub extern "C" fn set_specialization_constant(
     program: Handle<Program>,
-    _id: cl_uint,
-    _size: usize,
-    _value: In<u8>,
+    id: cl_uint,
+    size: usize,
+    value: In<u8>,
 ) -> cl_int {
-    boundary::call("clSetProgramSpecializationConstant", program, || program.get().and_then(|_| unsupported()))
-}
-
-fn unsupported<T>() -> Result<T> {
-    bail!(CL_INVALID_OPERATION, "the device takes no intermediate language")
+    boundary::call("clSetProgramSpecializationConstant", program, || {
+        program.get()?.specialize(id, size, || value.required("spec_value", size))
+    })
 }

@@ -22,14 +22,16 @@ pub extern "C" fn info(
                 Origin::Source(source) => reply.text(source),
                 _ => reply.text(""),
             },
-            CL_PROGRAM_IL => reply.slice::<u8>(&[]),
+            CL_PROGRAM_IL => match program.origin() {
+                Origin::Il(il) => reply.slice(&il.bytes),
+                _ => reply.slice::<u8>(&[]),
+            },
             CL_PROGRAM_BINARY_SIZES => reply.each::<usize>(program.binaries().iter().map(|it| bytes(it).len())),
             CL_PROGRAM_BINARIES => copy_binaries(&program, reply),
             CL_PROGRAM_NUM_KERNELS => reply.value::<usize>(program.executable()?.kernel_names().count()),
             CL_PROGRAM_KERNEL_NAMES => reply.joined(program.executable()?.kernel_names(), ";"),
-            CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
-                program.executable().and_then(|_| reply.boolean(false))
-            }
+            CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => reply.boolean(program.executable()?.lifetime.has_constructors),
+            CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => reply.boolean(program.executable()?.lifetime.has_destructors()),
             _ => reply.unknown(name),
         }
     })

@@ -7,6 +7,7 @@ mod command;
 mod cts_runner;
 #[macro_use]
 mod host;
+mod il;
 mod images;
 mod lanes;
 mod launch;

@@ -39,6 +39,8 @@ const FLAGS: &[&str] = &[
     "-fno-strict-float-cast-overflow",
     "-no-enable-noundef-analysis",
     "-fno-finite-loops",
+    "-fno-threadsafe-statics",
+    "-fno-rtti",
     "-ferror-limit",
     "20",
     "-fbracket-depth",

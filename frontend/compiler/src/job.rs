@@ -9,7 +9,7 @@ use clift_frontend::protocol::{self, ByteBuf, Input, Product, Request, Response}
 
 use crate::clang::{Record, Source};
 use crate::llvm::{Context, Module};
-use crate::{kernels, passes, translate};
+use crate::{kernels, lifetime, passes, spir, spirv, translate};
 
 /// Why a job failed, as the build log will say it.
 #[derive(Debug)]
@@ -54,6 +54,12 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
             passes::seal(&module, options);
             module
         }
+        Input::SpirV { module, options } => {
+            spirv::translate(context, module, options).inspect(|module| passes::seal(module, options))?
+        }
+        Input::Spir { bitcode, options } => {
+            spir::read(context, bitcode).inspect(|module| passes::seal(module, options))?
+        }
         Input::Assembly { text, passes } => {
             Dump::new(request).write("wide.ll", text);
             let executable = protocol::encode(&crate::assemble::assemble(context, text, passes)?).into();
@@ -61,6 +67,9 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
         }
         Input::Bitcode(modules) => link(context, modules)?,
     };
+    if lifetime::drop_object_destructors(&module) {
+        record.log += "note: the destructors of program-scope objects do not run\n";
+    }
     if job.executable {
         passes::close(&module);
     }
@@ -84,6 +93,7 @@ fn link<'c>(context: &'c Context, modules: &[ByteBuf]) -> Result<Module<'c>> {
 }
 
 fn finish(module: &Module, checks: Level, dump: &Dump) -> Result<Executable> {
+    lifetime::gather(module)?;
     dump.write("raw.ll", module);
     let global_variables_size = kernels::global_variables_size(module);
     let detailed_errors = passes::blocks::wants_detailed_errors(module);

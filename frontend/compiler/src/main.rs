@@ -4,9 +4,13 @@ mod assemble;
 mod clang;
 mod job;
 mod kernels;
+mod lifetime;
 mod limits;
 mod llvm;
+mod mangle;
 mod passes;
+mod spir;
+mod spirv;
 mod translate;
 
 use std::io::Write;

@@ -31,6 +31,14 @@ const DEVICE_EXTENSIONS: &[Versioned] = &[
     ("cl_khr_suggested_local_work_size", V1),
     ("cl_khr_terminate_context", V1),
     ("cl_khr_throttle_hints", V1),
+    // Languages beside OpenCL C.
+    ("cl_ext_cxx_for_opencl", V1),
+    ("cl_khr_il_program", V1),
+    ("cl_khr_spir", V1),
+    ("cl_khr_spirv_extended_debug_info", V1),
+    ("cl_khr_spirv_linkonce_odr", V1),
+    ("cl_khr_spirv_no_integer_wrap_decoration", V1),
+    ("cl_khr_spirv_queries", V1),
     // Types and arithmetic.
     ("cl_khr_byte_addressable_store", V1),
     ("cl_khr_expect_assume", V1),

@@ -45,6 +45,13 @@ impl Kernel {
     }
 }
 
+/// Runs a kernel that has no arguments on this thread, outside the queue's order.
+pub(crate) fn run_one_item(entry: &Arc<Entry>, queue: &Queue) -> Result<()> {
+    let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
+    let work = KernelWork { entry: entry.clone(), range, arguments: Arguments::default() };
+    work.run(&Execution::on(queue))
+}
+
 /// The nanoseconds that a kernel's work-items have lately taken, as an `f32`. Zero is unknown.
 #[derive(Default)]
 pub(crate) struct Pace(AtomicU32);

@@ -12,7 +12,7 @@ pub use arguments::Binding;
 pub use clift_codegen::Argument as Value;
 pub use clift_frontend::{AccessQualifier, Argument as Parameter, ArgumentKind, Kernel as Signature};
 pub(crate) use family::host_function;
-pub(crate) use launch::Pace;
+pub(crate) use launch::{Pace, run_one_item};
 use opencl_sys::*;
 pub use range::Range;
 

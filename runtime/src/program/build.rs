@@ -6,7 +6,7 @@ use clift_frontend::{Compiler, Error as Refusal, Output};
 use opencl_sys::*;
 
 use super::compiler::compiler;
-use super::{Binary, BinaryKind, Build, Executable, Header, Origin, Program, built_in};
+use super::{Binary, BinaryKind, Build, Executable, Header, Il, Origin, Program, built_in};
 use crate::{Context, Device, Result, bail, catch_panic, ensure, error, process};
 
 const ZERO_PRIVATE_MEMORY: &[u8] = b"-ftrivial-auto-var-init=zero ";
@@ -43,6 +43,11 @@ fn build_source(source: Vec<u8>) -> Request {
     Box::new(move |compiler, options| compiler.build(&source, options))
 }
 
+fn translate(il: &Il, kind: BinaryKind) -> Request {
+    let module = il.module();
+    Box::new(move |compiler, options| compiler.translate(module, options, kind))
+}
+
 /// Work that has begun: its devices report `CL_BUILD_IN_PROGRESS` until it has run.
 #[must_use]
 pub struct Job {
@@ -59,6 +64,7 @@ impl Program {
         let indices = self.indices_of(devices)?;
         let requests = match &self.origin {
             Origin::Source(source) => vec![(indices, build_source(source.clone()))],
+            Origin::Il(il) => vec![(indices, translate(il, BinaryKind::Executable))],
             Origin::Binary => {
                 let binaries = self.binaries();
                 let request = |index: usize| {
@@ -83,10 +89,25 @@ impl Program {
         headers: Vec<Header>,
     ) -> Result<Job> {
         let indices = self.indices_of(devices)?;
-        let Origin::Source(source) = &self.origin else { bail!(CL_INVALID_OPERATION, "program has no source") };
-        let source = source.clone();
-        let request: Request = Box::new(move |compiler, options| compiler.compile(&source, options, &headers));
-        self.begin(Stage::Compile, options, vec![(indices, request)])
+        let requests = match &self.origin {
+            Origin::Source(source) => {
+                let source = source.clone();
+                let request: Request = Box::new(move |compiler, options| compiler.compile(&source, options, &headers));
+                vec![(indices, request)]
+            }
+            Origin::Il(il) => vec![(indices, translate(il, BinaryKind::Object))],
+            _ => {
+                let binaries = self.binaries();
+                let request = |index: usize| {
+                    let spir = binaries[index].clone().filter(|binary| binary.kind() == BinaryKind::Intermediate);
+                    let spir = spir.ok_or_else(|| error!(CL_INVALID_OPERATION, "program has no source or IL"))?;
+                    let request: Request = Box::new(move |compiler, options| compiler.compile_spir(&spir, options));
+                    Ok((vec![index], request))
+                };
+                indices.into_iter().map(request).collect::<Result<_>>()?
+            }
+        };
+        self.begin(Stage::Compile, options, requests)
     }
 
     pub fn begin_link(
@@ -159,13 +180,14 @@ impl Job {
         let compiles = !matches!(self.stage, Stage::Link);
         let zeroes = compiles && self.program.context.options().zero_memory;
         let options = [if zeroes { ZERO_PRIVATE_MEMORY } else { b"" }, &self.options].concat();
+        let load = |linked| Executable::load(linked, &self.program.context);
         for (indices, request) in self.requests {
             let outcome = catch_panic(|| {
                 let output = request(compiler(), &options).map_err(|refusal| match refusal {
                     Refusal::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),
                     Refusal::Options(_) | Refusal::Failed(_) => error!(self.stage.failure(), "{refusal}"),
                 })?;
-                Ok((output.log, output.binary, output.executable.map(Executable::load).transpose()?))
+                Ok((output.log, output.binary, output.executable.map(load).transpose()?))
             });
             let mut state = self.program.state.lock();
             for index in indices {

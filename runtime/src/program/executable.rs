@@ -5,14 +5,16 @@ use std::sync::{Arc, OnceLock};
 use clift_codegen::{Facts, Settings};
 use clift_frontend::Kernel as Signature;
 
+use super::Lifetime;
 use crate::device::machine;
 use crate::kernel::Pace;
-use crate::{Result, check, guest, kernel, pipe, settings};
+use crate::{Context, Result, check, guest, kernel, pipe, settings};
 
 pub struct Executable {
     code: Arc<clift_codegen::Program>,
     kernels: Vec<(Signature, OnceLock<Arc<Entry>>)>,
     global_variables_size: u64,
+    pub lifetime: Arc<Lifetime>,
     uses_device_queues: bool,
     detailed_errors: bool,
     checks: Option<Arc<check::Program>>,
@@ -26,10 +28,11 @@ pub struct Entry {
     pub(crate) pace: Pace,
     pub(crate) may_enqueue: bool,
     pub(crate) checks: Option<check::Kernel>,
+    _lifetime: Arc<Lifetime>,
 }
 
 impl Executable {
-    pub(super) fn load(linked: clift_frontend::Executable) -> Result<Arc<Self>> {
+    pub(super) fn load(linked: clift_frontend::Executable, context: &Arc<Context>) -> Result<Arc<Self>> {
         let settings = Settings {
             lanes: settings::get().lanes,
             cpu_level: machine::cpu_level(),
@@ -42,11 +45,20 @@ impl Executable {
         let kernels = linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect();
         let checks = linked.checks.map(check::Program::new);
         let clift_frontend::Executable { global_variables_size, uses_device_queues, detailed_errors, .. } = linked;
-        Ok(Arc::new(Self { code, kernels, global_variables_size, uses_device_queues, detailed_errors, checks }))
+        let lifetime = Arc::default();
+        let mut executable =
+            Self { code, kernels, global_variables_size, lifetime, uses_device_queues, detailed_errors, checks };
+        let hidden = |name| executable.find(|signature| signature.name == name && signature.arguments.is_empty());
+        let lifetime = Lifetime::begin(context, hidden(Signature::CONSTRUCTORS)?, hidden(Signature::DESTRUCTORS)?)?;
+        executable.lifetime = Arc::new(lifetime);
+        Ok(Arc::new(executable))
     }
 
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        self.kernels.iter().filter(|(signature, _)| !signature.is_block).map(|(signature, _)| signature.name.as_str())
+        self.kernels
+            .iter()
+            .filter(|(signature, _)| !signature.is_hidden())
+            .map(|(signature, _)| signature.name.as_str())
     }
 
     pub fn global_variables_size(&self) -> u64 {
@@ -58,7 +70,11 @@ impl Executable {
     }
 
     pub(crate) fn entry(&self, name: &str) -> Result<Option<Arc<Entry>>> {
-        let index = self.kernels.iter().position(|(signature, _)| signature.name == name && !signature.is_block);
+        self.find(|signature| signature.name == name && !signature.is_hidden())
+    }
+
+    fn find(&self, is_wanted: impl Fn(&Signature) -> bool) -> Result<Option<Arc<Entry>>> {
+        let index = self.kernels.iter().position(|(signature, _)| is_wanted(signature));
         index.map(|index| self.entry_at(index)).transpose()
     }
 
@@ -74,7 +90,15 @@ impl Executable {
             let checks = self.checks.as_ref().map(|program| check::Kernel::new(program, index));
             let code = self.code.kernel(signature.function, signature.required_sub_group_size);
             let (signature, may_enqueue) = (signature.clone(), self.uses_device_queues);
-            Arc::new(Entry { signature, facts: code.facts(), code, pace: Pace::default(), may_enqueue, checks })
+            Arc::new(Entry {
+                signature,
+                facts: code.facts(),
+                code,
+                pace: Pace::default(),
+                may_enqueue,
+                checks,
+                _lifetime: self.lifetime.clone(),
+            })
         };
         guest::on_own_stack(|| Ok(entry.get_or_init(make).clone()))
     }

@@ -4,15 +4,19 @@ mod build;
 mod built_in;
 mod compiler;
 mod executable;
+mod il;
+mod lifetime;
 
 use std::sync::Arc;
 
 pub use build::Job;
 pub use built_in::BUILT_IN_KERNELS;
-pub use clift_frontend::{Binary, BinaryKind, Header};
+pub use clift_frontend::{Binary, BinaryKind, Header, spirv};
 pub(crate) use compiler::compiler;
 pub use compiler::{cache, unload_compiler};
 pub use executable::{Entry, Executable};
+pub use il::Il;
+pub use lifetime::Lifetime;
 use opencl_sys::*;
 
 use crate::process::Lock;
@@ -20,6 +24,7 @@ use crate::{Context, Device, Identity, Result, error, object_in_context};
 
 pub enum Origin {
     Source(Vec<u8>),
+    Il(Il),
     Binary,
     /// Whether an input was compiled with `-cl-kernel-arg-info`.
     Link {

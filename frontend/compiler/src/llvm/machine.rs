@@ -17,7 +17,7 @@ impl Context {
     pub fn parse_assembly(&self, assembly: &str) -> Result<Module<'_>, String> {
         llvm!(LLVMContextSetDiscardValueNames(self.raw(), 0));
         let buffer =
-            llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(assembly.as_ptr().cast(), assembly.len(), c"".as_ptr()));
+            llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(assembly.as_ptr().cast(), assembly.len(), c"ir".as_ptr()));
         let (mut raw, mut message) = (null_mut(), null_mut());
         let failed = llvm!(LLVMParseIRInContext2(self.raw(), buffer, &mut raw, &mut message));
         llvm!(LLVMDisposeMemoryBuffer(buffer));

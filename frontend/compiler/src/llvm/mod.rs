@@ -17,6 +17,8 @@ mod edit;
 mod flow;
 mod machine;
 mod module;
+mod symbols;
+pub mod text;
 mod types;
 mod value;
 

@@ -54,13 +54,17 @@ impl Context {
 
     /// Reads and verifies bitcode from outside.
     pub fn parse(&self, bitcode: &[u8]) -> Result<Module<'_>, String> {
+        let module = self.parse_unverified(bitcode)?;
+        module.verify()?;
+        Ok(module)
+    }
+
+    pub fn parse_unverified(&self, bitcode: &[u8]) -> Result<Module<'_>, String> {
         let (buffer, mut raw) = (buffer(bitcode), null_mut());
         let failed = llvm!(LLVMParseBitcodeInContext2(self.raw, buffer, &mut raw));
         llvm!(LLVMDisposeMemoryBuffer(buffer));
         self.check(failed)?;
-        let module = Module { raw, context: self };
-        module.verify()?;
-        Ok(module)
+        Ok(Module { raw, context: self })
     }
 
     /// Opens trusted bitcode, whose functions are read only when they are linked.

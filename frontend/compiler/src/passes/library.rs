@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::job::{Failure, Result};
 use crate::llvm::{Module, Shape, Value};
+use crate::mangle;
 
 /// LLVM's intrinsics, made of calls such as `__builtin_sinf`, that are OpenCL builtins of the same name.
 const MATH_INTRINSICS: &[&str] = &[
@@ -27,17 +28,10 @@ pub fn link(module: &Module) -> Result<()> {
     }
 }
 
-/// Splits a mangled name into the function's name and its parameters.
-pub fn split_mangled(name: &str) -> Option<(&str, &str)> {
-    let name = name.strip_prefix("_Z")?;
-    let (length, rest) = name.split_at(name.find(|digit: char| !digit.is_ascii_digit())?);
-    rest.split_at_checked(length.parse().ok()?)
-}
-
 /// A function's name as the source has it.
 pub fn source_name(function: Value) -> String {
     let name = function.name();
-    split_mangled(&name).map_or(name.trim_start_matches("__clang_ocl_kern_imp_"), |(name, _)| name).into()
+    mangle::split(&name).map_or(name.trim_start_matches("__clang_ocl_kern_imp_"), |(name, _)| name).into()
 }
 
 /// Sends a call to the builtin that should serve it, if that is not the one it names.
@@ -52,7 +46,7 @@ pub fn redirect(module: &Module, call: Value, callee: Value, is_relaxed: bool) {
         let base = intrinsic.split('.').next().filter(|base| MATH_INTRINSICS.contains(base));
         let Some(base) = base else { return };
         (base.to_owned(), letter.repeat(call.argument_count()))
-    } else if is_relaxed && let Some((base, params)) = split_mangled(&name) {
+    } else if is_relaxed && let Some((base, params)) = mangle::split(&name) {
         (format!("__clift_relaxed_{base}"), params.to_owned())
     } else {
         return;

@@ -4,18 +4,18 @@ use clift_frontend::checks::{ANYWHERE, Action, FIRST_ARGUMENT};
 
 use super::Checker;
 use crate::llvm::{Shape, Value};
-use crate::passes::library::split_mangled;
+use crate::mangle;
 
 /// The overload of `__clift_check_read` or `__clift_check_write` for a call, and how many of its arguments that takes.
 fn check_for(call: Value, callee: Value) -> Option<(Action, String, usize)> {
     let name = callee.name();
-    let (builtin, parameters) = split_mangled(&name)?;
+    let (builtin, parameters) = mangle::split(&name)?;
     let (action, check, values) = match builtin {
         _ if builtin.starts_with("read_image") => (Action::Read, "__clift_check_read", 0),
         _ if builtin.starts_with("write_image") => (Action::Write, "__clift_check_write", 1),
         _ => return None,
     };
-    let after_image = split_mangled(&format!("_Z{parameters}"))?.1.len();
+    let after_image = mangle::split(&format!("_Z{parameters}"))?.1.len();
     let image = &parameters[..parameters.len() - after_image];
     let sampler = if parameters.contains("ocl_sampler") { "11ocl_sampler" } else { "" };
     // Any further argument picks a mipmap level, whose bounds are not checked.
