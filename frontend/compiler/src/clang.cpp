@@ -1,10 +1,12 @@
 // Runs clang on one source, since its C API cannot emit IR. `clang.rs` is the other half.
 
+#include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Lookup.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -102,10 +104,41 @@ struct ExtensionPragmas : clang::PPCallbacks {
     }
 };
 
+// Clang makes a builtin's declarations only when it finds no other of that name, so a program's own overload would hide
+// them. This declares them first, when it sees a name and `overloadable` in one declaration.
+struct Overloads {
+    SmallVector<clang::IdentifierInfo *> functions;
+    clang::IdentifierInfo *last_name = nullptr;
+    bool is_overloadable = false;
+
+    void see(const clang::Token &token, clang::CompilerInstance &compiler) {
+        if (last_name && token.is(clang::tok::l_paren))
+            functions.push_back(last_name);
+        last_name = token.is(clang::tok::identifier) ? token.getIdentifierInfo() : nullptr;
+        if (last_name && (last_name->isStr("overloadable") || last_name->isStr("__overloadable__")))
+            is_overloadable = !compiler.getSourceManager().isInSystemHeader(token.getLocation());
+        while (is_overloadable && !functions.empty())
+            declare_builtins(functions.pop_back_val(), token.getLocation(), compiler.getSema());
+        if (token.is(clang::tok::semi) || token.is(clang::tok::l_brace))
+            *this = {};
+    }
+
+    static void declare_builtins(clang::IdentifierInfo *name, clang::SourceLocation place, clang::Sema &sema) {
+        clang::LookupResult builtins(sema, name, place, clang::Sema::LookupOrdinaryName);
+        bool is_declared = sema.IdResolver.begin(name) != sema.IdResolver.end();
+        if (is_declared || !sema.TUScope || !sema.LookupBuiltin(builtins))
+            return;
+        for (clang::NamedDecl *builtin : builtins)
+            if (builtin->hasAttr<clang::OverloadableAttr>())
+                sema.PushOnScopeChains(builtin, sema.TUScope, /*AddToContext=*/false);
+    }
+};
+
 struct Action : clang::EmitLLVMOnlyAction {
     const Listener &listener;
     // The tokens that macros have made since the last one that came from a file.
     size_t expansion = 0;
+    Overloads overloads;
 
     Action(LLVMContext *context, const Listener &listener) : EmitLLVMOnlyAction(context), listener(listener) {}
 
@@ -113,7 +146,8 @@ struct Action : clang::EmitLLVMOnlyAction {
         auto &preprocessor = compiler.getPreprocessor();
         preprocessor.addPPCallbacks(std::make_unique<ExtensionPragmas>(preprocessor));
         preprocessor.setPreprocessToken(true);
-        preprocessor.setTokenWatcher([this](const clang::Token &token) {
+        preprocessor.setTokenWatcher([this, &compiler](const clang::Token &token) {
+            overloads.see(token, compiler);
             if (token.getLocation().isMacroID() && ++expansion > listener.max_expansion)
                 listener.expanded_too_far();
             if (token.getLocation().isFileID() && token.isNot(clang::tok::eof))

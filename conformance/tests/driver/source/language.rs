@@ -235,3 +235,14 @@ fn a_kernel_calls_a_kernel_that_takes_a_vector_and_a_struct() {
         kernel void k(global int *out) { factors f = {{2, 3}}; inner(out, (int3)(1, 0, 5), f); out[1] = f.scale[1]; }";
     assert_output(source, 1, &[20, 3]);
 }
+
+#[test]
+fn a_programs_own_overloads_join_the_builtins_of_their_name() {
+    let source = "#define OVERLOAD __attribute__((overloadable))
+        typedef struct { int x, y; } point;
+        int OVERLOAD abs(point p) { return abs(p.x) + abs(p.y); }
+        int max(point p) OVERLOAD;
+        int max(point p) OVERLOAD { return max(p.x, p.y); }
+        kernel void k(global int *out) { point p = {-3, 2}; out[0] = abs(p); out[1] = max(max(p), 1); }";
+    assert_output(source, 1, &[5, 2]);
+}
