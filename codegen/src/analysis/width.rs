@@ -20,8 +20,8 @@ use crate::wide::Isa;
 const CODE_BUDGET: u32 = 3000;
 /// The private memory that a wider batch may bring its frame to.
 const FRAME_BUDGET: u64 = 256 << 10;
-/// Live registers. That is twice what AVX2 has, since a spill costs less than the latency that it hides.
-const PRESSURE_BUDGET: u32 = 32;
+/// A mask's bits fill one word.
+const MOST_LANES: u32 = 64;
 /// How much cheaper another axis must be than the first, which users expect.
 const RELUCTANCE: f32 = 1.3;
 /// How often a loop is taken to repeat.
@@ -40,6 +40,8 @@ pub struct Estimate {
     /// The elements that varying accesses in its deepest loops move, and how many accesses that takes.
     elements: u32,
     accesses: u32,
+    has_even_loop: bool,
+    has_uneven_loop: bool,
     scalar_work: f32,
     /// The work that a register's lanes share.
     shared_work: f32,
@@ -99,6 +101,8 @@ impl Estimate {
         for &block in cfg.order() {
             let weight = ROUNDS.powi(loops.depth(block).min(4) as i32);
             let is_uneven = loops.around(block).any(|id| shapes.branch_varies(function, loops[id].latches[0]));
+            self.has_uneven_loop |= is_uneven;
+            self.has_even_loop |= loops.depth(block) > 0 && !is_uneven;
             let batch_weight = if is_uneven { weight * UNEVENNESS } else { weight };
             if shapes.branch_varies(function, block) {
                 // A loop's own branch is mostly predicted.
@@ -160,14 +164,23 @@ impl Estimate {
         if self.scalar_work / own_lanes < self.vector_work(lanes) {
             return 1;
         }
+        // Resuming a batch costs the same however wide it is, and a loop's chain of dependent operations needs company.
+        let wants_many = suspends || self.has_even_loop && !self.has_uneven_loop && self.scattered.is_empty();
+        let registers = if isa == Some(Isa::Avx512) { 32 } else { 16 };
         let fits = |&count: &u32| {
-            self.size * count <= CODE_BUDGET
-                && self.pressure * count <= PRESSURE_BUDGET
+            let live = self.pressure * count;
+            // Spills cost less than the latency that the first few registers to a value hide.
+            let has_room = match (isa, count) {
+                (None, _) => count <= 4 && live <= 2 * registers,
+                (Some(_), 2) => 2 * live <= 3 * registers,
+                (Some(_), _) => wants_many && live <= registers,
+            };
+            has_room
+                && count * lanes <= MOST_LANES
+                && self.size * count <= CODE_BUDGET
                 && private_size <= FRAME_BUDGET / u64::from(count * lanes)
         };
-        // Resuming a batch costs the same however wide it is.
-        let most = if isa.is_none() || suspends { 4 } else { 2 };
-        lanes * [most, most / 2].into_iter().find(fits).unwrap_or(1)
+        lanes * [8, 4, 2].into_iter().find(fits).unwrap_or(1)
     }
 }
 
