@@ -1,4 +1,4 @@
-//! `clift build`.
+//! `clift build` and `clift explain`.
 
 use std::ffi::CString;
 use std::fs;
@@ -29,7 +29,7 @@ fn quote(word: &str) -> String {
     if is_plain { word.to_owned() } else { format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"")) }
 }
 
-pub fn run(options: &Options) -> Result<ExitCode> {
+pub fn run(options: &Options, explain: bool) -> Result<ExitCode> {
     let file = &options.file;
     let source = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     // The driver never sees the file's name, so it must be told where headers lie beside it.
@@ -41,9 +41,18 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         // SAFETY: this process has one thread so far.
         unsafe { std::env::set_var(name, value) };
     }
+    if explain {
+        // SAFETY: as above.
+        unsafe { std::env::set_var("CLIFT_EXPLAIN", "1") };
+    }
     let session = Session::open(Library::open(LOADER).context(doctor::NO_LOADER)?)?;
     let build = session.build(&source, &CString::new(words.join(" "))?)?;
-    eprint!("{}", build.log.replace("<source>", &file.display().to_string()));
+    let log = build.log.replace("<source>", &file.display().to_string());
+    if explain && build.status == CL_SUCCESS {
+        print!("{log}")
+    } else {
+        eprint!("{log}")
+    }
     ensure!(build.status != CL_INVALID_BUILD_OPTIONS, "invalid build options: {}", options.options.join(" "));
     if build.status != CL_SUCCESS {
         return Ok(ExitCode::FAILURE);

@@ -21,6 +21,8 @@ enum Command {
     Run(run::Options),
     /// Compile a file of OpenCL C, and print its diagnostics
     Build(build::Options),
+    /// Say how each kernel of a file is vectorized, and which lines are slow
+    Explain(build::Options),
     /// Find out why a program sees no platform, and run a kernel
     Doctor,
     /// Show or clear the cache of built programs
@@ -34,7 +36,8 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(options) => run::run(&options),
-        Command::Build(options) => build::run(&options),
+        Command::Build(options) => build::run(&options, false),
+        Command::Explain(options) => build::run(&options, true),
         Command::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
         Command::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),
         Command::Install(places) => places.install().map(|()| ExitCode::SUCCESS),

@@ -22,6 +22,8 @@ use crate::{Argument, Assembler, Error, Launch, MAX_GROUP_SIZE, NdRange, Program
 /// The instructions that may be copied to spare masks, while a user waits and while nobody does.
 const QUICK_COPY_BUDGET: usize = 100;
 const WIDE_COPY_BUDGET: usize = 1500;
+/// It fills the batches of most kernels.
+const PREFERRED_GROUP_MULTIPLE: u32 = 16;
 /// Two registers to a value.
 const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
 /// A group whose batches are suspended holds all their private memory at once, up to this much.
@@ -82,7 +84,7 @@ impl Kernel {
             local_size: local.end(),
             private_size,
             max_group_size: 1 << (GROUP_PRIVATE_LIMIT / held_at_once).clamp(1, MAX_GROUP_SIZE).ilog2(),
-            preferred_group_multiple: pipeline::WIDEST,
+            preferred_group_multiple: PREFERRED_GROUP_MULTIPLE,
             sub_group_size: required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE),
         };
         Self { program, entry, usages, local_offsets, facts, specializations: Memo::default() }

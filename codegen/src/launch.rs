@@ -164,7 +164,8 @@ impl Launch {
     ///
     /// # Safety
     /// The kernel runs with the process's rights on the addresses that it was given. `scratch` is aligned to
-    /// [`SCRATCH_ALIGN`], and `scratch_size` bytes there are for this call alone. The floating-point mode is the default.
+    /// [`SCRATCH_ALIGN`], and `scratch_size` bytes there are for this call alone. The floating-point mode is the
+    /// default.
     pub unsafe fn run(&self, tasks: Range<u64>, scratch: *mut u8) {
         let mut context = Context { arguments: self.words.as_ptr() as u64, ..self.context };
         let Context { group_scratch, local_start, local_end, private_start, private_end, .. } = &mut context;

@@ -98,6 +98,12 @@ impl Cfg {
         &self.nodes[block].children
     }
 
+    /// A block and all that it dominates, each followed at once by its own subtree.
+    pub fn subtree(&self, root: Block) -> impl Iterator<Item = Block> {
+        let mut pending = vec![root];
+        std::iter::from_fn(move || pending.pop().inspect(|&block| pending.extend(self.children(block).iter().rev())))
+    }
+
     /// A block dominates itself.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         self.reaches(b) && self.nodes[a].subtree.contains(&self.nodes[b].subtree.start)

@@ -3,7 +3,8 @@
 //! - Every value, block, slot, variable and function that is named exists.
 //! - Parameters open the entry block, which has no predecessor. Phis open the others, with one entry for each
 //!   predecessor.
-//! - An instruction lies in one place, which dominates its uses. A constant lies in none, and a part lies with its whole.
+//! - An instruction lies in one place, which dominates its uses. A constant lies in none, and a part lies with its
+//!   whole.
 //! - Operands and results have the types that [`Op`] gives them, and only what takes a mask has one.
 //! - A branch has two different targets. In a module, an edge that goes backward goes to a dominator.
 

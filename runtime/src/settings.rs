@@ -41,6 +41,8 @@ settings! {
     cpu_level: CpuLevel = "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
     /// The one emitter whose code runs.
     tier: Tier = "CLIFT_TIER", "cranelift or wide", tier;
+    /// Adds to each build log how its kernels are vectorized.
+    explain: bool = "CLIFT_EXPLAIN", "0 or 1", switch;
     /// Writes the names of kernels where `perf` finds them.
     perf_map: bool = "CLIFT_PERF_MAP", "0 or 1", switch;
     /// The device's compute units.

@@ -74,7 +74,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// One register from a scalar for each of its lanes. Each is inserted as soon as it is made, so that a load folds in.
+    /// One register from a scalar for each of its lanes. Each is inserted as soon as it is made, so that a load folds
+    /// in.
     pub fn assemble_register(&mut self, ty: Type, mut lane: impl FnMut(&mut Self, u32) -> clif::Value) -> clif::Value {
         let first = lane(self, 0);
         let first = self.fill_lane(ty, first);

@@ -1,8 +1,8 @@
 //! Chooses the code for a load or store from the shape of its address.
 //!
 //! - A uniform address is a scalar access. A store takes the last active lane.
-//! - Lanes that lie side by side are a vector access, after a test of whatever could make that wrong. If the test fails,
-//!   a cold loop copies the active lanes through the stack, so the vector code exists once.
+//! - Lanes that lie side by side are a vector access, after a test of whatever could make that wrong. If the test
+//!   fails, a cold loop copies the active lanes through the stack, so the vector code exists once.
 //! - Any other address is an access for each lane. A masked-off lane loads from a harmless address instead of its own.
 //!
 //! No masked-off lane can fault or write shared memory. A masked load may read such a lane's bytes, but only within a
@@ -278,7 +278,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Blends in what the inactive lanes hold now, where that may be written back. Gives the mask if it is still needed.
+    /// Blends in what the inactive lanes hold now, where that may be written back. Gives the mask if it is still
+    /// needed.
     fn keep_inactive(
         &mut self,
         start: (clif::Value, i32),

@@ -1,7 +1,7 @@
 //! Emits lowered IR through Cranelift.
 //!
-//! A uniform or strided value is one scalar. A varying one is as many 128-bit registers as the width needs, with no lane
-//! narrower than 32 bits. Cranelift does not optimize, so the order of emission is the schedule.
+//! A uniform or strided value is one scalar. A varying one is as many 128-bit registers as the width needs, with no
+//! lane narrower than 32 bits. Cranelift does not optimize, so the order of emission is the schedule.
 
 mod control;
 mod convert;

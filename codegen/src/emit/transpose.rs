@@ -1,4 +1,5 @@
-//! Moves whole batches between memory, where a lane's elements lie together, and registers, where an element's lanes do.
+//! Moves whole batches between memory, where a lane's elements lie together, and registers, where an element's lanes
+//! do.
 
 use clift_ir::Type;
 use cranelift_codegen::ir::types::{I8X16, I16X8, I32, I32X4, I64, I64X2};

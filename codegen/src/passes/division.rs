@@ -2,7 +2,7 @@
 //!
 //! OpenCL gives `x / 0` an unspecified value, and a masked-off lane may hold anything; x86 faults on a zero divisor and
 //! on `MIN / -1`. In both cases we divide by one instead. A constant divisor becomes a multiplication, after Granlund
-//! and Montgomery. No CPU divides vectors of integers, so a varying 32-bit division is done in doubles, which is exact.
+//! and Montgomery. No CPU divides vectors of integers, so a varying 32-bit division is done, exactly, in doubles.
 //!
 //! Needs: divisions of 32 or 64 bits. Leaves: no division that can fault. Cost: one walk.
 

@@ -37,12 +37,7 @@ pub fn add_entry_mask(function: &mut Function) -> Value {
 /// `entry_mask` is the lanes that enter the function.
 pub fn linearize(function: &mut Function, cfg: &Cfg, shapes: &Shapes, entry_mask: Value) {
     let loops = Loops::new(function, cfg);
-    let mut order = Vec::new();
-    let mut pending = vec![Function::ENTRY];
-    while let Some(block) = pending.pop() {
-        order.push(block);
-        pending.extend(cfg.children(block).iter().rev());
-    }
+    let order: Vec<_> = cfg.subtree(Function::ENTRY).collect();
     let original = Original { cfg, loops: &loops, shapes, order: &order };
     let routes = original.route(function);
     let new_cfg = Cfg::new(function);

@@ -26,7 +26,7 @@ pub fn copy_for_all_lanes(function: &mut Function, sources: Sources, width: u32,
     let mut candidates = vec![Function::ENTRY];
     if let Some((position, mask)) = entry_mask(function) {
         let body = split_block(function, Function::ENTRY, position + 1);
-        candidates = vec![copier.copy(function, Function::ENTRY, body, mask).unwrap_or(body)];
+        candidates = vec![copier.copy(function, &Cfg::new(function), Function::ENTRY, body, mask).unwrap_or(body)];
     }
     for _ in 0..LEVELS {
         let cfg = Cfg::new(function);
@@ -38,7 +38,7 @@ pub fn copy_for_all_lanes(function: &mut Function, sources: Sources, width: u32,
                 .extend(cfg.children(block).iter().rev().filter(|&&child| guard.is_none_or(|guard| guard.0 != child)));
         }
         for (guard, region, mask) in guards {
-            candidates.push(copier.copy(function, guard, region, mask).unwrap_or(region));
+            candidates.push(copier.copy(function, &cfg, guard, region, mask).unwrap_or(region));
         }
     }
 }
@@ -69,9 +69,8 @@ struct Copier<'a> {
 impl Copier<'_> {
     /// Copies all that `start` dominates, if that pays, and goes there from `guard` if the mask is full. Gives the copy
     /// of `start`.
-    fn copy(&mut self, function: &mut Function, guard: Block, start: Block, mask: Value) -> Option<Block> {
-        let cfg = Cfg::new(function);
-        let blocks: Vec<_> = cfg.order().iter().copied().filter(|&block| cfg.dominates(start, block)).collect();
+    fn copy(&mut self, function: &mut Function, cfg: &Cfg, guard: Block, start: Block, mask: Value) -> Option<Block> {
+        let blocks: Vec<_> = cfg.subtree(start).collect();
         let insts = || blocks.iter().flat_map(|&block| &function.blocks[block].insts);
         // Local memory is blended rather than tested, and a barrier must stay one place.
         let mut transfers = insts().filter_map(|&value| Transfer::of(function, value));
@@ -81,7 +80,7 @@ impl Copier<'_> {
             return None;
         }
         self.budget = self.budget.checked_sub(insts().count().max(LEAST_COST))?;
-        let shapes = Shapes::new(function, &cfg, self.sources);
+        let shapes = Shapes::new(function, &Cfg::new(function), self.sources);
 
         let partial = split_block(function, guard, function.blocks[guard].insts.len());
         let full = duplicate(function, &blocks, (partial, guard), mask);

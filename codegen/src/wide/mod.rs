@@ -1,8 +1,7 @@
 //! Emits lowered IR as LLVM assembly, at the CPU's full width, for kernels that prove hot.
 //!
 //! Only text is made here; an [`Assembler`] in another process turns it into machine code. No operation is left
-//! undefined, so results are those of the Cranelift emitter. The text holds no
-//! address, so that it can key a cache.
+//! undefined, so results are those of the Cranelift emitter. The text holds no address, so that it can key a cache.
 
 mod arithmetic;
 mod control;

@@ -1,7 +1,7 @@
 //! The state of one function's text, and the forms in which it holds a value.
 //!
-//! A uniform or strided value is a scalar, and a varying one a vector of the whole batch. Without mask registers, a mask
-//! is held as 32-bit lanes, since LLVM would otherwise pack it into bytes wherever it leaves a block.
+//! A uniform or strided value is a scalar, and a varying one a vector of the whole batch. Without mask registers, a
+//! mask is held as 32-bit lanes, since LLVM would otherwise pack it into bytes wherever it leaves a block.
 
 use std::fmt::{self, Display, Write};
 use std::rc::Rc;

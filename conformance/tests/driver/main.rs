@@ -5,6 +5,7 @@ mod builtins;
 mod check;
 mod command;
 mod cts_runner;
+mod explain;
 #[macro_use]
 mod host;
 mod il;

@@ -187,7 +187,10 @@ impl Job {
                     Refusal::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),
                     Refusal::Options(_) | Refusal::Failed(_) => error!(self.stage.failure(), "{refusal}"),
                 })?;
-                Ok((output.log, output.binary, output.executable.map(load).transpose()?))
+                let executable = output.executable.map(load).transpose()?;
+                let explained = executable.as_deref().filter(|_| crate::settings::get().explain == Some(true));
+                let remarks = explained.map(super::explain::explain).transpose()?.unwrap_or_default();
+                Ok((output.log + &remarks, output.binary, executable))
             });
             let mut state = self.program.state.lock();
             for index in indices {

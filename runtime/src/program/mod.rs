@@ -4,6 +4,7 @@ mod build;
 mod built_in;
 mod compiler;
 mod executable;
+mod explain;
 mod il;
 mod lifetime;
 

@@ -1,0 +1,84 @@
+//! The third stage: memory layout, addresses, barriers and the loops over batches, for one width.
+
+use clift_ir::{Cfg, Func, Function, Location, Type};
+use cranelift_entity::PrimaryMap;
+
+use super::vectorize::{Vectorized, vectorize};
+use super::{KERNEL, Specialized, run};
+use crate::Kernel;
+use crate::analysis::bounds::Bounds;
+use crate::analysis::shapes::{Shape, Shapes, Sources};
+use crate::analysis::usage::Uses;
+use crate::explain::Remark;
+use crate::passes::batches::{self, Batching, Suspension};
+use crate::passes::calls::{self, Cells};
+use crate::passes::hoist::hoist;
+use crate::passes::simplify::simplify;
+use crate::passes::{addresses, barriers, coalesce, pack, sink, unmask, variables};
+use crate::plan::{Layout, Variant};
+use crate::region::Region;
+
+/// Functions that an emitter can take as they are.
+pub struct Lowered {
+    /// The first takes a `Context` and runs its task.
+    pub functions: PrimaryMap<Func, Function>,
+    pub width: u32,
+    /// Where the source branched on a varying value.
+    pub divergences: Vec<(Location, Remark)>,
+}
+
+impl Lowered {
+    pub fn shapes(&self, function: &Function, cfg: &Cfg) -> Shapes {
+        Shapes::new(function, cfg, Sources::lowered((self.width > 1).then_some(Layout::Rows)))
+    }
+}
+
+/// Gives the layout of a batch's frame too.
+pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, copy_budget: usize) -> (Lowered, Region) {
+    let Vectorized { mut functions, signatures, divergences } = vectorize(source, variant);
+    let Variant { layout, width, small_range, .. } = variant;
+    let (batching, sources) = (Batching { layout, width }, Sources::lowered((width > 1).then_some(layout)));
+    let uses = source.needs.uses;
+    let mut frame = Region::default();
+    let state = frame.cell(Type::I32, Shape::UNIFORM, width);
+    let cells = signatures.iter().map(|(id, it)| Cells::new(&functions[id], &it.params, it.result, &mut frame, width));
+    let cells: PrimaryMap<Func, _> = cells.collect();
+
+    // The kernel goes last, since it needs the size of the whole frame.
+    for (id, function) in functions.iter_mut().rev() {
+        let suspends = id == KERNEL && uses.intersects(Uses::SUSPENDING);
+        let place = |global| kernel.place(global);
+        run("place_variables", function, |f| variables::place_variables(f, &mut frame, width, &place));
+        if suspends && uses.contains(Uses::WAITING) {
+            let observing = |callee: Func| source.usages[signatures[callee].source].uses.contains(Uses::OBSERVING);
+            run("add_yields", function, |f| barriers::add_yields(f, &observing));
+        }
+        run("lower_calls", function, |f| calls::lower_calls(f, &cells));
+        if id != KERNEL {
+            run("lower_callee", function, |f| calls::lower_callee(f, &cells[id]));
+        }
+        if width > 1 {
+            run("copy_for_all_lanes", function, |f| unmask::copy_for_all_lanes(f, sources, width, copy_budget));
+            run("pack_narrow_accesses", function, pack::pack_narrow_accesses);
+        }
+        run("hoist", function, hoist);
+        run("lower_addresses", function, |f| addresses::lower_addresses(f, sources, Bounds { small_range }));
+        run("simplify", function, simplify);
+        run("coalesce", function, |f| coalesce::coalesce(f, sources));
+        if suspends {
+            run("cut_at_barriers", function, |f| barriers::cut_at_barriers(f, sources, &mut frame, width));
+        }
+        if id == KERNEL {
+            let suspension = Suspension { state, frame_size: frame.stride(), yields: uses.contains(Uses::WAITING) };
+            let suspension = suspends.then_some(suspension);
+            run("wrap_kernel", function, |f| batches::wrap_kernel(f, batching, &source.bindings, suspension));
+        } else {
+            run("wrap_callee", function, |f| batches::wrap_callee(f, batching));
+        }
+        run("simplify", function, simplify);
+        run("hoist", function, hoist);
+        run("simplify", function, simplify);
+        run("sink", function, sink::sink);
+    }
+    (Lowered { functions, width, divergences }, frame)
+}

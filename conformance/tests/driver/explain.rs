@@ -1,0 +1,40 @@
+//! `clift explain`.
+
+use crate::command::{clift, outcome};
+
+const SOURCE: &str = "\
+kernel void lookup(global float *out, global const int *index, global const float *table, global int *count) {
+    int i = get_global_id(0);
+    float x = table[index[i]];
+    if (x < 0)
+        atomic_inc(count);
+    for (int round = 0; round < 50; round++) x = x * x + 0.5f * x;
+    out[i] = x;
+}
+kernel void columns(global float *out, int n) {
+    out[get_global_id(0) * n + get_global_id(1)] = 1;
+}
+kernel void lock(volatile global int *taken) {
+    while (atomic_xchg(taken, 1)) {}
+    *taken = 0;
+}
+";
+
+#[test]
+fn explain_gives_each_kernel_its_lanes_and_each_slow_line_its_reason() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.cl"), SOURCE).unwrap();
+    let outcome = outcome(clift().args(["explain", "k.cl"]).env("CLIFT_TIER", "cranelift").current_dir(&folder));
+    outcome.assert_success();
+    let expected = "\
+kernel `lookup`: 16 lanes along dimension 0
+k.cl:3:15: remark: gathers: the lanes do not load from neighbouring addresses
+k.cl:4:11: remark: diverges: each arm runs under a mask
+k.cl:5:9: remark: runs lane by lane
+kernel `columns`: 16 lanes along dimension 1
+kernel `lock`: one lane, as a loop may wait for another work-item
+k.cl:13:5: remark: diverges: the loop runs until its last lane leaves
+k.cl:13:12: remark: runs lane by lane
+";
+    assert_eq!(outcome.stdout, expected);
+}
