@@ -229,6 +229,7 @@ pub extern "C" fn extension_function(name: In<c_char>) -> *const () {
         clReleaseCommandBufferKHR: command_buffer::release,
         clFinalizeCommandBufferKHR: command_buffer::finalize,
         clEnqueueCommandBufferKHR: command_buffer::enqueue,
+        clRemapCommandBufferKHR: command_buffer::remap,
         clGetCommandBufferInfoKHR: command_buffer::info,
         clCommandBarrierWithWaitListKHR: command_buffer::record::barrier,
         clCommandCopyBufferKHR: command_buffer::record::copy,

@@ -60,6 +60,7 @@ pub extern "C" fn info(
             CL_PLATFORM_EXTENSIONS => reply.joined(extensions.map(|(name, _)| name), " "),
             CL_PLATFORM_EXTENSIONS_WITH_VERSION => reply.versioned(extensions),
             CL_PLATFORM_HOST_TIMER_RESOLUTION => reply.value::<cl_ulong>(clock::resolution()),
+            CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR => reply.value(crate::command_buffer::PLATFORM_CAPABILITIES),
             CL_PLATFORM_SEMAPHORE_TYPES_KHR => reply.value(crate::semaphore::BINARY),
             CL_PLATFORM_ICD_SUFFIX_KHR => reply.text("CLIFT"),
             _ => reply.unknown(name),

@@ -107,7 +107,7 @@ pub extern "C" fn info(
         let used = |sizes: [u64; 3]| sizes.into_iter().take(range.dimensions as usize).map(|size| size as usize);
         match name {
             CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => {
-                reply.value(Handle::of_optional(buffer.as_ref().map(|it| it.queue())))
+                reply.value(Handle::of_optional(buffer.as_ref().map(|it| &it.queues()[dispatch.queue])))
             }
             CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR => reply.value(Handle::of_optional(buffer.as_ref())),
             CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR => reply.value::<cl_command_type>(CL_COMMAND_NDRANGE_KERNEL),

@@ -6,16 +6,16 @@ use clift_runtime::command_buffer::{ALL_FIELDS, CommandBuffer, Dispatch, Dispatc
 use crate::prelude::*;
 use crate::{image_transfer, launch, svm, transfer};
 
-/// Checks what all recording calls share, and gives the command buffer and the sync points to wait for.
+/// Checks what all recording calls share, and gives the command buffer, its queue's index and the sync points to wait for.
 fn open(
     buffer: Handle<CommandBuffer>,
     queue: Handle<Queue>,
     count: cl_uint,
     waits: &In<u32>,
-) -> Result<(Arc<CommandBuffer>, &[u32])> {
+) -> Result<(Arc<CommandBuffer>, usize, &[u32])> {
     let buffer = buffer.get()?;
-    ensure!(queue.is_null(), CL_INVALID_COMMAND_QUEUE, "command_queue is not null");
-    Ok((buffer, waits.list("sync_point_wait_list", count, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?))
+    let queue = buffer.index_of((!queue.is_null()).then(|| queue.get()).transpose()?.as_ref())?;
+    Ok((buffer, queue, waits.list("sync_point_wait_list", count, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?))
 }
 
 /// Defines entry points from the arguments that lie between those which all of them have.
@@ -32,10 +32,10 @@ macro_rules! recorders {
             mutable: Out<Handle<Dispatch>>,
         ) -> cl_int {
             boundary::call($function, buffer, || {
-                let (buffer, waits) = open(buffer, queue, count, &waits)?;
+                let (buffer, queue, waits) = open(buffer, queue, count, &waits)?;
                 ensure!(properties.get().unwrap_or(0) == 0, CL_INVALID_VALUE, "this command has no properties");
                 ensure!(mutable.is_null(), CL_INVALID_VALUE, "mutable_handle is not null");
-                point.set(buffer.record(waits, |queue| $build(queue, $($argument),*))?);
+                point.set(buffer.record(queue, waits, |queue| $build(queue, $($argument),*))?);
                 Ok(())
             })
         })+
@@ -98,10 +98,10 @@ pub extern "C" fn nd_range(
     mutable: Out<Handle<Dispatch>>,
 ) -> cl_int {
     boundary::call("clCommandNDRangeKernelKHR", buffer, || {
-        let (buffer, waits) = open(buffer, queue, count, &waits)?;
+        let (buffer, queue, waits) = open(buffer, queue, count, &waits)?;
         let (options, kernel) = (dispatch_options(properties)?, kernel.get()?);
         let range = launch::range(dimensions, offset, global, local)?;
-        let (recorded, dispatch) = buffer.record_launch(waits, kernel, range, options)?;
+        let (recorded, dispatch) = buffer.record_launch(queue, waits, kernel, range, options)?;
         point.set(recorded);
         if !mutable.is_null() {
             mutable.set(Handle::of(&dispatch));

@@ -1,14 +1,14 @@
-//! Recorded launches, and updates of their arguments and ranges.
+//! Recorded launches: updates of their arguments and ranges, and copies for other queues.
 
 use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
 
-use super::CommandBuffer;
+use super::{CommandBuffer, Recording, Step};
 use crate::command::Command;
 use crate::kernel::Range;
 use crate::process::Lock;
-use crate::{Context, Identity, Kernel, Object, Queue, Result, ensure};
+use crate::{Context, Identity, Kernel, Object, Queue, Result, ensure, error};
 
 pub const ALL_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
     | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
@@ -16,6 +16,7 @@ pub const ALL_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBA
     | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
     | CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
 
+#[derive(Clone)]
 pub struct DispatchOptions {
     /// The property list as the host gave it.
     pub properties: Vec<u64>,
@@ -30,6 +31,8 @@ pub struct Dispatch {
     /// The host's kernel object. Its arguments were copied at the time of recording.
     pub kernel: Arc<Kernel>,
     pub options: DispatchOptions,
+    /// Indices into the buffer's queues and steps.
+    pub queue: usize,
     index: usize,
     current: Lock<Draft>,
 }
@@ -61,6 +64,10 @@ impl Draft {
         Self { kernel: kernel.duplicate(), range }
     }
 
+    fn duplicate(&self) -> Self {
+        Self::new(&self.kernel, self.range)
+    }
+
     /// Gives nothing if arguments are missing and may still come.
     fn command(&self, queue: &Queue, may_lack_arguments: bool) -> Result<Option<Command>> {
         match self.kernel.launch(CL_COMMAND_NDRANGE_KERNEL, queue, self.range) {
@@ -81,6 +88,7 @@ impl CommandBuffer {
     /// Adds a launch, and gives its sync point too.
     pub fn record_launch(
         self: &Arc<Self>,
+        queue: usize,
         waits: &[u32],
         kernel: Arc<Kernel>,
         range: Range,
@@ -91,12 +99,50 @@ impl CommandBuffer {
         let countable = range.local.is_some() || !(options.fixed_groups || self.options.fixed_groups);
         ensure!(countable, CL_INVALID_VALUE, "local_work_size is null, but the number of work-groups is asserted");
         let draft = Draft::new(&kernel, range);
+        let dispatch = self.push_launch(&mut recording, queue, kernel, draft, options)?;
+        Ok((recording.steps.len() as u32, dispatch))
+    }
+
+    fn push_launch(
+        self: &Arc<Self>,
+        recording: &mut Recording,
+        queue: usize,
+        kernel: Arc<Kernel>,
+        draft: Draft,
+        options: DispatchOptions,
+    ) -> Result<Arc<Dispatch>> {
         let may_lack_arguments = self.options.mutable && options.updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR != 0;
-        let point = recording.push(draft.command(&self.queue, may_lack_arguments)?);
-        let (identity, buffer, index) = (Identity::default(), Arc::downgrade(self), point as usize - 1);
-        let dispatch = Arc::new(Dispatch { identity, buffer, kernel, options, index, current: Lock::new(draft) });
+        let index = recording.push(queue, draft.command(&self.queues[queue], may_lack_arguments)?) as usize - 1;
+        let (identity, buffer, current) = (Identity::default(), Arc::downgrade(self), Lock::new(draft));
+        let dispatch = Arc::new(Dispatch { identity, buffer, kernel, options, queue, index, current });
         recording.dispatches.push(dispatch.clone());
-        Ok((point, dispatch))
+        Ok(dispatch)
+    }
+
+    /// A copy for other queues, and its counterparts of some launches. With fewer queues, each takes over several.
+    pub fn remap(&self, queues: Vec<Arc<Queue>>, named: &[Arc<Dispatch>]) -> Result<(Arc<Self>, Vec<Arc<Dispatch>>)> {
+        let copy = Self::new(queues, self.options.clone())?;
+        copy.context().check_owns("command_buffer", self)?;
+        let (original, mut recording) = (self.recording.lock(), Recording::default());
+        let mut dispatches = original.dispatches.iter().peekable();
+        for (index, step) in original.steps.iter().enumerate() {
+            let queue = step.queue % copy.queues.len();
+            match dispatches.next_if(|dispatch| dispatch.index == index) {
+                Some(launch) => {
+                    let (kernel, draft) = (launch.kernel.clone(), launch.current.lock().duplicate());
+                    copy.push_launch(&mut recording, queue, kernel, draft, launch.options.clone())?;
+                }
+                None => Arc::make_mut(&mut recording.steps).push(Step { queue, ..step.clone() }),
+            }
+        }
+        let counterpart = |dispatch| {
+            let place = original.dispatches.iter().position(|other| Arc::ptr_eq(other, dispatch));
+            let place = place.ok_or_else(|| error!(CL_INVALID_VALUE, "a handle is not command_buffer's"))?;
+            Ok(recording.dispatches[place].clone())
+        };
+        let counterparts = named.iter().map(counterpart).collect::<Result<_>>()?;
+        *copy.recording.lock() = Recording { finalized: original.finalized, ..recording };
+        Ok((copy, counterparts))
     }
 
     pub fn check_updatable(&self) -> Result<()> {
@@ -114,20 +160,21 @@ impl CommandBuffer {
         for (dispatch, change) in changes {
             let ours = std::ptr::eq(dispatch.buffer.as_ptr(), self);
             ensure!(ours, CL_INVALID_MUTABLE_COMMAND_KHR, "a command is not command_buffer's");
-            let copy = |draft: &Draft| Draft::new(&draft.kernel, draft.range);
             let earlier = drafts.iter().rfind(|(other, ..)| Arc::ptr_eq(other, &dispatch));
-            let mut draft = earlier.map_or_else(|| copy(&dispatch.current.lock()), |(_, draft, _)| copy(draft));
+            let mut draft =
+                earlier.map_or_else(|| dispatch.current.lock().duplicate(), |(_, draft, _)| draft.duplicate());
             let was_uniform = is_uniform(draft.range);
             change(&mut draft)?;
-            let command = draft.command(&self.queue, recording.commands[dispatch.index].is_none())?;
+            let command =
+                draft.command(&self.queues[dispatch.queue], recording.steps[dispatch.index].command.is_none())?;
             let kept = was_uniform.is_none() || was_uniform == is_uniform(draft.range);
             ensure!(kept, CL_INVALID_OPERATION, "the update changes whether work-groups are uniform");
             drafts.push((dispatch, draft, command));
         }
-        let commands = Arc::make_mut(&mut recording.commands);
+        let steps = Arc::make_mut(&mut recording.steps);
         for (dispatch, draft, command) in drafts {
             *dispatch.current.lock() = draft;
-            replaced.push(std::mem::replace(&mut commands[dispatch.index], command.map(Arc::new)));
+            replaced.push(std::mem::replace(&mut steps[dispatch.index].command, command.map(Arc::new)));
         }
         Ok(())
     }

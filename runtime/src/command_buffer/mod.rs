@@ -12,9 +12,9 @@ use opencl_sys::*;
 
 use crate::command::{Command, Execution};
 use crate::process::Lock;
-use crate::{Context, Identity, Object, Queue, Result, ensure};
+use crate::{Context, Event, Identity, Object, Queue, Result, ensure, error};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BufferOptions {
     /// The property list as the host gave it.
     pub properties: Vec<u64>,
@@ -25,7 +25,8 @@ pub struct BufferOptions {
 
 pub struct CommandBuffer {
     identity: Identity,
-    queue: Arc<Queue>,
+    /// There is at least one.
+    queues: Vec<Arc<Queue>>,
     options: BufferOptions,
     recording: Lock<Recording>,
 }
@@ -33,9 +34,16 @@ pub struct CommandBuffer {
 #[derive(Default)]
 struct Recording {
     finalized: bool,
-    /// A launch is absent until all its arguments are set.
-    commands: Arc<Vec<Option<Arc<Command>>>>,
+    steps: Arc<Vec<Step>>,
     dispatches: Vec<Arc<Dispatch>>,
+}
+
+#[derive(Clone)]
+struct Step {
+    /// An index into the buffer's queues.
+    queue: usize,
+    /// A launch is absent until all its arguments are set.
+    command: Option<Arc<Command>>,
 }
 
 impl Object for CommandBuffer {
@@ -44,7 +52,7 @@ impl Object for CommandBuffer {
     }
 
     fn owner(&self) -> Option<&Context> {
-        Some(self.queue.context())
+        Some(self.context())
     }
 }
 
@@ -56,25 +64,43 @@ impl Recording {
 
     fn check_accepts(&self, waits: &[u32]) -> Result<()> {
         self.check_open()?;
-        let known = waits.iter().all(|&point| (1..=self.commands.len()).contains(&(point as usize)));
+        let known = waits.iter().all(|&point| (1..=self.steps.len()).contains(&(point as usize)));
         ensure!(known, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, "a sync point in the wait list is not command_buffer's");
         Ok(())
     }
 
     /// Gives the command's sync point, which is its number from one.
-    fn push(&mut self, command: Option<Command>) -> u32 {
-        Arc::make_mut(&mut self.commands).push(command.map(Arc::new));
-        self.commands.len() as u32
+    fn push(&mut self, queue: usize, command: Option<Command>) -> u32 {
+        Arc::make_mut(&mut self.steps).push(Step { queue, command: command.map(Arc::new) });
+        self.steps.len() as u32
     }
 }
 
 impl CommandBuffer {
-    pub fn new(queue: Arc<Queue>, options: BufferOptions) -> Arc<Self> {
-        Arc::new(Self { identity: Identity::default(), queue, options, recording: Lock::default() })
+    /// `queues` is not empty.
+    pub fn new(queues: Vec<Arc<Queue>>, options: BufferOptions) -> Result<Arc<Self>> {
+        queues.iter().try_for_each(|queue| queues[0].context().check_owns("a queue", &**queue))?;
+        queues[0].context().check_alive()?;
+        Ok(Arc::new(Self { identity: Identity::default(), queues, options, recording: Lock::default() }))
     }
 
-    pub fn queue(&self) -> &Arc<Queue> {
-        &self.queue
+    pub fn context(&self) -> &Arc<Context> {
+        self.queues[0].context()
+    }
+
+    pub fn queues(&self) -> &[Arc<Queue>] {
+        &self.queues
+    }
+
+    /// The index of the queue that a command is recorded to. It need not be named if there is only one.
+    pub fn index_of(&self, queue: Option<&Arc<Queue>>) -> Result<usize> {
+        let Some(queue) = queue else {
+            ensure!(self.queues.len() == 1, CL_INVALID_COMMAND_QUEUE, "command_queue is null, but there are several");
+            return Ok(0);
+        };
+        self.context().check_owns("command_queue", &**queue)?;
+        let index = self.queues.iter().position(|other| Arc::ptr_eq(other, queue));
+        index.ok_or_else(|| error!(CL_INVALID_COMMAND_QUEUE, "command_queue is not one of command_buffer's"))
     }
 
     pub fn options(&self) -> &BufferOptions {
@@ -85,16 +111,16 @@ impl CommandBuffer {
         let recording = self.recording.lock();
         match recording.finalized {
             false => CL_COMMAND_BUFFER_STATE_RECORDING_KHR,
-            true if recording.commands.iter().all(Option::is_some) => CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR,
+            true if recording.steps.iter().all(|step| step.command.is_some()) => CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR,
             true => CL_COMMAND_BUFFER_STATE_FINALIZED_KHR,
         }
     }
 
     /// Adds the command that `build` makes, and gives its sync point.
-    pub fn record(&self, waits: &[u32], build: impl FnOnce(&Queue) -> Result<Command>) -> Result<u32> {
+    pub fn record(&self, queue: usize, waits: &[u32], build: impl FnOnce(&Queue) -> Result<Command>) -> Result<u32> {
         let mut recording = self.recording.lock();
         recording.check_accepts(waits)?;
-        Ok(recording.push(Some(build(&self.queue)?)))
+        Ok(recording.push(queue, Some(build(&self.queues[queue])?)))
     }
 
     pub fn finalize(&self) -> Result<()> {
@@ -104,19 +130,33 @@ impl CommandBuffer {
         Ok(())
     }
 
-    /// One run of the commands as they are now.
-    pub fn command_for(&self, queue: &Queue) -> Result<Command> {
-        queue.context().check_owns("command_buffer", self)?;
-        let same_device = Arc::ptr_eq(queue.device(), self.queue.device());
-        ensure!(same_device, CL_INVALID_DEVICE, "command_buffer was recorded for another device than the queue's");
+    /// Enqueues one run of the commands as they are now, with these queues in the place of the buffer's own.
+    ///
+    /// The run is a command of the first queue. Markers give it its place in the order of the others.
+    pub fn enqueue(&self, queues: Vec<Arc<Queue>>, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let (given, needed) = (queues.len(), self.queues.len());
+        ensure!(given == needed, CL_INVALID_VALUE, "num_queues is {given}, but command_buffer has {needed}");
+        for (queue, own) in queues.iter().zip(&self.queues) {
+            self.context().check_owns("a queue", &**queue)?;
+            let same_device = Arc::ptr_eq(queue.device(), own.device());
+            ensure!(same_device, CL_INVALID_DEVICE, "a queue is on another device than the one that it replaces");
+        }
         let ready = self.state() == CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
         ensure!(ready, CL_INVALID_OPERATION, "command_buffer is not finalized, or a kernel in it lacks an argument");
-        let commands = self.recording.lock().commands.clone();
-        Ok(Command::call(CL_COMMAND_COMMAND_BUFFER_KHR, move |execution| {
-            commands.iter().flatten().filter_map(|command| command.work.as_ref()).try_for_each(|work| {
+
+        let (steps, runners) = (self.recording.lock().steps.clone(), queues.clone());
+        let run = Command::call(CL_COMMAND_COMMAND_BUFFER_KHR, move |execution| {
+            steps.iter().try_for_each(|Step { queue, command }| {
                 execution.queue.context().check_alive()?;
-                work.run(&Execution::on(execution.queue))
+                let work = command.as_ref().and_then(|command| command.work.as_ref());
+                work.map_or(Ok(()), |work| work.run(&Execution::on(&runners[*queue])))
             })
-        }))
+        });
+        let mark =
+            |queue: &Arc<Queue>, waits: &[_]| queue.enqueue(Command::empty(CL_COMMAND_COMMAND_BUFFER_KHR), waits);
+        let starts = queues[1..].iter().map(|queue| mark(queue, &[]));
+        let event = queues[0].enqueue(run, &waits.iter().cloned().chain(starts).collect::<Vec<_>>());
+        queues[1..].iter().for_each(|queue| _ = mark(queue, std::slice::from_ref(&event)));
+        Ok(event)
     }
 }

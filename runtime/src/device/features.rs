@@ -22,6 +22,7 @@ const DEVICE_EXTENSIONS: &[Versioned] = &[
     ("cl_intel_device_partition_by_names", V1),
     ("cl_intel_unified_shared_memory", make_version(1, 1, 0)),
     ("cl_khr_command_buffer", make_version(0, 9, 8)),
+    ("cl_khr_command_buffer_multi_device", make_version(0, 9, 2)),
     ("cl_khr_command_buffer_mutable_dispatch", make_version(0, 9, 5)),
     ("cl_khr_create_command_queue", V1),
     ("cl_khr_device_uuid", V1),

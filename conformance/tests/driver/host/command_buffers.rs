@@ -10,7 +10,8 @@ const ADD: &str = "kernel void k(global int *p, int n) { p[get_global_id(0)] += 
 
 type Sizes = *const usize;
 
-struct Recorded(Raw);
+/// A command buffer, and the queue that launches are recorded to if they name one.
+struct Recorded(Raw, Raw);
 
 /// `cl_mutable_dispatch_arg_khr`.
 #[repr(C)]
@@ -22,8 +23,13 @@ struct Config(Raw, [cl_uint; 4], [*const Argument; 3], [Sizes; 3]);
 
 impl Recorded {
     fn new(cl: &Cl, flags: u64) -> Self {
+        Self::on(&[cl.queue()], flags)
+    }
+
+    fn on(queues: &[Raw], flags: u64) -> Self {
         let create = extension!(clCreateCommandBufferKHR(cl_uint, Waits, *const u64, *mut cl_int) -> Raw);
-        Self(make!(create(1, &cl.queue(), [CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0].as_ptr())).unwrap())
+        let properties = [CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0];
+        Self(make!(create(queues.len() as cl_uint, queues.as_ptr(), properties.as_ptr())).unwrap(), null_mut())
     }
 
     fn launch(&self, kernel: &Kernel, items: usize, waits: &[u32]) -> Result<Raw, cl_int> {
@@ -46,7 +52,7 @@ impl Recorded {
         let (mut command, none) = (null_mut(), null_mut());
         let (count, waits) = (waits.len() as cl_uint, if waits.is_empty() { null() } else { waits.as_ptr() });
         let raw = kernel.raw();
-        match call!(record(self.0, none, none, raw, 1, null(), &items, null(), count, waits, &mut 0, &mut command)) {
+        match call!(record(self.0, self.1, none, raw, 1, null(), &items, null(), count, waits, &mut 0, &mut command)) {
             CL_SUCCESS => Ok(command),
             code => Err(code),
         }
@@ -174,4 +180,44 @@ fn calls_that_do_not_suit_a_command_buffers_state_are_refused() {
     let other = Recorded::new(&cl, CL_COMMAND_BUFFER_MUTABLE_KHR);
     check(other.finalize());
     assert_eq!(other.update(&[(command, 1, 1, 1)]), CL_INVALID_MUTABLE_COMMAND_KHR);
+}
+
+#[test]
+fn a_run_keeps_its_place_in_several_queues_and_a_remapped_copy_stands_alone() {
+    let remap =
+        extension!(clRemapCommandBufferKHR(Raw, cl_bool, cl_uint, Waits, cl_uint, Waits, Done, *mut cl_int) -> Raw);
+    let first = Cl::new();
+    let (second, gate) = (first.with_queue(0), user_event(&first));
+    let (numbers, kernel) = (second.zeroed::<i32>(2), first.kernel(ADD));
+    let mut recorded = Recorded::on(&[first.queue(), second.queue()], CL_COMMAND_BUFFER_MUTABLE_KHR);
+    kernel.set_args(&[&numbers, &1]);
+    assert_eq!(recorded.launch(&kernel, 1, &[]), Err(CL_INVALID_COMMAND_QUEUE));
+    let [_, command] = [(&first, 1), (&second, 2)].map(|(cl, items)| {
+        recorded.1 = cl.queue();
+        recorded.launch(&kernel, items, &[]).unwrap()
+    });
+    check(recorded.finalize());
+    check(call!(clEnqueueFillBuffer(
+        second.queue(),
+        numbers.raw(),
+        [10i32].as_ptr().cast(),
+        4,
+        0,
+        8,
+        1,
+        &gate.raw(),
+        null_mut()
+    )));
+    check(recorded.enqueue());
+    check(call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE)));
+    assert_eq!(numbers.read(), [12, 11]);
+
+    let mut counterpart = null_mut();
+    let mut copy = |automatic| make!(remap(recorded.0, automatic, 1, &second.queue(), 1, &command, &mut counterpart));
+    assert_eq!(copy(CL_FALSE), Err(CL_INVALID_VALUE));
+    let copy = Recorded(copy(CL_TRUE).unwrap(), null_mut());
+    check(copy.update(&[(counterpart, 1, 100, 2)]));
+    check(copy.enqueue());
+    check(recorded.enqueue());
+    assert_eq!(numbers.read(), [115, 112]);
 }
