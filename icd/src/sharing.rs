@@ -4,15 +4,18 @@
 
 use crate::prelude::*;
 
-/// No context is ever made from another API's.
-pub extern "C" fn refuse() -> cl_int {
-    boundary::call("sharing with a graphics API", Handle::NONE, || bail!(CL_INVALID_OPERATION, "it is not supported"))
+/// The error for OpenGL's objects: no context is ever made from one of its own.
+pub const NO_GL: cl_int = CL_INVALID_CONTEXT;
+pub const OTHER: cl_int = CL_INVALID_OPERATION;
+
+pub extern "C" fn refuse<const CODE: cl_int>() -> cl_int {
+    boundary::call("sharing with a graphics API", Handle::NONE, || bail!(CODE, "it is not supported"))
 }
 
 macro_rules! refusals {
     ($($name:ident($($ignored:ident)+))+) => {
-        $(pub extern "C" fn $name($($ignored: usize,)+ status: Out<cl_int>) -> usize {
-            status.set(refuse());
+        $(pub extern "C" fn $name<const CODE: cl_int>($($ignored: usize,)+ status: Out<cl_int>) -> usize {
+            status.set(refuse::<CODE>());
             0
         })+
     };

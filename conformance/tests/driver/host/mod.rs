@@ -44,6 +44,7 @@ mod limits;
 mod memory;
 mod pipes;
 mod programs;
+mod registry;
 mod semaphores;
 mod unified_memory;
 
