@@ -34,7 +34,7 @@ const IDLE_LINK_FLAGS: &[&str] = &[
     "-g",
 ];
 
-const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021"];
+const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1", "CLC++", "CLC++1.0", "CLC++2021"];
 const DEFAULT_STANDARD: &str = "CL1.2";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

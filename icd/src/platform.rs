@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 pub const NAME: &str = "Clift";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 Clift ", env!("CARGO_PKG_VERSION"));
+pub const VERSION: &str = concat!("OpenCL 3.1 Clift ", env!("CARGO_PKG_VERSION"));
 
 /// To the loader, a platform is the address of a pointer to the dispatch table.
 static PLATFORM: &Table = &TABLE;

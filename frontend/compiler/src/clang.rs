@@ -121,7 +121,8 @@ impl Source<'_> {
     fn arguments(&self) -> Vec<CString> {
         let Self { options, target, .. } = self;
         let mut words: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
-        words.push(format!("-cl-std={}", options.standard));
+        // Clang lacks OpenCL C 3.1, which only makes mandatory some builtins that 3.0 has as extensions.
+        words.push(format!("-cl-std={}", options.standard.replace("CL3.1", "CL3.0")));
         words.push(target.extensions.iter().fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
         words.push(format!("-D__OPENCL_VERSION__={}", target.version));
         words.push(format!("-include{PRELUDE_NAME}"));
@@ -162,7 +163,12 @@ impl Source<'_> {
         if self.target.fast_fma {
             text += "#define FP_FAST_FMAF 1\n#ifdef cl_khr_fp64\n#define FP_FAST_FMA 1\n#endif\n";
         }
-        text + BASE_HEADER + clift_builtins::OVERRIDES
+        text = text + BASE_HEADER + clift_builtins::OVERRIDES + "#define CL_VERSION_3_1 310\n";
+        if standard == "CL3.1" {
+            // This comes last, since clang's header knows the versions by their exact numbers.
+            text += "#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ 310\n";
+        }
+        text
     }
 }
 

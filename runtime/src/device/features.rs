@@ -9,7 +9,7 @@ pub type Versioned = (&'static str, cl_version);
 const V1: cl_version = make_version(1, 0, 0);
 const V3: cl_version = make_version(3, 0, 0);
 
-pub const VERSION: cl_version = V3;
+pub const VERSION: cl_version = make_version(3, 1, 0);
 
 /// Extensions of the platform, which are also the device's.
 pub const PLATFORM_EXTENSIONS: &[Versioned] = &[("cl_khr_icd", V1), ("cl_khr_extended_versioning", V1)];
@@ -78,7 +78,7 @@ const DEVICE_EXTENSIONS: &[Versioned] = &[
     ("cl_khr_work_group_uniform_arithmetic", V1),
 ];
 
-/// The optional features of OpenCL C 3.0.
+/// The optional features of OpenCL C 3.0 and later.
 const C_FEATURES: &[&str] = &[
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
@@ -123,6 +123,7 @@ pub const C_VERSIONS: &[Versioned] = &[
     ("OpenCL C", make_version(1, 2, 0)),
     ("OpenCL C", make_version(2, 0, 0)),
     ("OpenCL C", V3),
+    ("OpenCL C", VERSION),
 ];
 
 pub fn extensions() -> impl Iterator<Item = Versioned> {
@@ -140,7 +141,7 @@ pub fn has(wanted: &str) -> bool {
 
 pub(crate) fn compiler_target() -> clift_frontend::Target {
     clift_frontend::Target {
-        version: 300,
+        version: 310,
         extensions: extensions().chain(c_features()).map(|(name, _)| name.into()).collect(),
         max_global_variable_size: limits::GLOBAL_VARIABLE as u64,
         fast_fma: machine::has_fma(),

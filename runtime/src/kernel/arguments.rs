@@ -66,7 +66,6 @@ impl Kernel {
     }
 
     pub fn set_local(&self, index: usize, size: usize) -> Result<()> {
-        ensure!(size > 0, CL_INVALID_ARG_SIZE, "arg_size is zero for {}", self.describe(index));
         self.bind(index, Binding::plain(Value::Local(size as u64)));
         Ok(())
     }

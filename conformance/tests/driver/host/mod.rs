@@ -47,6 +47,7 @@ mod programs;
 mod registry;
 mod semaphores;
 mod unified_memory;
+mod version_3_1;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;

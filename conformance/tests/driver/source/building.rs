@@ -19,7 +19,7 @@ fn the_predefined_macros_follow_the_options_and_the_device() {
         let source = "#ifdef __OPENCL_C_VERSION__\n#define N __OPENCL_C_VERSION__\n#else\n#define N 100\n#endif\n";
         assert_eq!(run(format!("{source}{WRITE_N}"), &format!("-cl-std=CL{standard}")), version);
     }
-    assert_eq!(run(WRITE_N, "-DN=__OPENCL_VERSION__+__IMAGE_SUPPORT__+cl_khr_fp64"), 302);
+    assert_eq!(run(WRITE_N, "-DN=__OPENCL_VERSION__+__IMAGE_SUPPORT__+cl_khr_fp64"), 312);
     assert_eq!(run(WRITE_N, "-DN=__FAST_RELAXED_MATH__ -cl-fast-relaxed-math"), 1);
     assert_eq!(run(WRITE_N, "-DN=__opencl_c_generic_address_space -cl-std=CL3.0"), 1);
     assert_mentions(&failure(WRITE_N, "-DN=cl_khr_gl_msaa_sharing"), "undeclared");
