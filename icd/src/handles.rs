@@ -2,7 +2,8 @@
 //!
 //! The loader reads the dispatch table through a handle before we see it, so even a released one must be readable. A
 //! slot names its object for as long as that lives, since queries return objects that the host has released, and is
-//! reused only after many others. OpenCL's reference count is the slot's; while it is not zero, the slot holds one `Arc`.
+//! reused only after many others. OpenCL's reference count is the slot's; while it is not zero, the slot holds one
+//! `Arc`.
 
 use std::any::Any;
 use std::collections::VecDeque;

@@ -211,8 +211,8 @@ impl Event {
 
     /// Whether a thread that waits for this event may run `other`.
     ///
-    /// It must be waiting for `other` anyway, since a kernel may spin until this very thread sets a flag. A sub-device's
-    /// work stays on its own cores, and a native kernel may expect a thread and a stack of its own.
+    /// It must be waiting for `other` anyway, since a kernel may spin until this very thread sets a flag. A
+    /// sub-device's work stays on its own cores, and a native kernel may expect a thread and a stack of its own.
     fn lets_waiter_run(&self, other: &Event) -> bool {
         let (Some(queue), Some(its_queue)) = (&self.queue, &other.queue) else { return false };
         Arc::ptr_eq(queue, its_queue)

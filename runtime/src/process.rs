@@ -110,7 +110,8 @@ impl Bell {
     }
 }
 
-/// Starts a thread on the given CPUs, or on this thread's if none is given. It takes none of the signals that the host sends to the process.
+/// Starts a thread on the given CPUs, or on this thread's if none is given. It takes none of the signals that the host
+/// sends to the process.
 pub(crate) fn spawn(name: &str, cpus: &[usize], body: impl FnOnce() + Send + 'static) -> io::Result<()> {
     /// Native kernels and callbacks get what a C program's threads have.
     const STACK_SIZE: usize = 8 << 20;

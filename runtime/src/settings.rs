@@ -53,7 +53,8 @@ settings! {
     /// Where built programs are kept.
     cache_dir: PathBuf = "CLIFT_CACHE_DIR", "a folder", folder;
     /// The most bytes of built programs to keep.
-    cache_size: u64 = "CLIFT_CACHE_SIZE", "a number of megabytes", |text| text.parse::<u64>().ok()?.checked_mul(1 << 20);
+    cache_size: u64 = "CLIFT_CACHE_SIZE", "a number of megabytes",
+        |text| text.parse::<u64>().ok()?.checked_mul(1 << 20);
     /// A folder that gets the intermediate code of each build.
     dump_dir: PathBuf = "CLIFT_DUMP_DIR", "a folder", folder;
     /// How long one launch may run.

@@ -53,7 +53,8 @@ impl Workspace {
         result
     }
 
-    /// Runs a launch's tasks until they run out or one faults. Checking mode gets `shadow_size` zeros before the scratch.
+    /// Runs a launch's tasks until they run out or one faults. Checking mode gets `shadow_size` zeros before the
+    /// scratch.
     ///
     /// # Safety
     /// The launch's arguments are valid, and `shadow_size` keeps the scratch aligned.

@@ -5,8 +5,8 @@ use std::ffi::c_void;
 
 use libc::{REG_RIP, REG_RSP, ucontext_t};
 
-/// Calls `body(data)` on another stack, in the default floating-point mode. `resume_point` gets what [`resume`] needs to
-/// make this call return early.
+/// Calls `body(data)` on another stack, in the default floating-point mode. `resume_point` gets what [`resume`] needs
+/// to make this call return early.
 ///
 /// # Safety
 /// `stack_top` is the 16-byte aligned end of an unused stack.

@@ -47,7 +47,8 @@ impl MemFlags {
         Ok(())
     }
 
-    /// The flags of an object that shares its parent's memory. It may narrow the parent's rights, and inherits the rest.
+    /// The flags of an object that shares its parent's memory. It may narrow the parent's rights, and inherits the
+    /// rest.
     pub fn inherit(self, parent: Self) -> Result<Self> {
         let placement = self & Self::PLACEMENT;
         ensure!(placement.is_empty(), CL_INVALID_VALUE, "flags has {}, which the parent decides", placement.names());

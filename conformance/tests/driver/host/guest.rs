@@ -81,7 +81,8 @@ fn the_hosts_own_faults_reach_its_handler_or_end_it() {
     let fault_after_a_kernel = |handler: usize| {
         forbid_core_dumps();
         let page = forbidden_page();
-        // SAFETY: the handler has the signature that its flags say, and the write either is repaired or ends the process.
+        // SAFETY: the handler has the signature that its flags say, and the write either is repaired or ends the
+        // process.
         unsafe {
             let action = libc::sigaction { sa_sigaction: handler, sa_flags: libc::SA_SIGINFO, ..mem::zeroed() };
             libc::sigaction(libc::SIGSEGV, &action, null_mut());

@@ -28,8 +28,9 @@ macro_rules! extension {
         let name = concat!(stringify!($name), "\0").as_ptr().cast();
         let address = call!(clGetExtensionFunctionAddressForPlatform(clift_conformance::platform(), name));
         assert!(!address.is_null(), "{} is missing", stringify!($name));
+        type Function = unsafe extern "C" fn($($parameter),*) -> $result;
         // SAFETY: this is the signature that the extension specifies.
-        unsafe { std::mem::transmute::<*mut std::ffi::c_void, unsafe extern "C" fn($($parameter),*) -> $result>(address) }
+        unsafe { std::mem::transmute::<*mut std::ffi::c_void, Function>(address) }
     }};
 }
 

@@ -119,7 +119,8 @@ fn group_queries_follow_the_source_and_the_arguments() {
 fn the_suggested_local_size_and_the_sub_group_queries_describe_the_launch() {
     let cl = Cl::new();
     let source = "kernel void k(global ulong *p) {
-        p[0] = get_local_size(0), p[1] = get_local_size(1), p[2] = get_max_sub_group_size(), p[3] = get_num_sub_groups();
+        p[0] = get_local_size(0), p[1] = get_local_size(1);
+        p[2] = get_max_sub_group_size(), p[3] = get_num_sub_groups();
     }";
     let (seen, kernel) =
         (cl.zeroed::<usize>(4), cl.build(source, "-cl-std=CL3.0 -cl-uniform-work-group-size").only_kernel());
