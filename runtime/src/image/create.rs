@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
-use super::descriptor::Descriptor;
+use super::descriptor::{Descriptor, MOST_LEVELS};
 use super::{Format, Image, ImageType, Level};
 use crate::command::{self, Place};
 use crate::device::limits::{self, BASE_ALIGNMENT};
@@ -62,6 +62,7 @@ impl ImageRequest {
         let size = ty.size_in(&self.desc)?;
         let mut pitches = self.desc.pitches;
         let count = self.desc.num_mip_levels as usize;
+        ensure!(count <= MOST_LEVELS, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels is {count}, above {MOST_LEVELS}");
         if self.host == 0 && self.parent.is_none() {
             ensure!(pitches == [0, 0], CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given, but host_ptr is null");
         } else {

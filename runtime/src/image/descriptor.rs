@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::{Format, ImageType, Level, format};
 use crate::device::limits::IMAGE_2D;
 
-const MOST_LEVELS: usize = IMAGE_2D.ilog2() as usize + 1;
+pub(super) const MOST_LEVELS: usize = IMAGE_2D.ilog2() as usize + 1;
 
 static FROM_SRGB: LazyLock<[f32; 256]> =
     LazyLock::new(|| array::from_fn(|i| format::from_srgb(i as f64 / 255.0) as f32));

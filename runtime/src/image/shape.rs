@@ -93,13 +93,10 @@ impl Level {
         Ok(Self { size, pitch: [pixel_size, pitch_y, pitch_z], offset: 0, end, row_pitch, slice_pitch })
     }
 
-    /// The level of half the size, which follows this one in memory.
+    /// The level of half the size, or of one pixel, which follows this one in memory.
     pub(super) fn next(&self, ty: ImageType) -> Result<Self> {
         let mut size = self.size;
-        let spatial = &mut size[..ty.dimensions];
-        let halves = spatial.iter().any(|&size| size > 1);
-        ensure!(halves, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels is more than the image's size allows");
-        spatial.iter_mut().for_each(|size| *size = (*size / 2).max(1));
+        size[..ty.dimensions].iter_mut().for_each(|size| *size = (*size / 2).max(1));
         let level = Self::new(ty, size, self.pitch[0], [0, 0])?;
         Ok(Self { offset: self.end, end: self.end + level.end, ..level })
     }

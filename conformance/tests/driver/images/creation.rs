@@ -28,7 +28,7 @@ fn bad_descriptions_get_the_specified_errors() {
         (cl_image_desc { image_type: CL_MEM_OBJECT_BUFFER, ..flat }, CL_INVALID_IMAGE_DESCRIPTOR),
         (cl_image_desc { image_height: 0, ..flat }, CL_INVALID_IMAGE_SIZE),
         (cl_image_desc { image_row_pitch: 16, ..flat }, CL_INVALID_IMAGE_DESCRIPTOR),
-        (cl_image_desc { num_mip_levels: 4, ..flat }, CL_INVALID_IMAGE_DESCRIPTOR),
+        (cl_image_desc { num_mip_levels: 17, ..flat }, CL_INVALID_IMAGE_DESCRIPTOR),
         (cl_image_desc { num_samples: 1, ..flat }, CL_INVALID_IMAGE_DESCRIPTOR),
         (cl_image_desc { buffer: buffer.raw(), ..flat }, CL_INVALID_IMAGE_SIZE),
         (cl_image_desc { buffer: buffer.raw(), ..solid }, CL_INVALID_IMAGE_DESCRIPTOR),

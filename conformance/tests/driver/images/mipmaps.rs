@@ -37,6 +37,14 @@ fn each_level_has_pixels_of_its_own() {
 }
 
 #[test]
+fn levels_go_on_at_one_pixel() {
+    let cl = Cl::new();
+    let image = blank(&cl, &R_UINT, &cl_image_desc { num_mip_levels: 16, ..FLAT.desc([2, 1, 1]) });
+    (0..16).for_each(|lod| check(try_fill(&cl, &image, [lod as u32; 4], &[0, 0, lod], [1; 3])));
+    (0..16).for_each(|lod| assert_eq!(read::<u32>(&cl, &image, &[0, 0, lod], [1; 3]), [lod as u32]));
+}
+
+#[test]
 fn the_sampler_bounds_and_blends_the_level_of_detail() {
     let cl = Cl::new();
     let image = blank(&cl, &R_FLOAT, &cl_image_desc { num_mip_levels: 4, ..FLAT.desc([16, 8, 1]) });
