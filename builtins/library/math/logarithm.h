@@ -26,7 +26,7 @@ HELPER Wide wide_log(real x) {
     real factor = TWO_THIRDS + POLYNOMIAL(square.high, LOG_WIDE_TERMS);
     real high = cube.high * factor + head.high;
     real dropped = cube.high * factor + (head.high - high);
-    return (Wide){high, dropped + head.low + (parts.exponent * LN2_2 + low)};
+    return (Wide){high, dropped + (head.low + (parts.exponent * LN2_2 + low))};
 }
 
 // log(1 + x) + octaves * log(2).

@@ -58,10 +58,10 @@ HELPER bool is_finite(real x) { return magnitude(x) <= GREATEST; }
 HELPER real polynomial(real x, constant real *terms, int count) {
     int next = count - 1;
     real sum = terms[next--];
-    if (count > 8) {
+    if (count > 7) {
         real square = x * x, other = terms[next--];
 #pragma unroll
-        for (; next > 2; next -= 2) {
+        for (; next > 1; next -= 2) {
             sum = sum * square + terms[next];
             other = other * square + terms[next - 1];
         }

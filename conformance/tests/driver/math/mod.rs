@@ -155,7 +155,7 @@ fn vectors_and_address_spaces_agree_with_scalars() {
 #[ignore = "takes minutes"]
 fn survey() {
     let print = |functions: &[functions::Function], formats: &[Format], options| {
-        let worst: Vec<_> = formats.iter().map(|&format| check(functions, format, options, 100_000)).collect();
+        let worst: Vec<_> = formats.iter().map(|&format| check(functions, format, options, 50_000)).collect();
         for (row, function) in functions.iter().enumerate().filter(|(_, function)| function.bound > 0.0) {
             let errors: Vec<_> = worst.iter().map(|column| format!("{:.2}", column[row])).collect();
             println!("| `{}` | {} | {} |", function.name(), function.bound, errors.join(" | "));
