@@ -40,10 +40,6 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn name(&self) -> &'static str {
-        self.call.split_once('(').map_or(self.call, |(name, _)| name)
-    }
-
     fn with_floor(self, floor: f64) -> Self {
         Self { floor, ..self }
     }

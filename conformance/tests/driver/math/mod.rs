@@ -150,7 +150,7 @@ fn vectors_and_address_spaces_agree_with_scalars() {
     }
 }
 
-/// Prints the rows of the tables in docs/math.md.
+/// Prints the errors for the tables in docs/math.md.
 #[test]
 #[ignore = "takes minutes"]
 fn survey() {
@@ -158,7 +158,7 @@ fn survey() {
         let worst: Vec<_> = formats.iter().map(|&format| check(functions, format, options, 50_000)).collect();
         for (row, function) in functions.iter().enumerate().filter(|(_, function)| function.bound > 0.0) {
             let errors: Vec<_> = worst.iter().map(|column| format!("{:.2}", column[row])).collect();
-            println!("| `{}` | {} | {} |", function.name(), function.bound, errors.join(" | "));
+            println!("| `{}` | {} | {} |", function.call, function.bound, errors.join(" | "));
         }
     };
     print(&approximate(), &[FLOAT, DOUBLE, HALF], "");
