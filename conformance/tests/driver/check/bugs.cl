@@ -1,7 +1,7 @@
 // Kernels for checking mode. A line with a bug, or with either side of a race, ends in a comment that names its kinds.
 // A kind in brackets need not be reported. A kernel with no such line is correct.
 //
-// Each runs with 64 work-items in groups of 32. `out`, `in` and `table` hold the numbers 0 to 63, and `in` is read-only.
+// Each runs with 64 work-items in groups of 32. `out`, `in` and `table` hold the numbers 0 to 63; `in` is read-only.
 // `fresh` has 64 elements that were never written, `shared` has 32, `nothing` is null, and `one` is 1.
 #define KERNEL(name) kernel void name(global int *out, global int *in, global int *fresh, constant int *table, \
                                       local int *shared, global int *nothing, int one)
