@@ -11,6 +11,7 @@ pub mod division;
 pub mod expand;
 mod fold;
 pub mod hoist;
+pub mod inductions;
 pub mod inline;
 pub mod linearize;
 pub mod normalize;

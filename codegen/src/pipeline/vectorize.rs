@@ -10,7 +10,7 @@ use crate::analysis::shapes::{Shape, Shapes, Sources};
 use crate::analysis::usage::Uses;
 use crate::explain::{self, Remark};
 use crate::passes::simplify::simplify;
-use crate::passes::{bind, compares, division, linearize};
+use crate::passes::{bind, compares, division, inductions, linearize};
 use crate::plan::Variant;
 
 /// How many copies of a function are made for different shapes of arguments, before one copy serves all.
@@ -52,6 +52,7 @@ pub fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
         }
         let sources = Sources { layout, params: &signature.params, diverges: &diverges, hopeful: false };
         let bounds = Bounds { small_range: variant.small_range };
+        run("rebase_pointers", &mut function, |f| inductions::rebase_pointers(f, sources));
         run("narrow_compares", &mut function, |f| compares::narrow_compares(f, sources, bounds));
         run("lower_divisions", &mut function, |f| division::lower_divisions(f, sources));
         if layout.is_some() {

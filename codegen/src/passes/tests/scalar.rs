@@ -9,6 +9,7 @@ use crate::passes::compares::narrow_compares;
 use crate::passes::division::lower_divisions;
 use crate::passes::expand::expand;
 use crate::passes::hoist::hoist;
+use crate::passes::inductions::rebase_pointers;
 use crate::passes::inline::inline_round;
 
 #[test]
@@ -299,6 +300,41 @@ fn a_varying_division_by_a_uniform_number_is_a_multiplication_of_doubles() {
         %10 = bits i64 %9
         %11 = trunc i32 %10
         return %11
+    }
+    ");
+}
+
+#[test]
+fn a_varying_pointer_with_a_uniform_step_keeps_its_start() {
+    let input = "
+    fn f(%base: ptr, %step: i64, %again: bool) -> ptr {
+    entry:
+        %id = query global_id 0
+        %scattered = mul %id, %id
+        %start = offset %base, %scattered
+        jump loop
+    loop:
+        %p = phi ptr entry %start, loop %next
+        %next = offset %p, %step
+        branch %again, loop, exit
+    exit:
+        return %next
+    }";
+    assert_snapshot!(after(|f| rebase_pointers(f, rows()), input), @"
+    fn f(%0: ptr, %1: i64, %2: bool) -> ptr {
+    b0:
+        %3 = query global_id 0
+        %4 = mul %3, %3
+        %5 = offset %0, %4
+        jump b1
+    b1:
+        %6 = phi i64 b0 0_i64, b1 %9
+        %7 = offset %5, %6
+        %8 = offset %7, %1
+        %9 = add %6, %1
+        branch %2, b1, b2
+    b2:
+        return %8
     }
     ");
 }
