@@ -68,7 +68,7 @@ pub fn run() -> Result<()> {
     let session = Session::open(loader)?;
     println!("device:   {}", session.device_name()?);
     let build = session.build(KERNEL.as_bytes(), c"")?;
-    let cure = "the compiler needs the packages libclang-cpp22 and libllvm22";
+    let cure = "the compiler may be damaged or from another release; install Clift again";
     ensure!(build.status == 0, "a kernel does not build: {}\n{cure}", build.log.trim_end());
     let mut numbers = [1, 2, 3];
     session.run(&build, c"twice", &mut numbers)?;

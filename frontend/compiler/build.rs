@@ -1,10 +1,17 @@
-//! Compiles the C++ files, and links LLVM 22 and its clang as shared libraries.
+//! Compiles the C++ files, and links the parts of LLVM 22 and its clang that they use.
+//!
+//! All of it is linked statically, so the program needs only the C library, and starts without relocating 200 MB.
 
 use std::process::Command;
 
+const CLANG_PARTS: &str = "CodeGen Frontend Driver Options Parse Serialization Sema Support APINotes Edit \
+    AnalysisLifetimeSafety Analysis ASTMatchers AST Lex Basic";
+const LLVM_PARTS: &str = "x86codegen passes lto coverage option windowsdriver frontenddriver frontendhlsl plugins";
+
 fn ask(program: &str, question: &str) -> String {
-    let output = Command::new(program).arg(question).output();
+    let output = Command::new(program).args(question.split_whitespace()).output();
     let output = output.unwrap_or_else(|error| panic!("cannot run {program}, which is part of LLVM 22: {error}"));
+    assert!(output.status.success(), "{program} {question}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
@@ -12,6 +19,7 @@ fn main() {
     let sources = ["src/clang.cpp", "src/llvm/extras.cpp"];
     cc::Build::new()
         .cpp(true)
+        .cpp_link_stdlib(None)
         .files(sources)
         .flags(ask("llvm-config-22", "--cxxflags").split_whitespace())
         // They only call into the libraries, and take far longer to compile when optimized.
@@ -24,10 +32,14 @@ fn main() {
         println!("cargo::rerun-if-changed={source}");
     }
 
-    let libraries = ask("llvm-config-22", "--libdir");
-    println!("cargo::rustc-link-search=native={libraries}");
-    println!("cargo::rustc-link-arg=-Wl,-rpath,{libraries}");
-    println!("cargo::rustc-link-lib=clang-cpp");
-    println!("cargo::rustc-link-lib=LLVM-22");
+    println!("cargo::rustc-link-search=native={}", ask("llvm-config-22", "--libdir"));
+    let clang = CLANG_PARTS.split_whitespace().map(|part| format!("libclang{part}.a"));
+    let llvm = ask("llvm-config-22", &format!("--link-static --libnames {LLVM_PARTS}"));
+    let others = llvm.split_whitespace().chain(["libz.a", "libzstd.a", "libstdc++.a"]).map(str::to_owned);
+    // `extras.cpp` stands in for Polly.
+    for archive in clang.chain(others).filter(|archive| !archive.contains("Polly")) {
+        println!("cargo::rustc-link-lib=static:-bundle,+verbatim={archive}");
+    }
+    println!("cargo::rustc-link-lib=m");
     println!("cargo::rustc-env=CLANG_RESOURCES={}", ask("clang-22", "-print-resource-dir"));
 }

@@ -2,12 +2,18 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/IntegerDivision.h>
 
 using namespace llvm;
+
+// Debian's clang asks for Polly by this name, and we want none of its passes.
+PassPluginLibraryInfo getPollyPluginInfo() {
+    return {LLVM_PLUGIN_API_VERSION, "none", "", [](PassBuilder &) {}};
+}
 
 extern "C" bool clift_inline_call(LLVMValueRef call) {
     InlineFunctionInfo info;
