@@ -47,7 +47,16 @@ impl Code {
         if let Some(path) = crate::pipeline::dump_path() {
             _ = std::fs::write(path.with_extension("bin"), bytes);
         }
-        Ok(Self { pages: pages.make_exec().map_err(no_memory)?, locations, hosts })
+        let pages = pages.make_exec().map_err(no_memory)?;
+        #[cfg(target_arch = "aarch64")]
+        {
+            unsafe extern "C" {
+                fn __clear_cache(start: *const u8, end: *const u8);
+            }
+            // SAFETY: the range is mapped. Arm's instruction caches do not see writes by themselves.
+            unsafe { __clear_cache(pages.as_ptr(), pages.as_ptr_range().end) };
+        }
+        Ok(Self { pages, locations, hosts })
     }
 
     pub fn entry(&self) -> Entry {

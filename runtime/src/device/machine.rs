@@ -6,8 +6,6 @@ use std::{fs, mem, thread};
 
 use clift_codegen::CpuLevel;
 
-use crate::settings;
-
 pub struct Cpu {
     pub name: String,
     pub vendor: String,
@@ -26,7 +24,15 @@ pub fn cpu() -> &'static Cpu {
             let mut fields = info.lines().filter_map(|line| line.split_once(':'));
             fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
         };
-        let vendor = field("vendor_id").unwrap_or("unknown");
+        // Linux gives the designer of an Arm core as a number.
+        let designer = field("CPU implementer").map(|number| match number {
+            "0x41" => "ARM",
+            "0x51" => "Qualcomm",
+            "0x61" => "Apple",
+            "0xc0" => "Ampere",
+            other => other,
+        });
+        let vendor = field("vendor_id").or(designer).unwrap_or("unknown");
         let folder = cpu_folder(allowed_cpus()[0]);
         let top_speed = number(folder.join("cpufreq/cpuinfo_max_freq")).map(|kilohertz| kilohertz as f64 / 1e3);
         let cache_sizes = caches(&folder).filter_map(|cache| read(cache.join("size"))?.strip_suffix('K')?.parse().ok());
@@ -37,6 +43,10 @@ pub fn cpu() -> &'static Cpu {
                 "GenuineIntel" => 0x8086,
                 "AuthenticAMD" => 0x1022,
                 "HygonGenuine" => 0x1d94,
+                "ARM" => 0x13b5,
+                "Qualcomm" => 0x17cb,
+                "Apple" => 0x106b,
+                "Ampere" => 0x1def,
                 _ => 0,
             },
             megahertz: top_speed.or_else(|| field("cpu MHz")?.parse().ok()).unwrap_or(0.0).round() as u32,
@@ -49,6 +59,7 @@ pub fn cpu() -> &'static Cpu {
 }
 
 /// The instructions that kernels may use: what the CPU has, capped by `CLIFT_CPU_LEVEL`.
+#[cfg(target_arch = "x86_64")]
 pub fn cpu_level() -> CpuLevel {
     macro_rules! has {
         ($($feature:tt)+) => { $(is_x86_feature_detected!($feature))&&+ };
@@ -62,11 +73,17 @@ pub fn cpu_level() -> CpuLevel {
     } else {
         CpuLevel::V4
     };
-    found.min(settings::get().cpu_level.unwrap_or(CpuLevel::V4))
+    found.min(crate::settings::get().cpu_level.unwrap_or(CpuLevel::V4))
+}
+
+/// NEON is as wide as x86-64's second level.
+#[cfg(target_arch = "aarch64")]
+pub fn cpu_level() -> CpuLevel {
+    CpuLevel::V2
 }
 
 pub fn has_fma() -> bool {
-    cpu_level() >= CpuLevel::V3
+    cfg!(target_arch = "aarch64") || cpu_level() >= CpuLevel::V3
 }
 
 /// The width of the CPU's vector registers.

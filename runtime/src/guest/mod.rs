@@ -1,6 +1,7 @@
 //! Runs our code on any thread without leaning on the host's stack or floating-point mode, and survives a kernel's
 //! faults.
 
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 mod arch;
 mod signals;

@@ -1,6 +1,5 @@
 //! The driver leaves its host's process as it found it, and bears the host's habits.
 
-use std::arch::asm;
 use std::ffi::{CString, c_int, c_void};
 use std::os::unix::process::ExitStatusExt;
 use std::ptr::null_mut;
@@ -111,14 +110,36 @@ fn a_thread_that_blocks_every_signal_survives_a_faulty_kernel() {
     assert_eq!(thread::spawn(faulty).join().unwrap(), Err(CL_OUT_OF_RESOURCES));
 }
 
+const FLUSH_AND_ROUND_UP: u32 = if cfg!(target_arch = "x86_64") { 0x1f80 | 0x8040 | 0x4000 } else { 1 << 24 | 1 << 22 };
+
+unsafe fn set_float_mode(mode: u32) {
+    // SAFETY: the caller accepts the new mode.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &mode);
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("msr fpcr, {}", in(reg) u64::from(mode));
+    }
+}
+
+/// Without the flags of past exceptions.
+fn float_mode() -> u32 {
+    let mut mode = 0u32;
+    // SAFETY: this writes one word.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("stmxcsr [{}]", in(reg) &mut mode);
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("mrs {0:x}, fpcr", "str {0:w}, [{1}]", out(reg) _, in(reg) &mut mode);
+    }
+    mode & !0x3f
+}
+
 #[test]
 fn the_hosts_floating_point_mode_is_kept_and_changes_no_result() {
-    const CONTROL: u32 = 0xffc0;
-    const FLUSH_AND_ROUND_UP: u32 = 0x1f80 | 0x8040 | 0x4000;
     in_child(&[], || {
-        let mut mode = FLUSH_AND_ROUND_UP;
         // SAFETY: this process computes no floating-point result of its own from here on.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &mode) };
+        unsafe { set_float_mode(FLUSH_AND_ROUND_UP) };
         let cl = Cl::new();
         let kernel = cl.kernel("kernel void k(global float2 *p) { p[get_global_id(0)] += (float2)(0x1p-30f, 0); }");
         let one_and_denormal = [0x3f80_0000u32, 5];
@@ -128,9 +149,7 @@ fn the_hosts_floating_point_mode_is_kept_and_changes_no_result() {
             assert!(sums.read().iter().all(|&sum| sum == one_and_denormal));
         }
         assert!(kernel.try_run(1, &[&0usize]).is_err());
-        // SAFETY: this writes one word.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &mut mode) };
-        assert_eq!(mode & CONTROL, FLUSH_AND_ROUND_UP);
+        assert_eq!(float_mode(), FLUSH_AND_ROUND_UP);
     });
 }
 
