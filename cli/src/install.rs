@@ -7,8 +7,10 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap_complete::Shell;
 
 use crate::files::{self, COMPILER, LIBRARY, LIBRARY_FOLDER};
+use crate::manual;
 
 #[derive(clap::Args)]
 pub struct Places {
@@ -20,29 +22,46 @@ pub struct Places {
     vendors: PathBuf,
 }
 
+enum Contents {
+    Program(PathBuf),
+    Data(Vec<u8>),
+    Driver(&'static str),
+}
+
 impl Places {
-    /// The command, the compiler, the library and its registration.
-    fn paths(&self) -> Result<[PathBuf; 4]> {
+    /// The registration comes last, so that no program finds half a driver.
+    fn files(&self) -> Result<[(PathBuf, Contents); 8]> {
         let prefix = std::path::absolute(&self.prefix)?;
-        let folder = prefix.join(LIBRARY_FOLDER);
-        Ok([prefix.join("bin/clift"), folder.join(COMPILER), folder.join(LIBRARY), self.vendors.join("clift.icd")])
+        let driver = |name| (prefix.join(LIBRARY_FOLDER).join(name), Contents::Driver(name));
+        let shared = |path, bytes| (prefix.join("share").join(path), Contents::Data(bytes));
+        let registration = [driver(LIBRARY).0.as_os_str().as_bytes(), b"\n"].concat();
+        Ok([
+            (prefix.join("bin/clift"), Contents::Program(std::env::current_exe()?)),
+            driver(COMPILER),
+            driver(LIBRARY),
+            shared("man/man1/clift.1", manual::page()?),
+            shared("bash-completion/completions/clift", manual::completions(Shell::Bash)),
+            shared("fish/vendor_completions.d/clift.fish", manual::completions(Shell::Fish)),
+            shared("zsh/site-functions/_clift", manual::completions(Shell::Zsh)),
+            (self.vendors.join("clift.icd"), Contents::Data(registration)),
+        ])
     }
 
     pub fn install(&self) -> Result<()> {
-        let [command, compiler, library, registration] = self.paths()?;
         let built = files::library()?;
-        let read = |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
-        // The registration comes last, so that no program finds half a driver.
-        let files = [
-            (&command, read(&std::env::current_exe()?)?, 0o755),
-            (&compiler, read(&built.with_file_name(COMPILER))?, 0o755),
-            (&library, read(&built)?, 0o644),
-            (&registration, [library.as_os_str().as_bytes(), b"\n"].concat(), 0o644),
-        ];
+        let read = |path: PathBuf| fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
+        let load = |(path, contents)| match contents {
+            Contents::Program(source) => Ok((path, read(source)?, 0o755)),
+            Contents::Driver(name) => {
+                Ok((path, read(built.with_file_name(name))?, if name == LIBRARY { 0o644 } else { 0o755 }))
+            }
+            Contents::Data(bytes) => Ok((path, bytes, 0o644)),
+        };
+        let files = self.files()?.into_iter().map(load).collect::<Result<Vec<_>>>()?;
         // SAFETY: it only sets this process's mask. Every user must be able to reach the driver.
         unsafe { libc::umask(0o022) };
         for (path, contents, mode) in files {
-            replace(path, &contents, mode).map_err(|error| explain("write", path, error))?;
+            replace(&path, &contents, mode).map_err(|error| explain("write", &path, error))?;
             println!("installed {}", path.display());
         }
         Ok(())
@@ -50,7 +69,7 @@ impl Places {
 
     pub fn uninstall(&self) -> Result<()> {
         let mut removed = false;
-        for path in self.paths()?.iter().rev() {
+        for (path, _) in self.files()?.iter().rev() {
             match fs::remove_file(path) {
                 Ok(()) => println!("removed {}", path.display()),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,

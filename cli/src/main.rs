@@ -6,9 +6,13 @@ mod check;
 mod doctor;
 mod files;
 mod install;
+mod manual;
 mod opencl;
 mod run;
+mod trace;
+mod watch;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -31,6 +35,15 @@ enum Command {
     Install(install::Places),
     /// Remove what `install` added
     Uninstall(install::Places),
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, for `man -l -`
+    Man,
+}
+
+fn print(bytes: io::Result<Vec<u8>>) -> anyhow::Result<ExitCode> {
+    io::stdout().write_all(&bytes?)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn main() -> ExitCode {
@@ -42,6 +55,8 @@ fn main() -> ExitCode {
         Command::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),
         Command::Install(places) => places.install().map(|()| ExitCode::SUCCESS),
         Command::Uninstall(places) => places.uninstall().map(|()| ExitCode::SUCCESS),
+        Command::Completions { shell } => print(Ok(manual::completions(shell))),
+        Command::Man => print(manual::page()),
     };
     result.unwrap_or_else(|error| {
         eprintln!("clift: {error:#}");

@@ -6,9 +6,14 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use crate::{check, files};
+use crate::check::{self, Check};
+use crate::trace::Trace;
+use crate::{files, watch};
+
+/// The status when the program succeeded but there were reports.
+const FOUND_BUGS: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -18,6 +23,9 @@ pub struct Options {
     /// Write the reports to this file too
     #[arg(long, value_name = "FILE", requires = "check")]
     json: Option<PathBuf>,
+    /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -26,11 +34,16 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<ExitCode> {
     let mut command = Command::new(&options.command[0]);
     command.args(&options.command[1..]).envs(files::selecting_variables()?);
-    let outcome = match options.check {
-        Some(level) => check::run(&mut command, level, options.json.as_deref())?,
-        None => Err(command.exec()),
+    let check = options.check.map(|level| Check::begin(&mut command, level, options.json.as_deref())).transpose()?;
+    let trace = options.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
+    let ending = if check.is_none() && trace.is_none() { Err(command.exec()) } else { watch::wait_for(&mut command) };
+    let status = match ending {
+        Ok(status) => status,
+        Err(error) => return Ok(cannot_start(&command, &error)),
     };
-    Ok(outcome.unwrap_or_else(|error| cannot_start(&command, &error)))
+    trace.map(Trace::finish).transpose().context("cannot write the timeline")?;
+    let found_bugs = check.map(Check::finish).transpose()? == Some(true);
+    Ok(ExitCode::from(if status == 0 && found_bugs { FOUND_BUGS } else { status }))
 }
 
 /// Ends with the status that a shell would give.

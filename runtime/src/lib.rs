@@ -27,6 +27,7 @@ pub mod sampler;
 mod schedule;
 mod semaphore;
 pub mod settings;
+mod trace;
 
 pub use context::Context;
 pub use device::Device;

@@ -34,6 +34,8 @@ settings! {
         |text| [("0", Level::Off), ("bounds", Level::Bounds), ("1", Level::All)].iter().find(|it| it.0 == text).map(|it| it.1);
     /// A file that gets checking mode's reports as lines of JSON, in place of standard error.
     check_log: PathBuf = "CLIFT_CHECK_LOG", "a file", folder;
+    /// A file that gets builds, copies and launches as lines of JSON.
+    trace_log: PathBuf = "CLIFT_TRACE_LOG", "a file", folder;
     /// The work-items that run together in SIMD lanes.
     lanes: u32 = "CLIFT_LANES", "1, 4, 8, 16, 32 or 64",
         |text| text.parse().ok().filter(|lanes| [1, 4, 8, 16, 32, 64].contains(lanes));

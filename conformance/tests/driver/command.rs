@@ -70,6 +70,50 @@ fn run_passes_arguments_and_endings_through() {
 }
 
 #[test]
+fn trace_writes_a_timeline_of_all_processes_and_sums_each_kernel() {
+    let folder = tempfile::tempdir().unwrap();
+    example(folder.path());
+    let arguments = ["run", "--check", "--trace", "trace.json", "sh", "-c", "./squares && ./squares && exit 7"];
+    let ended = outcome(clift().args(arguments).current_dir(&folder));
+    assert_eq!(ended.status.code(), Some(7));
+    let row = ended.stderr.lines().find(|line| line.ends_with("  square")).expect("the kernel's row");
+    assert_eq!(row.split_whitespace().nth(1), Some("2"), "{ended:?}");
+
+    let trace: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.path().join("trace.json")).unwrap()).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    let names: Vec<_> = events.iter().map(|event| event["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["build", "write", "emit square", "square", "read"].repeat(2));
+    assert_eq!((&events[3]["args"]["global"][0], &events[4]["args"]["bytes"]), (&8.into(), &32.into()));
+    assert_ne!(events[0]["pid"], events[5]["pid"]);
+    let [start, length] = ["ts", "dur"].map(|key| move |index: usize| events[index][key].as_f64().unwrap());
+    assert!((0..9).all(|index| length(index) > 0.0 && start(index) + length(index) <= start(index + 1)));
+
+    let refused = outcome(clift().args(["run", "--trace", "no/such/folder", "touch", "ran"]).current_dir(&folder));
+    assert!(refused.stderr.contains("cannot write no/such/folder") && !folder.path().join("ran").exists());
+}
+
+#[test]
+fn the_manual_page_and_completions_know_the_options() {
+    let page = stdout(clift().arg("man"));
+    assert!([".TH clift 1", ".SH DOCTOR", r"\-\-trace"].iter().all(|part| page.contains(part)), "{page}");
+    let script = stdout(clift().args(["completions", "bash"]));
+    let complete = "COMP_WORDS=(clift run --tr) COMP_CWORD=2; _clift clift --tr run; echo $COMPREPLY";
+    assert_eq!(stdout(Command::new("bash").args(["-c", &format!("{script}\n{complete}")])), "--trace\n");
+}
+
+#[test]
+fn the_driver_and_its_compiler_need_only_the_c_library() {
+    for name in ["libclift.so", "clift-compiler", "clift"] {
+        let headers = stdout(Command::new("objdump").arg("-p").arg(artifact(name)));
+        let needed: Vec<_> = headers.lines().filter_map(|line| line.trim().strip_prefix("NEEDED")).collect();
+        let is_basic =
+            |it: &&str| ["libc.", "libm.", "libgcc_s.", "ld-linux"].iter().any(|start| it.trim().starts_with(start));
+        assert!(!needed.is_empty() && needed.iter().all(is_basic), "{name} needs {needed:?}");
+    }
+}
+
+#[test]
 fn an_installed_tree_works_can_move_and_leaves_nothing() {
     let (root, work) =
         (tempfile::Builder::new().prefix("with space ").tempdir().unwrap(), tempfile::tempdir().unwrap());
@@ -81,8 +125,16 @@ fn an_installed_tree_works_can_move_and_leaves_nothing() {
     stdout(clift().arg("install").args(places).current_dir(root));
     // The installed command replaces itself.
     stdout(Command::new(root.join("tree/bin/clift")).arg("install").args(places).current_dir(root));
-    let installed =
-        ["./tree/bin/clift", "./tree/lib/clift/clift-compiler", "./tree/lib/clift/libclift.so", "./vendors/clift.icd"];
+    let installed = [
+        "./tree/bin/clift",
+        "./tree/lib/clift/clift-compiler",
+        "./tree/lib/clift/libclift.so",
+        "./tree/share/bash-completion/completions/clift",
+        "./tree/share/fish/vendor_completions.d/clift.fish",
+        "./tree/share/man/man1/clift.1",
+        "./tree/share/zsh/site-functions/_clift",
+        "./vendors/clift.icd",
+    ];
     assert_eq!(files_under(root), [&installed[..], &["./vendors/other.txt"]].concat());
     assert!(installed.iter().all(|file| root.join(file).metadata().unwrap().permissions().mode() & 0o004 != 0));
     assert_squares(&stdout(
@@ -130,9 +182,9 @@ fn doctor_names_each_missing_part_and_its_cure() {
 
     let compiler = root.join("lib/clift/clift-compiler");
     fs::remove_file(&compiler).unwrap();
-    fs::write(&compiler, "#!/bin/sh\necho libLLVM is gone; exit 127").unwrap();
+    fs::write(&compiler, "#!/bin/sh\necho damaged; exit 127").unwrap();
     fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
-    assert_says(&mut doctor(), "does not build", "libllvm22");
+    assert_says(&mut doctor(), "does not build", "install Clift again");
     fs::set_permissions(&compiler, fs::Permissions::from_mode(0o644)).unwrap();
     assert_says(&mut doctor(), "may not be run", "chmod");
     fs::remove_file(&compiler).unwrap();

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::ptr;
 
-use opencl_sys::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP, cl_command_type};
+use opencl_sys::{CL_COMMAND_WRITE_BUFFER, CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP, cl_command_type};
 use smallvec::SmallVec;
 
 use super::{Command, Execution, Place, Work};
 use crate::schedule::Start;
-use crate::{Device, Result, ensure};
+use crate::{Device, Result, ensure, trace};
 
 const PIECE: usize = 128 << 10;
 /// Below this, a copy is over before another core has woken.
@@ -17,7 +17,7 @@ const SHARED_FROM: usize = 1 << 20;
 impl Command {
     /// Copies in row order between places of equal size.
     pub fn transfer(kind: cl_command_type, from: Place, to: Place) -> Self {
-        Self::new(kind, Transfer { from, to })
+        Self::new(kind, Transfer { kind, from, to })
     }
 
     /// As `transfer`, for the commands that refuse places that overlap.
@@ -31,16 +31,17 @@ impl Command {
         let (width, size) = (place.region()[0], pattern.len());
         let whole = size > 0 && width.is_multiple_of(size);
         ensure!(whole, CL_INVALID_VALUE, "size {width} is no multiple of pattern_size {size}");
-        Ok(Self::new(kind, Fill { place, pattern: pattern.into() }))
+        Ok(Self::new(kind, Fill { kind, place, pattern: pattern.into() }))
     }
 }
 
 /// Copies in row order between places of equal size, outside any queue.
 pub fn copy_now(device: &Device, from: Place, to: Place) {
-    Transfer { from, to }.run_on(device);
+    Transfer { kind: CL_COMMAND_WRITE_BUFFER, from, to }.run_on(device);
 }
 
 struct Transfer {
+    kind: cl_command_type,
     from: Place,
     to: Place,
 }
@@ -62,7 +63,7 @@ impl Transfer {
                 position += size;
             }
         };
-        in_pieces(device, self.from.size(), 1, copy);
+        trace::transfer(self.kind, self.from.size(), || in_pieces(device, self.from.size(), 1, copy));
     }
 }
 
@@ -74,6 +75,7 @@ impl Work for Transfer {
 }
 
 struct Fill {
+    kind: cl_command_type,
     place: Place,
     pattern: SmallVec<[u8; 16]>,
 }
@@ -91,7 +93,8 @@ impl Work for Fill {
                 position += size;
             }
         };
-        in_pieces(execution.queue.device(), self.place.size(), self.pattern.len(), fill);
+        let size = self.place.size();
+        trace::transfer(self.kind, size, || in_pieces(execution.queue.device(), size, self.pattern.len(), fill));
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use clift_builtins::Environment;
 use clift_codegen::{Launch, NdRange};
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_command_type};
+use serde_json::json;
 
 use super::arguments::{Arguments, local_memory_size};
 use super::family::Ancestor;
@@ -18,7 +19,7 @@ use crate::guest::{self, Stop, Workspace};
 use crate::program::Entry;
 use crate::schedule::Start;
 use crate::schedule::watchdog::Watch;
-use crate::{Error, Queue, Result, clock, ensure, error, profiler};
+use crate::{Error, Queue, Result, clock, ensure, error, profiler, trace};
 
 impl Kernel {
     /// Takes the arguments as they are now.
@@ -89,12 +90,13 @@ impl KernelWork {
     pub fn run_as(&self, member: usize, execution: &Execution) -> Result<()> {
         let mut environment = Environment::default();
         environment.member = member;
-        let (code, values) = (&self.entry.code, &self.arguments.values);
+        let (code, values, name) = (&self.entry.code, &self.arguments.values, &self.entry.signature.name);
         let launch = match code.prepare_compiled(&self.range, values, environment.address()) {
             Some(launch) => launch,
             None => {
-                let launch = guest::on_own_stack(|| Ok(code.prepare(&self.range, values, environment.address())?))?;
-                profiler::announce(launch.addresses(), &self.entry.signature.name);
+                let emit = || guest::on_own_stack(|| Ok(code.prepare(&self.range, values, environment.address())?));
+                let launch = trace::span("emit", || (format!("emit {name}"), json!({ "emitter": "Cranelift" })), emit)?;
+                profiler::announce(launch.addresses(), name);
                 execution.restart_clock();
                 launch
             }
@@ -102,10 +104,12 @@ impl KernelWork {
         let launch = tier::force(&self.entry, launch)?;
         let checks = self.start_checks(&launch, execution.queue)?;
         environment.checks.store(checks.as_ref().map_or(0, Session::address), Ordering::Relaxed);
-        let outcome = self.run_tasks(&launch, execution.queue, checks.as_ref().map_or(0, Session::thread_shadow_size));
+        let run = || self.run_tasks(&launch, execution.queue, checks.as_ref().map_or(0, Session::thread_shadow_size));
+        let NdRange { global, local, .. } = &self.range;
+        let outcome = trace::span("kernel", || (name.clone(), json!({ "global": global, "local": local })), run);
         checks.iter().for_each(Session::finish);
         print(&environment.take_output());
-        outcome.map_err(|error| error!(error.code, "kernel `{}` was stopped: {error}", self.entry.signature.name))
+        outcome.map_err(|error| error!(error.code, "kernel `{name}` was stopped: {error}"))
     }
 
     fn start_checks<'a>(&'a self, launch: &Launch, queue: &'a Queue) -> Result<Option<Session<'a>>> {

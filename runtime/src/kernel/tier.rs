@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clift_codegen::{Launch, MachineCode, Widening};
+use serde_json::json;
 
 use crate::process::{self, Lock, PerProcess};
 use crate::program::{Entry, compiler};
 use crate::settings::{self, Tier};
-use crate::{Error, Result, clock, guest, profiler};
+use crate::{Error, Result, clock, guest, profiler, trace};
 
 pub type Tasks<'a> = &'a mut dyn Iterator<Item = Range<u64>>;
 
@@ -69,7 +70,8 @@ fn widen(entry: &Entry, widening: Widening) -> Result<()> {
         let code = compiler().assemble(assembly, passes).map_err(|error| error.to_string())?;
         Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
     };
-    let addresses = guest::on_own_stack(|| Ok(entry.code.widen(widening, &assemble)?))?;
-    profiler::announce(addresses, format_args!("{} [wide]", entry.signature.name));
+    let (name, emit) = (&entry.signature.name, || guest::on_own_stack(|| Ok(entry.code.widen(widening, &assemble)?)));
+    let addresses = trace::span("emit", || (format!("emit {name}"), json!({ "emitter": "LLVM" })), emit)?;
+    profiler::announce(addresses, format_args!("{name} [wide]"));
     Ok(())
 }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use clift_frontend::{Compiler, Error as Refusal, Output};
 use opencl_sys::*;
+use serde_json::json;
 
 use super::compiler::compiler;
 use super::{Binary, BinaryKind, Build, Executable, Header, Il, Origin, Program, built_in};
-use crate::{Context, Device, Result, bail, catch_panic, ensure, error, process};
+use crate::{Context, Device, Result, bail, catch_panic, ensure, error, process, trace};
 
 const ZERO_PRIVATE_MEMORY: &[u8] = b"-ftrivial-auto-var-init=zero ";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Stage {
     Build,
     Compile,
@@ -176,6 +177,11 @@ impl Job {
     }
 
     pub fn run(self) -> Result<()> {
+        let (stage, options) = (self.stage, String::from_utf8_lossy(&self.options).into_owned());
+        trace::span("build", || (format!("{stage:?}").to_lowercase(), json!({ "options": options })), || self.work())
+    }
+
+    fn work(self) -> Result<()> {
         let mut verdict = Ok(());
         let compiles = !matches!(self.stage, Stage::Link);
         let zeroes = compiles && self.program.context.options().zero_memory;
