@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mpmath import mp  # type: ignore[import-untyped, import-not-found, unused-ignore]
+from mpmath import mp
 
 Number = Any
 Function = Callable[[Number], Number]

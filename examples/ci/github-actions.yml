@@ -1,0 +1,15 @@
+# Goes in .github/workflows. The variable CLIFT_WHEEL is the URL of Clift's wheel.
+name: Kernel tests
+on: [push, pull_request]
+
+jobs:
+  kernels:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: examples/ci/pytest.sh "$CLIFT_WHEEL"
+        env:
+          CLIFT_WHEEL: ${{ vars.CLIFT_WHEEL }}
