@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use crate::analysis::usage::{Usages, Uses};
 use crate::edit::{Aliases, placed, split_block};
 
-/// A body of this many instructions costs no more than a call to it.
-const TINY: usize = 24;
+/// What a call costs, before its arguments and results, which are each stored and loaded again.
+const CALL: usize = 24;
 /// How many instructions second and later copies of bodies may bring a function to.
 const BUDGET: usize = 1500;
 const BUDGET_WITH_KEYS: usize = 40_000;
@@ -37,8 +37,9 @@ pub fn inline_round(caller: &mut Function, functions: &PrimaryMap<Func, Function
     for (callee, count) in candidates {
         let usage = &usages[callee];
         let budget = if usage.uses.contains(Uses::KEY) { BUDGET_WITH_KEYS } else { BUDGET };
+        let is_tiny = usage.size <= CALL + 2 * (functions[callee].params.len() + functions[callee].results.len());
         let grown = size + usage.size * count;
-        if usage.uses.intersects(Uses::SUSPENDING) || usage.size <= TINY || grown <= budget {
+        if usage.uses.intersects(Uses::SUSPENDING) || is_tiny || grown <= budget {
             chosen[callee] = true;
             size = grown;
         }

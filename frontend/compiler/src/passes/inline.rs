@@ -11,8 +11,8 @@ use crate::llvm::{Opcode, Shape, Value, space};
 
 /// A builtin of at most this many instructions, of any vector width, is inlined.
 const SMALL_BUILTIN: usize = 20;
-/// A user's function of at most this size costs no more than a call to it.
-const TINY: usize = 24;
+/// What a call costs, before its arguments and results.
+const CALL: usize = 24;
 /// What the extra copies of one function may add to one caller.
 const COPIES: usize = 2_000;
 /// How much more they may add if they would free private variables, or the source asks for it.
@@ -36,6 +36,11 @@ fn is_free(instruction: Value) -> bool {
 pub fn size(function: Value) -> usize {
     let costly = function.instructions().filter(|&instruction| !is_free(instruction));
     costly.map(|instruction| instruction.ty().lanes().1 as usize).sum()
+}
+
+/// Each component of an argument or result is stored and loaded again.
+fn cost_of_call(call: Value, callee: Value) -> usize {
+    CALL + 2 * callee.params().chain([call]).map(|value| value.ty().lanes().1 as usize).sum::<usize>()
 }
 
 fn may_take_private_memory(function: Value) -> bool {
@@ -89,7 +94,7 @@ impl Inliner {
             let fits = callee_size * (counts[&callee] - 1) <= COPIES * if is_eager { EAGERNESS } else { 1 }
                 && caller_size + callee_size <= CALLER
                 && callee_size <= self.allowance;
-            if (fits || is_wrapper || callee_size <= TINY) && call.inline() {
+            if (fits || is_wrapper || callee_size <= cost_of_call(call, callee)) && call.inline() {
                 caller_size += callee_size;
                 self.allowance = self.allowance.saturating_sub(callee_size);
                 if callee.users().next().is_none() && !callee.is_kernel() {
