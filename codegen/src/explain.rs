@@ -11,6 +11,7 @@ use crate::analysis::usage::Uses;
 use crate::edit::placed;
 use crate::emit::Target;
 use crate::passes::bind::Binding;
+use crate::pipeline::Emitter;
 use crate::plan::{Layout, Variant};
 use crate::{Error, Kernel, pipeline};
 
@@ -22,6 +23,8 @@ pub struct Explanation {
     pub lanes: u32,
     /// The lanes once it is hot, if this CPU has wider vectors than Cranelift uses.
     pub hot_lanes: Option<u32>,
+    /// Where a batch is one work-item, the lanes hold its own vectors.
+    pub keeps_vectors: bool,
     pub reason: Reason,
     /// By file, line and column.
     pub remarks: BTreeSet<(String, u32, u32, Remark)>,
@@ -57,9 +60,9 @@ impl Kernel {
             let bindings = vec![Binding::Free; self.program.module.functions[self.entry].params.len()];
             let source = pipeline::specialize(self, &bindings, Target::new(settings.cpu_level))?;
             let needs = source.needs;
-            let width = needs.width.max(4);
+            let width = needs.widths.first.max(4);
             let variant = Variant { axis: needs.axis, layout: Layout::Rows, width, partial: false, small_range: true };
-            let (lowered, _) = pipeline::lower(self, &source, variant, 0);
+            let (lowered, _) = pipeline::lower(self, &source, variant, Emitter::Cranelift);
 
             let mut remarks = BTreeSet::new();
             let mut note = |location: Location, remark| {
@@ -82,7 +85,15 @@ impl Kernel {
                 Some(_) => Reason::Setting,
                 None => Reason::Cost,
             };
-            Ok(Explanation { axis: needs.axis, lanes: needs.width, hot_lanes: needs.full_width, reason, remarks })
+            let keeps_vectors = source.components(Emitter::Cranelift).is_some();
+            Ok(Explanation {
+                axis: needs.axis,
+                lanes: needs.widths.first,
+                hot_lanes: needs.widths.full,
+                keeps_vectors,
+                reason,
+                remarks,
+            })
         })
     }
 }

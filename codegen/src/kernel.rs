@@ -13,15 +13,12 @@ use crate::code::Code;
 use crate::emit::{self, Target};
 use crate::hot::Heat;
 use crate::passes::bind::Binding;
-use crate::pipeline::{self, Specialized};
+use crate::pipeline::{self, Emitter, Specialized};
 use crate::plan::{Plan, Variant};
 use crate::region::Region;
 use crate::wide::{self, Isa};
 use crate::{Argument, Assembler, Error, Launch, MAX_GROUP_SIZE, NdRange, Program, Widening};
 
-/// The instructions that may be copied to spare masks, while a user waits and while nobody does.
-const QUICK_COPY_BUDGET: usize = 100;
-const WIDE_COPY_BUDGET: usize = 1500;
 /// It fills the batches of most kernels.
 const PREFERRED_GROUP_MULTIPLE: u32 = 16;
 /// Two registers to a value.
@@ -106,7 +103,7 @@ impl Kernel {
         let source = &specialization.source;
         let plan = Plan::new(range, source.needs);
         let emit = |lowered: &_| emit::emit(lowered, target(), self.program.settings.host_function);
-        let compile = || self.contain(|| pipeline::compile(self, source, plan.variant, QUICK_COPY_BUDGET, emit));
+        let compile = || self.contain(|| pipeline::compile(self, source, plan.variant, Emitter::Cranelift, emit));
         let compiled = specialization.variants.get_or_make(&plan.variant, compile)?;
         Ok(Launch::new(compiled, specialization.widening(plan), self.facts, &plan, arguments, environment))
     }
@@ -126,7 +123,7 @@ impl Kernel {
         let isa = Isa::new(settings.cpu_level).expect("launches ask only where there is a wider instruction set");
         let emit = |lowered: &_| wide::emit(lowered, isa, settings.host_function, assemble);
         let compiled = self.contain(|| {
-            pipeline::compile(self, &widening.specialization.source, widening.variant, WIDE_COPY_BUDGET, emit)
+            pipeline::compile(self, &widening.specialization.source, widening.variant, Emitter::Wide, emit)
         })?;
         Ok(widening.heat.wide.get_or_init(|| Arc::new(compiled)).code.addresses())
     }
@@ -155,7 +152,7 @@ impl Kernel {
 impl Specialization {
     fn widening(self: Arc<Self>, plan: Plan) -> Option<Widening> {
         let variant = plan.wide?;
-        let heat = self.heats.get_or_make(&variant, || Ok(Heat::new(self.source.size()))).ok()?;
+        let heat = self.heats.get_or_make(&variant, || Ok(Heat::new(self.source.wide_size(variant.width)))).ok()?;
         Some(Widening { specialization: self, variant, heat })
     }
 }

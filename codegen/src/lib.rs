@@ -57,13 +57,22 @@ pub enum CpuLevel {
     V4,
 }
 
+/// What the lanes of a register hold.
+#[derive(Clone, Copy)]
+pub enum Lanes {
+    /// 1, 4, 8, 16, 32 or 64 work-items. With one, all is scalar.
+    WorkItems(u32),
+    /// The components of one work-item's own vectors.
+    Components,
+}
+
 /// A function of the driver that kernels call. Its first argument is the launch's environment.
 pub type HostFunction = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
-    /// Runs this many work-items to a batch (1, 4, 8, 16, 32 or 64), except in kernels that use sub-groups.
-    pub lanes: Option<u32>,
+    /// Overrides the choice for each kernel, except for those that use sub-groups.
+    pub lanes: Option<Lanes>,
     /// Uses no more than this, nor more than the CPU has.
     pub cpu_level: CpuLevel,
     /// Lets hot kernels be emitted again at the CPU's full width.

@@ -32,6 +32,8 @@ pub enum Layout {
     Linear,
     /// Neighbouring groups that are one work-item wide.
     AcrossGroups,
+    /// None: the lanes hold the components of one work-item's vectors. No range is planned with it.
+    Components,
 }
 
 /// All that compiled code assumes of a range.
@@ -55,10 +57,17 @@ pub struct Needs {
     pub axis: u8,
     /// Others are cheapest along another, so tiles should not be long and thin.
     pub transposes: bool,
-    /// The width that suits its code; the sub-group size, if it uses sub-groups.
-    pub width: u32,
+    pub widths: Widths,
+    /// Where a group's id varies between lanes, more does.
+    pub widths_across_groups: Widths,
+}
+
+#[derive(Clone, Copy)]
+pub struct Widths {
+    /// The width that suits a kernel's code; the sub-group size, if it uses sub-groups.
+    pub first: u32,
     /// The same for full-width code, if there will be any.
-    pub full_width: Option<u32>,
+    pub full: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,7 +98,10 @@ impl Plan {
 
         let has_sub_groups = needs.uses.contains(Uses::SUB_GROUP);
         let (layout, extent) = if has_sub_groups {
-            (if items == local[0] || rows_are_whole(needs.width) { Layout::Rows } else { Layout::Linear }, u64::MAX)
+            (
+                if items == local[0] || rows_are_whole(needs.widths.first) { Layout::Rows } else { Layout::Linear },
+                u64::MAX,
+            )
         } else if !sees_groups {
             (Layout::Rows, global[0])
         } else if !cooperates && local[0] == 1 && global[0] >= FEWEST_LANES {
@@ -99,9 +111,10 @@ impl Plan {
         } else {
             (Layout::Rows, local[0])
         };
+        let widths = if layout == Layout::AcrossGroups { needs.widths_across_groups } else { needs.widths };
         let fit =
             |width: u32| if extent < FEWEST_LANES { 1 } else { width.min(extent.min(64).next_power_of_two() as u32) };
-        let widest = u64::from(fit(needs.full_width.unwrap_or(1).max(needs.width)));
+        let widest = u64::from(fit(widths.full.unwrap_or(1).max(widths.first)));
 
         let mut tile = local;
         let total = global.iter().fold(1, |total: u64, &size| total.saturating_mul(size));
@@ -127,7 +140,7 @@ impl Plan {
             };
             Variant { axis, layout, width, partial, small_range }
         };
-        Self { variant: variant(needs.width), wide: needs.full_width.map(variant), range, tile }
+        Self { variant: variant(widths.first), wide: widths.full.map(variant), range, tile }
     }
 }
 

@@ -182,6 +182,7 @@ impl Function {
             Op::Unary(_, a) | Op::Binary(_, a, _) | Op::Select(_, a, _) | Op::Shuffle(a, _) => self.ty(a),
             Op::Fma(a, ..) | Op::MulAdd(a, ..) => self.ty(a),
             Op::Atomic { value, .. } | Op::CompareExchange { value, .. } => self.ty(value),
+            Op::Pack(ref lanes) => self.ty(*lanes.first()?),
             Op::Compare(..) => Type::Bool,
             Op::Offset(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) => Type::Ptr,
             Op::Query(query, _) => query.ty(),

@@ -309,6 +309,8 @@ pub enum Op {
     Ballot(Value),
     /// A value as the item with this `I32` index in the sub-group has it. The index wraps at the sub-group size.
     Shuffle(Value, Value),
+    /// A value with one operand in each lane. For `codegen` alone.
+    Pack(Vec<Value>),
     /// Results, even a single one, are the call's parts. Calls form no cycle.
     Call(Func, Vec<Value>),
     /// Calls a function of the driver by name, once for each work-item, with the launch's environment and then up to
@@ -352,7 +354,9 @@ macro_rules! visit_operands {
                 visit_operands!(@address address, $visit, $($borrow)+);
                 values.into_iter().for_each($visit);
             }
-            Op::Call(_, arguments) | Op::Host(_, arguments) => arguments.into_iter().for_each($visit),
+            Op::Call(_, arguments) | Op::Host(_, arguments) | Op::Pack(arguments) => {
+                arguments.into_iter().for_each($visit)
+            }
         }
     };
     (@address $address:ident, $visit:ident, $($borrow:tt)+) => {{
@@ -379,7 +383,7 @@ impl Op {
         use Op::*;
         matches!(self, Const(_) | Unused | Param(_) | Unary(..) | Binary(..) | Compare(..) | Cast(..) | Select(..))
             || matches!(self, Fma(..) | MulAdd(..) | Offset(..) | SlotAddress(_) | GlobalAddress(_) | Query(..))
-            || matches!(self, Shuffle(..))
+            || matches!(self, Shuffle(..) | Pack(_))
     }
 
     /// It must run even if nothing uses its result.

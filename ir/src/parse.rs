@@ -212,6 +212,7 @@ impl<'a> Parser<'a> {
             "yield" => Op::Yield,
             "ballot" => Op::Ballot(self.value()?),
             "shuffle" => Op::Shuffle(self.value()?, self.value()?),
+            "pack" => Op::Pack(self.several(Self::value)?),
             "call" => Op::Call(entity(self.word()?, "fn")?, self.several(Self::value)?),
             "host" => Op::Host(self.word()?.into(), self.several(Self::value)?),
             "part" => Op::Part(self.value()?, self.number()?),

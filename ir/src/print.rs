@@ -136,6 +136,7 @@ impl Printer<'_> {
             Op::Yield => "yield".into(),
             Op::Ballot(_) => plain("ballot"),
             Op::Shuffle(..) => plain("shuffle"),
+            Op::Pack(_) => plain("pack"),
             Op::Call(callee, _) => format!("call {callee}({operands})"),
             Op::Host(name, _) => format!("host {name}({operands})"),
             Op::Part(_, index) => format!("part {ty} {operands}, {index}"),

@@ -164,6 +164,7 @@ impl Verifier<'_> {
             }
             Op::Ballot(predicate) => ty(predicate) == Bool,
             Op::Shuffle(_, lane) => ty(lane) == I32 && result.bits() >= 32,
+            Op::Pack(lanes) => self.module.is_none() && all(lanes, result),
             Op::Call(callee, arguments) => self.module.is_none_or(|module| {
                 module.functions.get(*callee).is_some_and(|callee| self.have_types(arguments, &callee.params))
             }),

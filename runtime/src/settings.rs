@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use clift_codegen::CpuLevel;
+use clift_codegen::{CpuLevel, Lanes};
 use clift_frontend::checks::Level;
 
 macro_rules! settings {
@@ -36,9 +36,8 @@ settings! {
     check_log: PathBuf = "CLIFT_CHECK_LOG", "a file", folder;
     /// A file that gets builds, copies and launches as lines of JSON.
     trace_log: PathBuf = "CLIFT_TRACE_LOG", "a file", folder;
-    /// The work-items that run together in SIMD lanes.
-    lanes: u32 = "CLIFT_LANES", "1, 4, 8, 16, 32 or 64",
-        |text| text.parse().ok().filter(|lanes| [1, 4, 8, 16, 32, 64].contains(lanes));
+    /// What runs together in SIMD lanes.
+    lanes: Lanes = "CLIFT_LANES", "1, 4, 8, 16, 32, 64 or own", lanes;
     /// The highest x86-64 level whose instructions kernels may use.
     cpu_level: CpuLevel = "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
     /// The one emitter whose code runs.
@@ -108,6 +107,11 @@ fn switch(text: &str) -> Option<bool> {
 /// The host may change its working folder later.
 fn folder(text: &str) -> Option<PathBuf> {
     std::path::absolute(text).ok()
+}
+
+fn lanes(text: &str) -> Option<Lanes> {
+    let count = text.parse().ok().filter(|count| [1, 4, 8, 16, 32, 64].contains(count));
+    if text == "own" { Some(Lanes::Components) } else { count.map(Lanes::WorkItems) }
 }
 
 fn tier(text: &str) -> Option<Tier> {

@@ -3,6 +3,9 @@
 use clift_ir::{Block, Cfg, Function};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
+/// How often a loop is taken to repeat.
+const ROUNDS: f32 = 8.0;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Loop(u32);
 entity_impl!(Loop, "loop");
@@ -93,6 +96,11 @@ impl Loops {
 
     pub fn depth(&self, block: Block) -> u32 {
         self.innermost[block].map_or(0, |id| self[id].depth)
+    }
+
+    /// How often a block is taken to run.
+    pub fn weight(&self, block: Block) -> f32 {
+        ROUNDS.powi(self.depth(block).min(4) as i32)
     }
 
     /// The loop that this block is the header of.

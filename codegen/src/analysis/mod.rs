@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod bounds;
+pub mod bundles;
 pub mod loops;
 pub mod shapes;
 pub mod usage;

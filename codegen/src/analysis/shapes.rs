@@ -133,7 +133,10 @@ impl Shapes {
         match *op {
             Op::Param(index) => sources.params.get(index as usize).copied().unwrap_or(Shape::UNIFORM),
             Op::Query(query, dimension) => of_query(query, dimension, layout),
-            Op::SlotAddress(_) | Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => Shape::Varying,
+            Op::SlotAddress(_) | Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => {
+                Shape::varying_if(layout != Layout::Components)
+            }
+            Op::Pack(_) => Shape::Varying,
             Op::Call(callee, _) => Shape::varying_if(varies || (sources.diverges)(callee)),
             Op::Restore { stride, .. } => stride.map_or(Shape::Varying, Shape::Strided),
             Op::Ballot(_) => Shape::UNIFORM,
@@ -200,6 +203,7 @@ fn join(a: Option<Shape>, b: Option<Shape>) -> Option<Shape> {
 fn of_query(query: Query, dimension: u8, layout: Layout) -> Shape {
     match (query, dimension, layout) {
         (Query::Lane | Query::SubGroupLocalId, ..) => Shape::Strided(1),
+        (.., Layout::Components) => Shape::UNIFORM,
         (Query::GlobalId | Query::LocalId, _, Layout::Linear) => Shape::Varying,
         (Query::GlobalId, 0, _) | (Query::LocalId, 0, Layout::Rows) => Shape::Strided(1),
         (Query::GroupId, 0, Layout::AcrossGroups) => Shape::Strided(1),

@@ -9,6 +9,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use super::access::{Transfer, likely_stride};
+use super::bundles::Bundles;
 use super::loops::Loops;
 use super::shapes::{Shape, Shapes, Sources};
 use crate::edit::placed;
@@ -22,12 +23,34 @@ const CODE_BUDGET: u32 = 3000;
 const FRAME_BUDGET: u64 = 256 << 10;
 /// A mask's bits fill one word.
 const MOST_LANES: u32 = 64;
-/// How much cheaper another axis must be than the first, which users expect.
+/// How much cheaper another choice must be than work-items along the first axis, which hide latency best.
 const RELUCTANCE: f32 = 1.3;
-/// How often a loop is taken to repeat.
-const ROUNDS: f32 = 8.0;
+/// How much more than other instructions the shuffles of a transpose cost.
+const SHUFFLE_PENALTY: f32 = 1.5;
 /// How much longer a batch stays in a loop than its average lane, if lanes leave at different times.
 const UNEVENNESS: f32 = 2.0;
+
+/// The best way to put a work-item's own vectors in lanes.
+#[derive(Clone, Copy, Default)]
+pub struct OwnVectors {
+    /// Nothing if it has none that are worth it.
+    pub lanes: Option<u32>,
+    gain: f32,
+    /// The instructions that it saves, however often they run.
+    pub shrinkage: usize,
+}
+
+impl OwnVectors {
+    pub fn of(functions: &PrimaryMap<Func, Function>, most_lanes: u32) -> Self {
+        let with = |lanes: u32| {
+            let all = functions.values().map(|function| Bundles::find(function, lanes as usize));
+            let (gain, bundles) = all.fold((0.0, 0), |(gain, count), it| (gain + it.gain, count + it.list.len()));
+            Self { lanes: Some(lanes), gain, shrinkage: bundles * (lanes as usize - 1) }
+        };
+        let options = [4, 8, 16].into_iter().filter(|&lanes| lanes <= most_lanes).map(with);
+        options.fold(Self::default(), |best, it| if it.gain > best.gain { it } else { best })
+    }
+}
 
 /// What a kernel's code would cost. Work is in instructions for each work-item.
 #[derive(Default)]
@@ -37,9 +60,6 @@ pub struct Estimate {
     pub transposes: bool,
     dense: FxHashSet<(Func, Value)>,
     scattered: FxHashSet<(Func, Value)>,
-    /// The elements that varying accesses in its deepest loops move, and how many accesses that takes.
-    elements: u32,
-    accesses: u32,
     has_even_loop: bool,
     has_uneven_loop: bool,
     scalar_work: f32,
@@ -47,6 +67,8 @@ pub struct Estimate {
     shared_work: f32,
     /// The work that stays with each lane.
     lane_work: f32,
+    /// The part of the shared work that turns vectors in memory into a register for each component.
+    transposing_work: f32,
     /// Instructions, with 32-bit lanes in one register.
     size: u32,
     /// The most registers that are then live in its deepest loops.
@@ -55,7 +77,7 @@ pub struct Estimate {
 
 impl Estimate {
     /// For a normalized kernel and what it calls.
-    pub fn of_best_axis(functions: &PrimaryMap<Func, Function>, may_turn: bool) -> Self {
+    pub fn of_best_axis(functions: &PrimaryMap<Func, Function>, layout: Layout, may_turn: bool) -> Self {
         let insts = functions.values().flat_map(|function| function.insts.values());
         let highest = insts.filter_map(|inst| match inst.op {
             Op::Query(Query::GlobalId | Query::LocalId, dimension) if may_turn => Some(dimension),
@@ -66,7 +88,7 @@ impl Estimate {
             for (id, function) in functions {
                 let mut turned = function.clone();
                 turn_to_axis(&mut turned, axis);
-                estimate.add(id, &turned);
+                estimate.add(id, &turned, layout);
             }
             estimate
         };
@@ -92,14 +114,13 @@ impl Estimate {
         self.shared_work / lanes as f32 + self.lane_work
     }
 
-    fn add(&mut self, id: Func, function: &Function) {
+    fn add(&mut self, id: Func, function: &Function, layout: Layout) {
         let cfg = Cfg::new(function);
         let params = vec![Shape::varying_if(id != Func::FIRST); function.params.len()];
-        let sources = Sources { layout: Some(Layout::Rows), params: &params, diverges: &|_| true, hopeful: true };
+        let sources = Sources { layout: Some(layout), params: &params, diverges: &|_| true, hopeful: true };
         let (shapes, loops) = (Shapes::new(function, &cfg, sources), Loops::new(function, &cfg));
-        let deepest = cfg.order().iter().map(|&block| loops.depth(block)).max();
         for &block in cfg.order() {
-            let weight = ROUNDS.powi(loops.depth(block).min(4) as i32);
+            let weight = loops.weight(block);
             let is_uneven = loops.around(block).any(|id| shapes.branch_varies(function, loops[id].latches[0]));
             self.has_uneven_loop |= is_uneven;
             self.has_even_loop |= loops.depth(block) > 0 && !is_uneven;
@@ -114,13 +135,6 @@ impl Estimate {
                     Some(transfer) => self.access(function, &shapes, (id, value), transfer, weight),
                     None => arithmetic(function, &shapes, value),
                 };
-                if let Some(transfer) = Transfer::of(function, value)
-                    && !shapes.is_uniform(transfer.address.base)
-                    && Some(loops.depth(block)) == deepest
-                {
-                    self.elements += if transfer.element.bytes() >= 4 { transfer.count } else { 1 };
-                    self.accesses += 1;
-                }
                 self.scalar_work += scalar * weight;
                 self.shared_work += shared * batch_weight;
                 self.lane_work += lane * batch_weight;
@@ -143,6 +157,7 @@ impl Estimate {
             return [elements, 0.5 * elements, 0.0];
         }
         let transposing = 4.0 * (elements - 1.0);
+        self.transposing_work += if transfer.element.bytes() >= 4 { transposing * weight } else { 0.0 };
         if likely_stride(function, shapes, transfer.address.base) == Some(size) {
             self.dense.insert(name);
             // One work-item's loop would stride through memory that a batch reads in order.
@@ -155,18 +170,26 @@ impl Estimate {
         [elements, transposing, 2.5]
     }
 
+    /// With work-items in lanes, each component of their vectors takes a register and an instruction of its own.
+    fn prefers(&self, own: OwnVectors, lanes: u32, registers: u32) -> bool {
+        let Some(own_lanes) = own.lanes else { return false };
+        let vectors = own.gain / (own_lanes - 1) as f32;
+        // What stays scalar runs beside the vectors, on other ports.
+        let own_work = vectors + (self.scalar_work - own.gain - vectors) / 2.0;
+        let crowding = (self.pressure as f32 / registers as f32).max(self.size as f32 / CODE_BUDGET as f32);
+        let work = self.vector_work(lanes) + SHUFFLE_PENALTY * self.transposing_work / lanes as f32;
+        own_work * RELUCTANCE < work * crowding.clamp(1.0, 3.0)
+    }
+
     /// For Cranelift's registers, unless a wider instruction set is given.
-    pub fn width(&self, isa: Option<Isa>, private_size: u64, suspends: bool) -> u32 {
+    pub fn width(&self, isa: Option<Isa>, own: OwnVectors, private_size: u64, suspends: bool) -> u32 {
         let lanes = isa.map_or(4, Isa::lanes);
-        // With one lane, LLVM puts a kernel's own vectors back together, and about half of the work is on those.
-        let own_vector = isa.and(self.elements.checked_div(self.accesses)).unwrap_or(1).min(lanes);
-        let own_lanes = (own_vector + 1) as f32 / 2.0;
-        if self.scalar_work / own_lanes < self.vector_work(lanes) {
+        let registers = if isa == Some(Isa::Avx512) { 32 } else { 16 };
+        if self.scalar_work < self.vector_work(lanes) || self.prefers(own, lanes, registers) {
             return 1;
         }
         // Resuming a batch costs the same however wide it is, and a loop's chain of dependent operations needs company.
         let wants_many = suspends || self.has_even_loop && !self.has_uneven_loop && self.scattered.is_empty();
-        let registers = if isa == Some(Isa::Avx512) { 32 } else { 16 };
         let fits = |&count: &u32| {
             let live = self.pressure * count;
             // Spills cost less than the latency that the first few registers to a value hide.

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use clift_ir::{Block, Cfg, Func, Function, Op, Terminator, Type, Value};
+use clift_ir::{BinaryOp, Block, Cfg, Func, Function, Op, Query, Terminator, Type, Value};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, ExtFuncData, ExternalName, InstBuilder, Signature};
 use cranelift_codegen::ir::{SourceLoc, StackSlotData, StackSlotKind, UserExternalName};
@@ -93,7 +93,8 @@ fn early_forms(function: &Function, cfg: &Cfg, shapes: &Shapes) -> SecondaryMap<
             _ => inst.mask,
         };
         tested.into_iter().for_each(|mask| forms[mask] = Some(Form::Bits));
-        if shapes.of(value) == Shape::Varying && inst.op.is_pure() && !matches!(inst.op, Op::Shuffle(..)) {
+        if shapes.of(value) == Shape::Varying && inst.op.is_pure() && !matches!(inst.op, Op::Shuffle(..) | Op::Pack(_))
+        {
             let count = match inst.op {
                 Op::Binary(op, _, count) if super::vector::is_shift(op) => Some(count),
                 _ => None,
@@ -108,6 +109,13 @@ fn early_forms(function: &Function, cfg: &Cfg, shapes: &Shapes) -> SecondaryMap<
         }
     }
     forms
+}
+
+fn is_zero_in_first_lane(function: &Function, value: Value) -> bool {
+    match *function.op(value) {
+        Op::Binary(BinaryOp::Mul | BinaryOp::Shl, x, _) => matches!(function.op(x), Op::Query(Query::Lane, _)),
+        ref op => matches!(op, Op::Query(Query::Lane, _)),
+    }
 }
 
 impl Emitter<'_> {
@@ -185,6 +193,10 @@ impl Emitter<'_> {
             }
             Op::Restore { frame, offset, .. } => self.restore(value, frame, offset, inst.ty),
             _ if self.shapes.of(value) == Shape::Varying => self.vector_operation(value),
+            Op::Offset(pointer, bytes) if is_zero_in_first_lane(self.function, bytes) => {
+                let pointer = self.scalar(pointer);
+                self.define_scalar(value, pointer);
+            }
             ref op => {
                 let mut operands = Vec::new();
                 op.for_each_operand(|operand| operands.push(self.scalar(operand)));

@@ -127,7 +127,7 @@ impl Emitter<'_> {
         mask: Option<Value>,
         body: impl FnOnce(&mut Self, Lane) -> clif::Value,
     ) {
-        if self.width == 1 {
+        if self.shapes.is_uniform(value) {
             let result = body(self, Lane::At(0));
             return self.define_scalar(value, result);
         }
@@ -151,7 +151,7 @@ impl Emitter<'_> {
             e.update(op, scalar_type(ty), &operands)
         };
         let is_plain = matches!(op, Op::Atomic { space: Space::Local, .. });
-        if is_plain && mask.is_none() && self.width > 1 {
+        if is_plain && mask.is_none() && !self.shapes.is_uniform(value) {
             let registers = self.assemble(ty, |e, lane| update(e, Lane::At(lane)));
             return self.define(value, Form::Vector, registers);
         }
@@ -180,6 +180,11 @@ impl Emitter<'_> {
     }
 
     pub fn shuffle_lanes(&mut self, value: Value, of: Value, from: Value) {
+        if let (Some(lane), Shape::Varying) = (self.function.as_constant(from), self.shapes.of(of)) {
+            let registers = self.vector(of);
+            let scalar = self.extract(self.function.ty(of), &registers, lane as u32 % self.width);
+            return self.define_scalar(value, scalar);
+        }
         let (source, lanes) = (self.source(of), self.source(from));
         let fetch = |e: &mut Self, lane| {
             if let Some(index) = e.function.as_constant(from) {

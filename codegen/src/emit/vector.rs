@@ -19,6 +19,7 @@ impl Emitter<'_> {
         let mut form = Form::Vector;
         let registers = match *op {
             Op::Cast(cast, x) => self.convert(cast, x, ty),
+            Op::Pack(ref lanes) => Some(self.assemble(ty, |e, lane| e.scalar(lanes[lane as usize]))),
             Op::Select(condition, yes, no) => {
                 let (yes, no) = (self.vector(yes), self.vector(no));
                 Some(self.blend(condition, &yes, &no))

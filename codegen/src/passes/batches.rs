@@ -234,7 +234,8 @@ impl Batching {
                 let (first, within) = (read(b, first), self.local_id(b, position, dimension));
                 return b.binary(Add, first, within);
             }
-            Query::Lane | Query::SubGroupLocalId => return self.lane(b),
+            Query::Lane => return b.query(query, 0),
+            Query::SubGroupLocalId => return self.lane(b),
             Query::Frame => return frame,
             Query::LanesLeft => {
                 let extent = self.extents(b, context)[0];

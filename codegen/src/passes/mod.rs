@@ -16,6 +16,7 @@ pub mod inline;
 pub mod linearize;
 pub mod normalize;
 pub mod pack;
+pub mod regroup;
 pub mod simplify;
 pub mod sink;
 pub mod unmask;

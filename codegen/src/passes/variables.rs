@@ -39,7 +39,7 @@ pub fn place_variables(
                 let start = b.query(memory, 0);
                 b.offset_by(start, offset as i64)
             }
-            Op::SlotAddress(slot) => lane_address(b, lanes[slot]),
+            Op::SlotAddress(slot) => lane_address(b, width, lanes[slot]),
             Op::Offset(pointer, bytes) if is_interleaved(value) => {
                 let bytes = b.binary_with(BinaryOp::Mul, bytes, width);
                 b.offset(pointer, bytes)
@@ -67,10 +67,10 @@ pub fn place_variables(
     function.slots.clear();
 }
 
-fn lane_address(b: &mut Builder, (start, stride): (u64, u64)) -> Value {
+fn lane_address(b: &mut Builder, width: i64, (start, stride): (u64, u64)) -> Value {
     let frame = b.query(Query::Frame, 0);
     let first = b.offset_by(frame, start as i64);
-    let lane = b.query(Query::Lane, 0);
+    let lane = if width == 1 { b.int(Type::I64, 0) } else { b.query(Query::Lane, 0) };
     let bytes = b.binary_with(BinaryOp::Mul, lane, stride as i64);
     b.offset(first, bytes)
 }

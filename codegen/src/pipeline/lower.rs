@@ -4,7 +4,7 @@ use clift_ir::{Cfg, Func, Function, Location, Type};
 use cranelift_entity::PrimaryMap;
 
 use super::vectorize::{Vectorized, vectorize};
-use super::{KERNEL, Specialized, run};
+use super::{Emitter, KERNEL, Specialized, run};
 use crate::Kernel;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::shapes::{Shape, Shapes, Sources};
@@ -14,7 +14,7 @@ use crate::passes::batches::{self, Batching, Suspension};
 use crate::passes::calls::{self, Cells};
 use crate::passes::hoist::hoist;
 use crate::passes::simplify::simplify;
-use crate::passes::{addresses, barriers, coalesce, pack, sink, unmask, variables};
+use crate::passes::{addresses, barriers, coalesce, pack, regroup, sink, unmask, variables};
 use crate::plan::{Layout, Variant};
 use crate::region::Region;
 
@@ -23,22 +23,27 @@ pub struct Lowered {
     /// The first takes a `Context` and runs its task.
     pub functions: PrimaryMap<Func, Function>,
     pub width: u32,
+    /// Nothing if all is scalar.
+    layout: Option<Layout>,
     /// Where the source branched on a varying value.
     pub divergences: Vec<(Location, Remark)>,
 }
 
 impl Lowered {
     pub fn shapes(&self, function: &Function, cfg: &Cfg) -> Shapes {
-        Shapes::new(function, cfg, Sources::lowered((self.width > 1).then_some(Layout::Rows)))
+        Shapes::new(function, cfg, Sources::lowered(self.layout))
     }
 }
 
 /// Gives the layout of a batch's frame too.
-pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, copy_budget: usize) -> (Lowered, Region) {
+pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, emitter: Emitter) -> (Lowered, Region) {
     let Vectorized { mut functions, signatures, divergences } = vectorize(source, variant);
     let Variant { layout, width, small_range, .. } = variant;
     let (batching, sources) = (Batching { layout, width }, Sources::lowered((width > 1).then_some(layout)));
-    let uses = source.needs.uses;
+    let (uses, copy_budget) = (source.needs.uses, emitter.copy_budget());
+    let components = source.components(emitter).filter(|_| width == 1);
+    let (lanes, final_sources) =
+        components.map_or((width, sources), |it| (it, Sources::lowered(Some(Layout::Components))));
     let mut frame = Region::default();
     let state = frame.cell(Type::I32, Shape::UNIFORM, width);
     let cells = signatures.iter().map(|(id, it)| Cells::new(&functions[id], &it.params, it.result, &mut frame, width));
@@ -65,8 +70,12 @@ pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, copy_budge
         run("lower_addresses", function, |f| addresses::lower_addresses(f, sources, Bounds { small_range }));
         run("simplify", function, simplify);
         run("coalesce", function, |f| coalesce::coalesce(f, sources));
+        if components.is_some() {
+            run("regroup", function, |f| regroup::regroup(f, lanes));
+            run("simplify", function, simplify);
+        }
         if suspends {
-            run("cut_at_barriers", function, |f| barriers::cut_at_barriers(f, sources, &mut frame, width));
+            run("cut_at_barriers", function, |f| barriers::cut_at_barriers(f, final_sources, &mut frame, lanes));
         }
         if id == KERNEL {
             let suspension = Suspension { state, frame_size: frame.stride(), yields: uses.contains(Uses::WAITING) };
@@ -80,5 +89,6 @@ pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, copy_budge
         run("simplify", function, simplify);
         run("sink", function, sink::sink);
     }
-    (Lowered { functions, width, divergences }, frame)
+    let layout = if width > 1 { Some(Layout::Rows) } else { final_sources.layout };
+    (Lowered { functions, width: lanes, layout, divergences }, frame)
 }

@@ -22,6 +22,19 @@ use crate::{Error, Kernel};
 /// The kernel is the first function at every stage.
 const KERNEL: Func = Func::FIRST;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Emitter {
+    Cranelift,
+    Wide,
+}
+
+impl Emitter {
+    /// The instructions that may be copied to spare masks: few while a user waits.
+    fn copy_budget(self) -> usize {
+        if self == Self::Cranelift { 100 } else { 1500 }
+    }
+}
+
 /// In debug builds, the file that gets each pass's result. The latest machine code goes beside it.
 pub fn dump_path() -> Option<std::path::PathBuf> {
     std::env::var_os("CLIFT_DUMP_PASSES").filter(|_| cfg!(debug_assertions)).map(Into::into)
@@ -52,15 +65,14 @@ fn redirect_calls(function: &mut Function, mut choose: impl FnMut(&mut Function,
     }
 }
 
-/// `copy_budget` is how many instructions may be copied to spare masks.
 pub fn compile(
     kernel: &Kernel,
     source: &Specialized,
     variant: Variant,
-    copy_budget: usize,
+    emitter: Emitter,
     emit: impl FnOnce(&Lowered) -> Result<Code, Error>,
 ) -> Result<Compiled, Error> {
-    let (lowered, frame) = lower(kernel, source, variant, copy_budget);
+    let (lowered, frame) = lower(kernel, source, variant, emitter);
     if i32::try_from(frame.stride()).is_err() {
         let reason = format!("{} work-items need {} bytes of private memory", variant.width, frame.stride());
         return Err(Error::TooLarge { kernel: kernel.name(), reason });

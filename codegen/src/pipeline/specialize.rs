@@ -3,16 +3,16 @@
 use clift_ir::{Func, Function};
 use cranelift_entity::PrimaryMap;
 
-use super::{KERNEL, redirect_calls, run};
+use super::{Emitter, KERNEL, redirect_calls, run};
 use crate::analysis::usage::{Usages, Uses};
-use crate::analysis::width::Estimate;
+use crate::analysis::width::{Estimate, OwnVectors};
 use crate::emit::Target;
 use crate::passes::bind::{self, Binding};
 use crate::passes::simplify::simplify;
 use crate::passes::{expand, inline, normalize};
-use crate::plan::Needs;
+use crate::plan::{Layout, Needs, Widths};
 use crate::wide::Isa;
-use crate::{Error, Kernel};
+use crate::{Error, Kernel, Lanes};
 
 /// How many instructions inlining may bring a function to.
 const SIZE_LIMIT: usize = 4 << 20;
@@ -25,6 +25,8 @@ pub struct Specialized {
     pub(super) usages: Usages,
     pub(super) bindings: Vec<Binding>,
     pub needs: Needs,
+    /// For each emitter.
+    own_vectors: [OwnVectors; 2],
 }
 
 pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Result<Specialized, Error> {
@@ -61,29 +63,49 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
     let uses = usages[KERNEL].uses | kernel.usages[kernel.entry].uses & Uses::SUB_GROUP;
     let mut normalized = functions.clone();
     normalized.values_mut().for_each(|function| run("normalize", function, normalize::normalize));
-    let estimate = Estimate::of_best_axis(&normalized, !uses.contains(Uses::SUB_GROUP));
+    let estimate = Estimate::of_best_axis(&normalized, Layout::Rows, !uses.contains(Uses::SUB_GROUP));
     let settings = kernel.program.settings;
-    let width_for = |isa| match settings.lanes {
+    let wide = Isa::new(settings.cpu_level).filter(|_| settings.widen);
+    let may_regroup = !uses.contains(Uses::SUB_GROUP) && !matches!(settings.lanes, Some(Lanes::WorkItems(_)));
+    let own_vectors = [Some(4), wide.map(Isa::lanes)].map(|most| {
+        most.filter(|_| may_regroup).map_or_else(OwnVectors::default, |most| OwnVectors::of(&functions, most))
+    });
+    let width_for = |estimate: &Estimate, isa: Option<Isa>| match settings.lanes {
         _ if uses.contains(Uses::SUB_GROUP) => facts.sub_group_size,
         _ if uses.contains(Uses::WAITING) => 1,
-        Some(lanes) => lanes,
-        None => estimate.width(isa, facts.private_size, uses.contains(Uses::BARRIER)),
+        Some(Lanes::WorkItems(lanes)) => lanes,
+        Some(Lanes::Components) => 1,
+        None => estimate.width(
+            isa,
+            own_vectors[usize::from(isa.is_some())],
+            facts.private_size,
+            uses.contains(Uses::BARRIER),
+        ),
     };
-    let full_width = Isa::new(settings.cpu_level).filter(|_| settings.widen).map(|isa| width_for(Some(isa)));
+    let widths_for = |it: &Estimate| Widths { first: width_for(it, None), full: wide.map(|_| width_for(it, wide)) };
+    let may_cross_groups = uses.contains(Uses::GROUP_QUERY) && !uses.intersects(Uses::SUSPENDING | Uses::SUB_GROUP);
+    let across_groups = may_cross_groups.then(|| Estimate::of_best_axis(&normalized, Layout::AcrossGroups, false));
     let has_local_memory = facts.local_size > 0 || bindings.contains(&Binding::Local);
     let needs = Needs {
         uses,
         has_local_memory,
         axis: estimate.axis,
         transposes: estimate.transposes,
-        width: width_for(None),
-        full_width,
+        widths: widths_for(&estimate),
+        widths_across_groups: widths_for(across_groups.as_ref().unwrap_or(&estimate)),
     };
-    Ok(Specialized { functions, normalized, usages, bindings: bindings.to_vec(), needs })
+    Ok(Specialized { functions, normalized, usages, bindings: bindings.to_vec(), needs, own_vectors })
 }
 
 impl Specialized {
-    pub fn size(&self) -> usize {
-        self.functions.keys().map(|id| self.usages[id].size).sum()
+    /// How many components of a work-item's own vectors share a register, where a batch is one work-item.
+    pub fn components(&self, emitter: Emitter) -> Option<u32> {
+        self.own_vectors[emitter as usize].lanes
+    }
+
+    /// The instructions that full-width code for this many work-items would have.
+    pub fn wide_size(&self, width: u32) -> usize {
+        let shrinkage = if width == 1 { self.own_vectors[Emitter::Wide as usize].shrinkage } else { 0 };
+        self.functions.keys().map(|id| self.usages[id].size).sum::<usize>() - shrinkage
     }
 }

@@ -104,6 +104,7 @@ impl Writer<'_> {
                 self.binary("and", &chosen, &active)
             }
             Op::Shuffle(of, from) => self.shuffle_lanes(value, of, from),
+            Op::Pack(ref lanes) => self.pack(lanes, inst.ty),
             Op::Restore { frame, offset, .. } => {
                 let (ty, cell) = (self.held_type(value), self.cell(frame, offset));
                 self.inst(ty, format_args!("load {ty}, {cell}, align 1"))
@@ -144,6 +145,15 @@ impl Writer<'_> {
         self.inst(field.ty, format_args!("load ptr, {field}, !invariant.load !{{}}"))
     }
 
+    fn pack(&mut self, lanes: &[Value], element: Type) -> Operand {
+        let ty = Ty::scalar(element).times(self.width);
+        let packed = (0..).zip(lanes).fold(ty.named("poison"), |result, (lane, &value): (u32, _)| {
+            let scalar = self.scalar(value);
+            self.inst(ty, format_args!("insertelement {result}, {scalar}, i32 {lane}"))
+        });
+        if element == Type::Bool { self.hold(&packed) } else { packed }
+    }
+
     fn shuffle_lanes(&mut self, value: Value, of: Value, from: Value) -> Operand {
         let last = i64::from(self.width - 1);
         if let Some(lane) = self.function.as_signed(from) {
@@ -169,7 +179,7 @@ impl Writer<'_> {
         let op = self.function.op(value);
         let mut operands = Vec::new();
         op.for_each_operand(|operand| operands.push(operand));
-        if self.width == 1 {
+        if self.shapes.is_uniform(value) {
             let scalars: Vec<_> = operands.into_iter().map(|operand| self.scalar(operand)).collect();
             return self.for_one_lane(op, &scalars);
         }

@@ -38,3 +38,36 @@ k.cl:13:12: remark: runs lane by lane
 ";
     assert_eq!(outcome.stdout, expected);
 }
+
+/// The first line that `explain` gives for a kernel with this body, after its name.
+fn verdict(body: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let source = format!("kernel void k(volatile global int *p, global uint16 *v, int n) {{ {body} }}");
+    std::fs::write(folder.path().join("k.cl"), source).unwrap();
+    let outcome = outcome(clift().args(["explain", "k.cl"]).env("CLIFT_TIER", "cranelift").current_dir(&folder));
+    outcome.assert_success();
+    outcome.stdout.lines().next().unwrap().replace("kernel `k`: ", "")
+}
+
+#[test]
+fn only_loops_that_can_wait_count_as_waiting() {
+    let waits = |body| verdict(body).contains("may wait");
+    assert!(!waits("for (int i = 0; i < n; i++) if (atomic_inc(p + i) == 0) p[n] = i;"));
+    assert!(!waits("int old; do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"));
+    assert!(!waits("int old = *p, seen; while ((seen = atomic_cmpxchg(p, old, old * 3)) != old) old = seen;"));
+
+    assert!(waits("for (int i = 0; i < n; i++) if (*p) break;"));
+    assert!(waits("for (int i = 0; i < n; i++) if (atomic_xchg(p, 1)) i--;"));
+    assert!(waits("while (atomic_cmpxchg(p, n, 1) != n) {}"));
+    assert!(waits("int old = *p; while (atomic_cmpxchg(p, old, 1) != old) {}"));
+    assert!(waits("int old; do old = *p; while (atomic_cmpxchg(p, old, old) == old);"));
+    assert!(waits("int old; do old = *p & ~1; while (atomic_cmpxchg(p, old, old | 1) != old);"));
+    assert!(waits("int old; do old = *p; while (old == 0 || atomic_cmpxchg(p, old, old - 1) != old);"));
+}
+
+#[test]
+fn wide_vectors_stay_whole() {
+    let body =
+        "uint16 a = v[get_global_id(0)], b = 1; while (n--) { a += b * b; b ^= a; } v[get_global_id(0)] = a + b;";
+    assert_eq!(verdict(body), "one work-item with its own vectors in lanes");
+}

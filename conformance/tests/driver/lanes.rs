@@ -1,7 +1,9 @@
 //! The vectorizer's fast paths give the results of its slow ones, under both emitters.
 
+use std::array::from_fn;
+
 use clift_conformance::sys::CL_OUT_OF_RESOURCES;
-use clift_conformance::{Child, Cl, Range, in_child};
+use clift_conformance::{Child, Cl, Local, Range, in_child};
 
 /// Defines a test for each emitter.
 macro_rules! under_both_emitters {
@@ -116,6 +118,51 @@ under_both_emitters! {
         let order = cl.zeroed::<i32>(21);
         cl.kernel(source).run(Range::groups(20, 20), &[&order]);
         assert_eq!(order.read()[..20], (0..20).rev().map(|place| place + 2000).collect::<Vec<_>>());
+    }
+
+    fn a_work_items_own_vectors_survive_loops_swizzles_barriers_and_atomics() {
+        let cl = Cl::new();
+        let source = "kernel void k(global uint16 *data, global uint *count, local uint *shared, int rounds) {
+            uint16 a = data[get_global_id(0)], b = 1, c = a.sfedcba9876543210, d = (uint)get_group_id(0);
+            for (int i = 0; i < rounds; i++) {
+                a = rotate(a + (b ^ c), 7u) + d;
+                shared[0] = a.s5;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                d = select(d, c + shared[0], a > b);
+                c ^= a;
+                b += d;
+                if (b.s9 & 1) atomic_inc(count);
+            }
+            data[get_global_id(0)] = a ^ b ^ c ^ d;
+        }";
+        let rows: Vec<[u32; 16]> = (0..5u32).map(|row| from_fn(|i| (row * 16 + i as u32).wrapping_mul(0x9e37_79b9))).collect();
+        let (data, count) = (cl.buffer(&rows), cl.zeroed::<u32>(1));
+        cl.kernel(source).run(Range::groups(5, 1), &[&data, &count, &Local(4), &9]);
+        let mut odd = 0;
+        let wanted = (0..).zip(rows).map(|(group, mut a)| {
+            let (mut b, mut c, mut d) = ([1u32; 16], from_fn::<_, 16, _>(|i| a[15 - i]), [group; 16]);
+            for _ in 0..9 {
+                a = from_fn(|i| a[i].wrapping_add(b[i] ^ c[i]).rotate_left(7).wrapping_add(d[i]));
+                d = from_fn(|i| if a[i] > b[i] { c[i].wrapping_add(a[5]) } else { d[i] });
+                (c, b) = (from_fn(|i| c[i] ^ a[i]), from_fn(|i| b[i].wrapping_add(d[i])));
+                odd += b[9] & 1;
+            }
+            from_fn(|i| a[i] ^ b[i] ^ c[i] ^ d[i])
+        });
+        assert_eq!(data.read(), wanted.collect::<Vec<[u32; 16]>>());
+        assert_eq!(count.read(), [odd]);
+    }
+
+    fn lanes_that_retry_an_exchange_all_get_their_turn() {
+        let cl = Cl::new();
+        let source = "kernel void k(volatile global uint *sums) {
+            volatile global uint *sum = sums + get_global_id(0) % 3;
+            uint old;
+            do old = *sum; while (atomic_cmpxchg(sum, old, as_uint(as_float(old) + 1)) != old);
+        }";
+        let sums = cl.zeroed::<f32>(3);
+        cl.kernel(source).run(30_001, &[&sums]);
+        assert_eq!(sums.read(), [10_001.0, 10_000.0, 10_000.0]);
     }
 
     fn a_sub_group_barrier_alone_keeps_lanes_in_step() {

@@ -20,16 +20,19 @@ pub fn explain(executable: &Executable) -> Result<String> {
     Ok(text)
 }
 
-fn summary(&Explanation { axis, lanes, hot_lanes, reason, .. }: &Explanation) -> String {
-    let mut text = if lanes == 1 { "one lane".into() } else { format!("{lanes} lanes along dimension {axis}") };
-    if let Some(hot) = hot_lanes.filter(|&hot| hot != lanes) {
-        text += &format!(", and {hot} once it is hot");
+fn summary(&Explanation { axis, lanes, hot_lanes, keeps_vectors, reason, .. }: &Explanation) -> String {
+    let one = if keeps_vectors { "one work-item with its own vectors in lanes" } else { "one lane" };
+    let mut text = if lanes == 1 { one.into() } else { format!("{lanes} lanes along dimension {axis}") };
+    match hot_lanes.filter(|&hot| hot != lanes) {
+        Some(1) => text += &format!(", and {one} once it is hot"),
+        Some(hot) => text += &format!(", and {hot} once it is hot"),
+        None => {}
     }
     text + match reason {
         Reason::SubGroups => ", as it uses sub-groups",
         Reason::Waiting => ", as a loop may wait for another work-item",
         Reason::Setting => ", as CLIFT_LANES asks",
-        Reason::Cost if lanes == 1 => ", as lanes would cost more than they gain",
+        Reason::Cost if lanes == 1 && !keeps_vectors => ", as lanes would cost more than they gain",
         Reason::Cost => "",
     }
 }

@@ -7,6 +7,7 @@ use super::*;
 use crate::passes::addresses::lower_addresses;
 use crate::passes::coalesce::coalesce;
 use crate::passes::pack::pack_narrow_accesses;
+use crate::passes::regroup::regroup;
 use crate::passes::variables::place_variables;
 use crate::region::Region;
 
@@ -175,6 +176,83 @@ fn fields_are_joined_but_not_across_a_store() {
         store global [%1], 0_i32
         %8 = load global f32 1 [%4 + 8]
         return %6, %7, %8
+    }
+    ");
+}
+
+/// A line for each of four lanes, with its number in place of `#`.
+fn each(line: &str) -> String {
+    (0..4).map(|lane| line.replace('#', &lane.to_string()) + "\n").collect()
+}
+
+#[test]
+fn a_vector_stays_whole_from_its_load_through_a_loop_to_its_store() {
+    let input = format!(
+        "fn f(%p: ptr, %step: f32, %again: bool) -> f32 {{
+        entry:
+            %v = load global f32 4 [%p]
+            {} jump loop
+        loop:
+            {} {} branch %again, loop, exit
+        exit:
+            store global [%p + 16], %n0, %n1, %n2, %n3
+            return %n2
+        }}",
+        each("%v# = part f32 %v, #"),
+        each("%x# = phi f32 entry %v#, loop %n#"),
+        each("%n# = fadd %x#, %step"),
+    );
+    assert_snapshot!(tidied(|f| regroup(f, 4), &input), @"
+    fn f(%0: ptr, %1: f32, %2: bool) -> f32 {
+    b0:
+        %3 = query lane 0
+        %4 = mul %3, 4_i64
+        %5 = offset %0, %4
+        %6 = load global f32 1 [%5]
+        jump b1
+    b1:
+        %7 = phi f32 b0 %6, b1 %8
+        %8 = fadd %7, %1
+        %9 = shuffle %8, 2_i32
+        branch %2, b1, b2
+    b2:
+        store global [%5 + 16], %8
+        return %9
+    }
+    ");
+}
+
+#[test]
+fn loads_on_two_sides_of_a_store_are_packed_and_not_joined() {
+    let input = format!(
+        "fn f(%p: ptr, %q: ptr) {{
+        entry:
+            %v0 = load global i32 1 [%p]
+            %v1 = load global i32 1 [%p + 4]
+            %v2 = load global i32 1 [%p + 8]
+            store global [%q], %v0
+            %v3 = load global i32 1 [%p + 12]
+            {} store global [%p], %m0, %m1, %m2, %m3, %m0, %m1, %m2, %m3
+            return
+        }}",
+        each("%m# = mul %v#, %v#"),
+    );
+    assert_snapshot!(tidied(|f| regroup(f, 4), &input), @"
+    fn f(%0: ptr, %1: ptr) {
+    b0:
+        %2 = load global i32 1 [%0]
+        %3 = load global i32 1 [%0 + 4]
+        %4 = load global i32 1 [%0 + 8]
+        store global [%1], %2
+        %5 = load global i32 1 [%0 + 12]
+        %6 = pack %2, %3, %4, %5
+        %7 = mul %6, %6
+        %8 = query lane 0
+        %9 = mul %8, 4_i64
+        %10 = offset %0, %9
+        store global [%10], %7
+        store global [%10 + 16], %7
+        return
     }
     ");
 }
