@@ -17,7 +17,7 @@ const LARGE: usize = 1 << 20;
 fn wild_writes_fail_their_command_and_name_the_kernel() {
     let (cl, heard) = listening_context(&[]);
     let (kernel, buffer) = (cl.kernel(WRITE_AT), cl.zeroed::<u8>(64));
-    for (at, items) in [(-1i64 << 45, 1), (1 << 60, 1), (1 << 60, 1 << 16)] {
+    for (at, items) in [(-1i64 << 45, 1), (1 << 54, 1), (1 << 54, 1 << 16)] {
         assert_eq!(kernel.try_run(items, &[&buffer, &at]), Err(CL_OUT_OF_RESOURCES));
         let sentence = heard.try_iter().next().unwrap();
         assert!(sentence.starts_with("kernel `scribble` was stopped: at ") && sentence.contains(":2, "), "{sentence}");
