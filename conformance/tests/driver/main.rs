@@ -3,9 +3,10 @@
 mod bench;
 mod builtins;
 mod check;
+mod clients;
 mod command;
-mod cts_runner;
 mod explain;
+mod runner;
 #[macro_use]
 mod host;
 mod il;
@@ -13,7 +14,6 @@ mod images;
 mod lanes;
 mod launch;
 mod math;
-mod opencv;
 mod random;
 mod source;
 mod traps;

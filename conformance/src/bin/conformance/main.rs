@@ -1,8 +1,8 @@
 //! Checks that take longer than a test: random kernels, benchmarks and outside suites.
 
 mod bench;
-mod cts;
 mod random;
+mod suite;
 
 use std::process::ExitCode;
 
@@ -16,7 +16,19 @@ enum Command {
     #[command(hide = true)]
     BenchWorker(bench::Selection),
     /// Run Khronos' OpenCL-CTS, which must be built already
-    Cts(cts::Options),
+    Cts {
+        #[command(flatten)]
+        cts: suite::Cts,
+        #[command(flatten)]
+        options: suite::Options,
+    },
+    /// Run the tests of an installed OpenCL program
+    Client {
+        #[command(subcommand)]
+        client: suite::Client,
+        #[command(flatten)]
+        options: suite::Options,
+    },
     /// Compare random kernels on the driver with the same code compiled as C
     Random(random::Options),
     #[command(hide = true)]
@@ -27,7 +39,8 @@ fn main() -> anyhow::Result<ExitCode> {
     let passed = match Command::parse() {
         Command::Bench(options) => bench::run(&options)?,
         Command::BenchWorker(selection) => bench::work(&selection).map(|()| true)?,
-        Command::Cts(options) => cts::run(&options)?,
+        Command::Cts { cts, options } => suite::run(|| cts.cases(), &options)?,
+        Command::Client { client, options } => suite::run(|| client.cases(), &options)?,
         Command::Random(options) => random::run(&options)?,
         Command::RandomWorker(options) => random::work(&options).map(|()| true)?,
     };

@@ -44,7 +44,9 @@ fn exact_common_functions_match_their_definitions() {
         };
         function("min(a, b)", |[a, b, _]| a.partial_cmp(&b).filter(|order| order.is_ne()).map(|_| a.min(b)));
         function("max(a, b)", |[a, b, _]| a.partial_cmp(&b).filter(|order| order.is_ne()).map(|_| a.max(b)));
-        function("clamp(a, b, c)", |[a, b, c]| (b < c && a != b && a != c).then(|| if a.is_nan() { b } else { a.clamp(b, c) }));
+        function("clamp(a, b, c)", |[a, b, c]| {
+            (b < c && a != b && a != c).then(|| if a.is_nan() { b } else { a.clamp(b, c) })
+        });
         function("step(a, b)", |[a, b, _]| Some(if b < a { 0.0 } else { 1.0 }));
         function("sign(a)", |[a, ..]| {
             Some(if a.is_nan() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::cases::matches;
+use super::cts::matches;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
@@ -13,6 +13,12 @@ pub enum Verdict {
     Fail,
     Skip,
     Timeout,
+}
+
+impl Verdict {
+    pub fn pass_if(holds: bool) -> Self {
+        if holds { Self::Pass } else { Self::Fail }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,7 +104,5 @@ pub fn junit(records: &[Record], known: &Known) -> String {
     let cases: String = records.iter().map(case).collect();
     let [tests, failures, skipped] = ["<testcase", "<failure", "<skipped"].map(|tag| cases.matches(tag).count());
     let counts = format!("tests=\"{tests}\" failures=\"{failures}\" skipped=\"{skipped}\"");
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"OpenCL-CTS\" {counts}>\n{cases}</testsuite>\n"
-    )
+    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"Clift\" {counts}>\n{cases}</testsuite>\n")
 }

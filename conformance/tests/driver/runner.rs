@@ -1,4 +1,4 @@
-//! The runner for Khronos' suite, on a stand-in that speaks the same protocol.
+//! The runner for outside suites, on a stand-in that speaks the protocol of Khronos'.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

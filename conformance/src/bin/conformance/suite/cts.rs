@@ -1,16 +1,39 @@
-//! Reads one of the suite's lists, and asks its programs for their cases.
+//! The cases of Khronos' OpenCL-CTS: reads one of its lists, and asks its programs for theirs.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use anyhow::Result;
 use clift_conformance::Outcome;
 
-pub struct Case {
-    /// The list's title for a row, a slash, and the program's name for the case.
-    pub name: String,
-    pub program: PathBuf,
-    pub arguments: Vec<String>,
+use super::{Case, Verdict, read};
+
+#[derive(clap::Args)]
+pub struct Cts {
+    /// The suite's build folder, which holds `test_conformance`
+    build: PathBuf,
+    /// One of the suite's lists, in `test_conformance`
+    #[arg(long, default_value = "opencl_conformance_tests_quick.csv")]
+    list: PathBuf,
+}
+
+impl Cts {
+    pub fn cases(&self) -> Result<Vec<Case>> {
+        let folder = std::path::absolute(self.build.join("test_conformance"))?;
+        Ok(of_list(&read(&folder.join(&self.list))?, &folder))
+    }
+}
+
+/// A program that gives no verdict has tested nothing.
+fn judge(_: &Outcome, report: &str) -> Verdict {
+    let report: serde_json::Value = serde_json::from_str(report).unwrap_or_default();
+    let has = |wanted| report["results"].as_object().is_some_and(|results| results.values().any(|it| it == wanted));
+    match (has("fail"), has("pass")) {
+        (true, _) => Verdict::Fail,
+        (_, true) => Verdict::Pass,
+        _ => Verdict::Skip,
+    }
 }
 
 /// As the suite's programs match their arguments with their cases.
@@ -26,7 +49,7 @@ fn listed(program: &Path) -> Vec<String> {
 
 /// A row is `[DEVICE_TYPE,] TITLE, PROGRAM ARGUMENT...`, where an argument may pick cases. A program that is missing or
 /// lists nothing is one case, so that it is counted.
-pub fn of_list(list: &str, folder: &Path) -> Vec<Case> {
+fn of_list(list: &str, folder: &Path) -> Vec<Case> {
     let mut cases = Vec::new();
     for row in list.lines().filter(|row| !row.starts_with('#')) {
         let (title, command) = match row.split(',').map(str::trim).collect::<Vec<_>>()[..] {
@@ -39,10 +62,12 @@ pub fn of_list(list: &str, folder: &Path) -> Vec<Case> {
         let (patterns, options): (Vec<_>, Vec<_>) =
             words.partition(|&word| word == "all" || names.iter().any(|name| matches(word, name)));
         let is_picked = |name: &str| patterns.is_empty() || patterns.iter().any(|&it| it == "all" || matches(it, name));
-        let case = |name: Option<&str>| Case {
-            name: format!("{title}/{}", name.unwrap_or("all")),
-            program: program.clone(),
-            arguments: options.iter().copied().chain(name).map(str::to_owned).collect(),
+        let case = |name: Option<&str>| {
+            let arguments = options.iter().copied().chain(name);
+            let mut case = Case::new(format!("{title}/{}", name.unwrap_or("all")), &program, arguments, judge);
+            // Programs find their data from their own folder.
+            case.command.current_dir(program.with_file_name(""));
+            case
         };
         cases.extend(names.iter().filter(|name| is_picked(name)).map(|name| case(Some(name))));
         cases.extend(names.is_empty().then(|| case(None)));
