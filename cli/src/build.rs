@@ -37,10 +37,8 @@ pub fn run(options: &Options, explain: bool) -> Result<ExitCode> {
     let beside = beside.map(|folder| ["-I".to_owned(), folder.display().to_string()]).into_iter().flatten();
     let words: Vec<_> = beside.chain(options.options.iter().cloned()).map(|word| quote(&word)).collect();
 
-    for (name, value) in files::selecting_variables()? {
-        // SAFETY: this process has one thread so far.
-        unsafe { std::env::set_var(name, value) };
-    }
+    // SAFETY: this process has one thread so far.
+    unsafe { std::env::set_var(files::SELECTOR, files::library()?) };
     if explain {
         // SAFETY: as above.
         unsafe { std::env::set_var("CLIFT_EXPLAIN", "1") };

@@ -5,8 +5,9 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
+use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::watch::{self, Log};
@@ -17,6 +18,32 @@ pub enum Level {
     Bounds,
     /// Also uninitialized reads, races and barriers
     All,
+}
+
+const KINDS: [&str; 7] =
+    ["out-of-bounds", "misaligned", "read-only", "outside-image", "uninitialized", "race", "divergent-barrier"];
+
+/// Reports that the user knows to be harmless, as in a library's kernels.
+#[derive(Clone)]
+pub struct Exemption {
+    kind: String,
+    kernel_prefix: String,
+}
+
+impl FromStr for Exemption {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (kind, kernel_prefix) = text.split_once(':').unwrap_or((text, ""));
+        ensure!(KINDS.contains(&kind), "the kinds are {}", KINDS.join(", "));
+        Ok(Self { kind: kind.into(), kernel_prefix: kernel_prefix.into() })
+    }
+}
+
+impl Exemption {
+    fn covers(&self, report: &Value) -> bool {
+        report["kind"] == self.kind && report["kernel"].as_str().is_some_and(|it| it.starts_with(&self.kernel_prefix))
+    }
 }
 
 /// One report for each site and kind, in the order of first appearance, with the sum of its counts.
@@ -47,8 +74,9 @@ impl Check {
     }
 
     /// Says whether there were reports.
-    pub fn finish(self) -> Result<bool> {
-        let reports = merge(&self.log).context("cannot read the reports")?;
+    pub fn finish(self, exemptions: &[Exemption]) -> Result<bool> {
+        let mut reports = merge(&self.log).context("cannot read the reports")?;
+        reports.retain(|report| !exemptions.iter().any(|exemption| exemption.covers(report)));
         for report in &reports {
             eprintln!("clift: {}\n  count: {}", report["message"].as_str().unwrap_or_default(), report["count"]);
         }

@@ -25,9 +25,5 @@ pub fn library() -> Result<PathBuf> {
     })
 }
 
-/// The variables that make Clift a process's only platform.
-pub fn selecting_variables() -> Result<[(&'static str, PathBuf); 2]> {
-    // ocl-icd takes a library in the first. Khronos' loader finds no folder there, and reads the second.
-    let library = library()?;
-    Ok([("OCL_ICD_VENDORS", library.clone()), ("OCL_ICD_FILENAMES", library)])
-}
+/// Given a library, this makes it ocl-icd's only platform. `OCL_ICD_FILENAMES` beside it would list it a second time.
+pub const SELECTOR: &str = "OCL_ICD_VENDORS";

@@ -23,6 +23,9 @@ pub struct Options {
     /// Write the reports to this file too
     #[arg(long, value_name = "FILE", requires = "check")]
     json: Option<PathBuf>,
+    /// Leave out the reports of this kind in kernels whose names start so, such as `uninitialized:scan_`
+    #[arg(long, value_name = "KIND[:KERNEL]", requires = "check")]
+    ignore: Vec<check::Exemption>,
     /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -33,7 +36,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let mut command = Command::new(&options.command[0]);
-    command.args(&options.command[1..]).envs(files::selecting_variables()?);
+    command.args(&options.command[1..]).env(files::SELECTOR, files::library()?);
     let check = options.check.map(|level| Check::begin(&mut command, level, options.json.as_deref())).transpose()?;
     let trace = options.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
     let ending = if check.is_none() && trace.is_none() { Err(command.exec()) } else { watch::wait_for(&mut command) };
@@ -42,7 +45,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         Err(error) => return Ok(cannot_start(&command, &error)),
     };
     trace.map(Trace::finish).transpose().context("cannot write the timeline")?;
-    let found_bugs = check.map(Check::finish).transpose()? == Some(true);
+    let found_bugs = check.map(|check| check.finish(&options.ignore)).transpose()? == Some(true);
     Ok(ExitCode::from(if status == 0 && found_bugs { FOUND_BUGS } else { status }))
 }
 

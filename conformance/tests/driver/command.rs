@@ -94,6 +94,19 @@ fn trace_writes_a_timeline_of_all_processes_and_sums_each_kernel() {
 }
 
 #[test]
+fn reports_can_be_ignored_by_kind_and_kernel() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/squares.c")).unwrap();
+    fs::write(folder.path().join("spill.c"), source.replace("*= numbers[i]", "*= numbers[i + 8]")).unwrap();
+    stdout(Command::new("clang-22").args(["spill.c", "-lOpenCL"]).current_dir(&folder));
+    let status = |what| {
+        outcome(clift().args(["run", "--check", "--ignore", what, "./a.out"]).current_dir(&folder)).status.code()
+    };
+    let statuses = ["out-of-bounds", "out-of-bounds:squ", "out-of-bounds:other", "race", "bounds"].map(status);
+    assert_eq!(statuses, [0, 0, 3, 3, 2].map(Some));
+}
+
+#[test]
 fn the_manual_page_and_completions_know_the_options() {
     let page = stdout(clift().arg("man"));
     assert!([".TH clift 1", ".SH DOCTOR", r"\-\-trace"].iter().all(|part| page.contains(part)), "{page}");

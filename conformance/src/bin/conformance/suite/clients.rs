@@ -61,11 +61,12 @@ impl Client {
             }
             Self::Piglit { program } => {
                 let listed = listing(Command::new(program).args(["print-cmd", "cl"]))?;
-                let root = program.canonicalize()?.with_file_name("../lib").join(ARCHITECTURE).join("piglit");
+                let folder = program.canonicalize()?.with_file_name("");
+                let libraries = folder.join("../lib").join(ARCHITECTURE).join("piglit/lib");
                 let case = |(name, command): (&str, &str)| {
                     let name = format!("piglit/{}", name.replacen('@', "/", 1));
                     let mut case = Case::new(name, Path::new("sh"), ["-c", &format!("exec {command}")], judge_piglit);
-                    case.command.current_dir(&root).env("LD_LIBRARY_PATH", root.join("lib"));
+                    case.command.current_dir(&folder).env("LD_LIBRARY_PATH", &libraries);
                     case
                 };
                 Ok(listed.lines().filter_map(|line| line.split_once(" ::: ")).map(case).collect())
