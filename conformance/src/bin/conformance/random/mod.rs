@@ -73,7 +73,7 @@ impl Options {
 
     fn covers(&self, settings: &str, seed: u64) -> bool {
         let turn = OTHER_SETTINGS.iter().position(|&other| other == settings);
-        !self.settings.is_empty() || turn.is_none_or(|turn| seed % 8 == 2 * turn as u64)
+        !self.settings.is_empty() || turn.is_none_or(|turn| seed as usize % (2 * OTHER_SETTINGS.len()) == 2 * turn)
     }
 }
 
