@@ -24,11 +24,13 @@ impl Value {
         order
     }
 
-    pub fn has_cycle(self) -> bool {
+    /// The blocks that jump backward: about one for each loop.
+    pub fn latch_count(self) -> usize {
         let mut earlier = FxHashSet::default();
-        self.reverse_postorder().into_iter().any(|block| {
+        let is_latch = |&block: &Block| {
             earlier.insert(block);
             block.successors().iter().any(|next| earlier.contains(next))
-        })
+        };
+        self.reverse_postorder().into_iter().filter(is_latch).count()
     }
 }

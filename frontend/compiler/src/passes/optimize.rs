@@ -18,10 +18,12 @@ const HOIST: &CStr = c"loop-mssa(licm)";
 const AFTER_HOISTING: &CStr =
     c"loop(loop-unroll-full),sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
-/// Rotating one loop takes time for each block of its function, so a function with very many does without.
+/// Rotating a loop or hoisting from it takes time for each other block and loop, so a function with very many does
+/// without.
 const OPTIMIZE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
     loop(loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 const HUGE_BLOCKS: usize = 1500;
+const HUGE_LOOPS: usize = 80;
 
 /// For a function with no loop and no private variable, where the rest would find little.
 const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
@@ -65,12 +67,12 @@ fn variables(function: Value) -> impl Iterator<Item = Value> {
 }
 
 fn optimize(module: &Module, function: Value) {
-    if variables(function).next().is_none() && !function.has_cycle() {
+    if variables(function).next().is_none() && function.latch_count() == 0 {
         return function.run_passes(OPTIMIZE_PLAIN);
     }
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     llvm::set_option(c"unroll-threshold", if has_arrays { UNROLLED_SIZE_WITH_ARRAYS } else { UNROLLED_SIZE });
-    if function.reverse_postorder().len() > HUGE_BLOCKS {
+    if function.reverse_postorder().len() > HUGE_BLOCKS || function.latch_count() > HUGE_LOOPS {
         return function.run_passes(OPTIMIZE_HUGE);
     }
     function.run_passes(BEFORE_HOISTING);
@@ -117,7 +119,7 @@ fn legalize(function: Value) {
     let is_wide = |instruction: &Value| matches!(instruction.ty().shape(), Shape::Int(65..));
     let divisions: Vec<_> = function.instructions().filter(|&inst| is_division(inst)).filter(is_wide).collect();
     divisions.into_iter().for_each(Value::expand_division);
-    if function.has_cycle() || function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
+    if function.latch_count() > 0 || function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
         function.run_passes(LEGALIZE);
     }
 }
