@@ -29,11 +29,8 @@ impl Cl {
 
     /// A new queue with these properties, in the given context.
     pub fn in_context(context: Owned, properties: cl_command_queue_properties) -> Self {
-        let list = [CL_QUEUE_PROPERTIES.into(), properties, 0];
-        // SAFETY: the list ends in zero.
-        let queue = create(|status| unsafe {
-            clCreateCommandQueueWithProperties(context.raw(), device(), list.as_ptr(), status)
-        });
+        // SAFETY: the handles are live. The old call also serves the drivers for OpenCL 1.2 that the benchmark runs.
+        let queue = create(|status| unsafe { clCreateCommandQueue(context.raw(), device(), properties, status) });
         Self { queue: Owned::new(Object::Queue, queue), context }
     }
 

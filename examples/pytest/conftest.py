@@ -9,6 +9,6 @@ if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
 
 
 @pytest.fixture(scope="session")
-def queue():
+def queue() -> cl.CommandQueue:
     platform = next(it for it in cl.get_platforms() if it.name == "Clift")
     return cl.CommandQueue(cl.Context(platform.get_devices()))

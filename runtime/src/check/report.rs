@@ -188,7 +188,8 @@ impl Session<'_> {
 
     /// Appends this launch's reports to the log if there is one, and otherwise prints those that are new.
     pub fn finish(&self) {
-        static PRINTED: PerProcess<Lock<HashSet<(String, Site, &str)>>> = PerProcess::new();
+        type KernelSiteAndKind = (String, Site, &'static str);
+        static PRINTED: PerProcess<Lock<HashSet<KernelSiteAndKind>>> = PerProcess::new();
         for (&(site, kind), &finding) in self.findings.lock().iter() {
             let Some(site) = self.tables().sites.get(site as usize) else { continue };
             let report = self.report(site, kind, finding);

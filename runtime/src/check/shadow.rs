@@ -33,13 +33,10 @@ impl Shadow {
     /// Notes that the host or a command gives values to some of a buffer's `size` bytes.
     pub fn note_written(&self, bytes: Range<usize>, size: usize) {
         if bytes.len() < size {
-            match self.marks(size) {
+            // With no memory for marks, it is better to miss a report than to make a false one.
+            if let Ok(Some(marks)) = self.marks(size) {
                 // SAFETY: there is a mark for each byte. Kernels that run meanwhile only ever set marks too.
-                Ok(Some(marks)) => {
-                    return unsafe { (marks.start() as *mut u8).add(bytes.start).write_bytes(1, bytes.len()) };
-                }
-                // With no memory for marks, it is better to miss a report than to make a false one.
-                Ok(None) | Err(_) => {}
+                return unsafe { (marks.start() as *mut u8).add(bytes.start).write_bytes(1, bytes.len()) };
             }
         }
         let mut state = self.0.lock();
