@@ -27,8 +27,10 @@ EACH_TYPE(OF_EACH_WIDTH)
     BUILTIN float##N vloada_half##N(size_t offset, const SPACE half *p) { \
         return vload_half##N(0, p + offset * ALIGNED_STEP(N));            \
     }
-#define LOAD_HALF(SPACE)                                                               \
-    BUILTIN float vload_half(size_t offset, const SPACE half *p) { return p[offset]; } \
+// Clang no longer declares the aligned forms for one element, but SPIR 1.2 calls them.
+#define LOAD_HALF(SPACE)                                                                \
+    BUILTIN float vload_half(size_t offset, const SPACE half *p) { return p[offset]; }  \
+    BUILTIN float vloada_half(size_t offset, const SPACE half *p) { return p[offset]; } \
     EACH_WIDTH(LOAD_HALVES, SPACE)
 EACH_SPACE(LOAD_HALF)
 
@@ -39,10 +41,13 @@ EACH_SPACE(LOAD_HALF)
     BUILTIN void vstorea_half##N##rounding(T##N data, size_t offset, SPACE half *p) { \
         vstore_half##N##rounding(data, 0, p + offset * ALIGNED_STEP(N));              \
     }
-#define STORE_HALF(SPACE, T, rounding)                                         \
-    BUILTIN void vstore_half##rounding(T data, size_t offset, SPACE half *p) { \
-        p[offset] = convert_half##rounding(data);                              \
-    }                                                                          \
+#define STORE_HALF(SPACE, T, rounding)                                          \
+    BUILTIN void vstore_half##rounding(T data, size_t offset, SPACE half *p) {  \
+        p[offset] = convert_half##rounding(data);                               \
+    }                                                                           \
+    BUILTIN void vstorea_half##rounding(T data, size_t offset, SPACE half *p) { \
+        vstore_half##rounding(data, offset, p);                                 \
+    }                                                                           \
     EACH_WIDTH(STORE_HALVES, SPACE, T, rounding)
 #define STORE_HALF_ROUNDINGS(SPACE, T)                                           \
     STORE_HALF(SPACE, T, ) STORE_HALF(SPACE, T, _rte) STORE_HALF(SPACE, T, _rtz) \

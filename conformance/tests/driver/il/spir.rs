@@ -57,6 +57,25 @@ fn spir_builds_and_links() {
 }
 
 #[test]
+fn spir_may_load_and_store_one_aligned_half() {
+    let text = r#"
+        target triple = "spir64-unknown-unknown"
+        declare spir_func float @_Z11vloada_halfmPKU3AS1Dh(i64, ptr addrspace(1))
+        declare spir_func void @_Z16vstorea_half_rtzfmPU3AS1Dh(float, i64, ptr addrspace(1))
+        define spir_kernel void @k(ptr addrspace(1) %out) {
+            call spir_func void @_Z16vstorea_half_rtzfmPU3AS1Dh(float 1.5, i64 0, ptr addrspace(1) %out)
+            %x = call spir_func float @_Z11vloada_halfmPKU3AS1Dh(i64 0, ptr addrspace(1) %out)
+            call spir_func void @_Z16vstorea_half_rtzfmPU3AS1Dh(float %x, i64 2, ptr addrspace(1) %out)
+            ret void
+        }
+        !opencl.kernels = !{!0}
+        !0 = !{ptr @k}
+    "#;
+    let cl = Cl::new();
+    assert_eq!(results(&cl, &built(from_binary(&cl, &bitcode(text)), OPTIONS), 1), [0x3e00; 2]);
+}
+
+#[test]
 fn clangs_own_bitcode_builds() {
     let (cl, source) = (Cl::new(), "kernel void k(global int *p) { p[get_global_id(0)] = max(3, 4); }");
     let bitcode = output_of("clang-22 --target=spir64 -O2 -emit-llvm -c -xcl - -o -", source);

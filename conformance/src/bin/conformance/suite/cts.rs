@@ -25,8 +25,11 @@ impl Cts {
     }
 }
 
-/// A program that gives no verdict has tested nothing.
-fn judge(_: &Outcome, report: &str) -> Verdict {
+/// A program that gives no verdict has tested nothing. The one for SPIR writes no report, and prints its verdict.
+fn judge(outcome: &Outcome, report: &str) -> Verdict {
+    if report.is_empty() && outcome.stdout.trim_end().lines().last().is_some_and(|line| line.starts_with("PASSED")) {
+        return Verdict::Pass;
+    }
     let report: serde_json::Value = serde_json::from_str(report).unwrap_or_default();
     let has = |wanted| report["results"].as_object().is_some_and(|results| results.values().any(|it| it == wanted));
     match (has("fail"), has("pass")) {
