@@ -67,6 +67,13 @@ HELPER bool races_with(Visitor me, uint2 record) {
 
 HELPER uint2 racer(Visitor me, uint2 record, uint2 otherwise) { return races_with(me, record) ? record : otherwise; }
 
+HELPER uint2 record_at(global uint *stamp, global uint *when, uint mode) {
+    if (!(mode & ATOMIC) || mode & LOCAL)
+        return (uint2)(*stamp, *when);
+    uint first = *(volatile global uint *)stamp;
+    return (uint2)(first, *(volatile global uint *)when);
+}
+
 // Follows an access to global memory.
 CHECK void __clift_check_value(ulong label, long offset, ulong bytes, ulong has_value, uint mode) {
     global uchar *marks = (global uchar *)has_value + offset;
@@ -90,8 +97,10 @@ CHECK void __clift_check_access(ulong label, long offset, ulong bytes, ulong cel
     Visitor me = {group_stamp + item_in_group(), when, group_stamp, first_stamp, stamp_count, mode};
     uint2 other = 0;
     bool has_value = false;
-#define RECORD(which) (uint2)(WORD(which), WORD(which + 1))
-#define KEEP(which, record) WORD(which) = (record).x, WORD(which + 1) = (record).y
+// Atomics on two cores share a cell with no race. The stamp is written last and read first, so that a new stamp never
+// goes with an old word that says "not atomic".
+#define RECORD(which) record_at(&WORD(which), &WORD(which + 1), mode)
+#define KEEP(which, record) WORD(which + 1) = (record).y, WORD(which) = (record).x
 #define WORD(which) ((global uint *)(cells + (which) * plane))[first + i]
     for (long i = 0; i < (long)(bytes + (1 << shift) - 1) >> shift; i++) {
         uint2 writer = RECORD(WRITER), reader = RECORD(READER), mine = (uint2)(me.stamp, when);

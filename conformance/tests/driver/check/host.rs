@@ -192,6 +192,22 @@ fn image_coordinates_are_checked_where_no_sampler_defines_them() {
 }
 
 #[test]
+fn atomics_that_meet_in_a_fresh_cell_on_two_cores_are_no_race() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let kernel = cl.kernel(
+            "kernel void k(global int *p) {
+            if (get_local_id(0) == 0) for (int i = 0; i < 200000; i++) atomic_inc(p + i);
+        }",
+        );
+        for _ in 0..20 {
+            kernel.run(Range::groups(256, 128), &[&cl.zeroed::<i32>(200_000)]);
+        }
+        assert_eq!(reports(), [] as [Value; 0]);
+    });
+}
+
+#[test]
 fn the_command_merges_its_childrens_reports_and_fails() {
     let folder = tempfile::tempdir().unwrap();
     let source = include_str!("../../../../examples/squares.c");
