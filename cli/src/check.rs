@@ -8,6 +8,7 @@ use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
+use clift_runtime::REPORT_KINDS;
 use serde_json::Value;
 
 use crate::watch::{self, Log};
@@ -19,9 +20,6 @@ pub enum Level {
     /// Also uninitialized reads, races and barriers
     All,
 }
-
-const KINDS: [&str; 7] =
-    ["out-of-bounds", "misaligned", "read-only", "outside-image", "uninitialized", "race", "divergent-barrier"];
 
 /// Reports that the user knows to be harmless, as in a library's kernels.
 #[derive(Clone)]
@@ -35,7 +33,7 @@ impl FromStr for Exemption {
 
     fn from_str(text: &str) -> Result<Self> {
         let (kind, kernel_prefix) = text.split_once(':').unwrap_or((text, ""));
-        ensure!(KINDS.contains(&kind), "the kinds are {}", KINDS.join(", "));
+        ensure!(REPORT_KINDS.contains(&kind), "the kinds are {}", REPORT_KINDS.join(", "));
         Ok(Self { kind: kind.into(), kernel_prefix: kernel_prefix.into() })
     }
 }

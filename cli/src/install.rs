@@ -22,41 +22,39 @@ pub struct Places {
     vendors: PathBuf,
 }
 
-enum Contents {
-    Program(PathBuf),
-    Data(Vec<u8>),
-    Driver(&'static str),
+/// A file of the installation: where it goes, its mode, and how to get its contents.
+type Item = (PathBuf, u32, Box<dyn FnOnce() -> Result<Vec<u8>>>);
+
+fn item(path: PathBuf, mode: u32, contents: impl FnOnce() -> Result<Vec<u8>> + 'static) -> Item {
+    (path, mode, Box::new(contents))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 impl Places {
     /// The registration comes last, so that no program finds half a driver.
-    fn files(&self) -> Result<[(PathBuf, Contents); 8]> {
+    fn files(&self) -> Result<[Item; 8]> {
         let prefix = std::path::absolute(&self.prefix)?;
-        let driver = |name| (prefix.join(LIBRARY_FOLDER).join(name), Contents::Driver(name));
-        let shared = |path, bytes| (prefix.join("share").join(path), Contents::Data(bytes));
-        let registration = [driver(LIBRARY).0.as_os_str().as_bytes(), b"\n"].concat();
+        let (drivers, share) = (prefix.join(LIBRARY_FOLDER), prefix.join("share"));
+        let driver = |name, mode| item(drivers.join(name), mode, move || read(&files::library()?.with_file_name(name)));
+        let completions = |path, shell| item(share.join(path), 0o644, move || Ok(manual::completions(shell)));
+        let registration = [drivers.join(LIBRARY).as_os_str().as_bytes(), b"\n"].concat();
         Ok([
-            (prefix.join("bin/clift"), Contents::Program(std::env::current_exe()?)),
-            driver(COMPILER),
-            driver(LIBRARY),
-            shared("man/man1/clift.1", manual::page()?),
-            shared("bash-completion/completions/clift", manual::completions(Shell::Bash)),
-            shared("fish/vendor_completions.d/clift.fish", manual::completions(Shell::Fish)),
-            shared("zsh/site-functions/_clift", manual::completions(Shell::Zsh)),
-            (self.vendors.join("clift.icd"), Contents::Data(registration)),
+            item(prefix.join("bin/clift"), 0o755, || read(&std::env::current_exe()?)),
+            driver(COMPILER, 0o755),
+            driver(LIBRARY, 0o644),
+            item(share.join("man/man1/clift.1"), 0o644, || Ok(manual::page()?)),
+            completions("bash-completion/completions/clift", Shell::Bash),
+            completions("fish/vendor_completions.d/clift.fish", Shell::Fish),
+            completions("zsh/site-functions/_clift", Shell::Zsh),
+            item(self.vendors.join("clift.icd"), 0o644, || Ok(registration)),
         ])
     }
 
     pub fn install(&self) -> Result<()> {
-        let built = files::library()?;
-        let read = |path: PathBuf| fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
-        let load = |(path, contents)| match contents {
-            Contents::Program(source) => Ok((path, read(source)?, 0o755)),
-            Contents::Driver(name) => {
-                Ok((path, read(built.with_file_name(name))?, if name == LIBRARY { 0o644 } else { 0o755 }))
-            }
-            Contents::Data(bytes) => Ok((path, bytes, 0o644)),
-        };
+        let load = |(path, mode, contents): Item| Ok((path, contents()?, mode));
         let files = self.files()?.into_iter().map(load).collect::<Result<Vec<_>>>()?;
         // SAFETY: it only sets this process's mask. Every user must be able to reach the driver.
         unsafe { libc::umask(0o022) };
@@ -69,7 +67,7 @@ impl Places {
 
     pub fn uninstall(&self) -> Result<()> {
         let mut removed = false;
-        for (path, _) in self.files()?.iter().rev() {
+        for (path, ..) in self.files()?.iter().rev() {
             match fs::remove_file(path) {
                 Ok(()) => println!("removed {}", path.display()),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,

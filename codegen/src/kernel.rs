@@ -59,6 +59,7 @@ pub(crate) struct Specialization {
 pub(crate) struct Compiled {
     pub program: Arc<Program>,
     pub variant: Variant,
+    pub emitter: Emitter,
     pub uses: Uses,
     pub code: Code,
     pub frame_size: u64,
@@ -125,7 +126,9 @@ impl Kernel {
         let compiled = self.contain(|| {
             pipeline::compile(self, &widening.specialization.source, widening.variant, Emitter::Wide, emit)
         })?;
-        Ok(widening.heat.wide.get_or_init(|| Arc::new(compiled)).code.addresses())
+        let addresses = compiled.code.addresses();
+        widening.heat.enter(Arc::new(compiled));
+        Ok(addresses)
     }
 
     pub(crate) fn name(&self) -> String {
@@ -152,7 +155,8 @@ impl Kernel {
 impl Specialization {
     fn widening(self: Arc<Self>, plan: Plan) -> Option<Widening> {
         let variant = plan.wide?;
-        let heat = self.heats.get_or_make(&variant, || Ok(Heat::new(self.source.wide_size(variant.width)))).ok()?;
+        let sized = |variant: Variant| (variant, self.source.wide_size(variant.width));
+        let heat = self.heats.get_or_make(&variant, || Ok(Heat::new(plan.contenders().map(sized)))).ok()?;
         Some(Widening { specialization: self, variant, heat })
     }
 }

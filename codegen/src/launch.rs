@@ -9,9 +9,10 @@ use crate::analysis::usage::Uses;
 use crate::context::Context;
 use crate::kernel::Compiled;
 use crate::passes::bind::Binding;
+use crate::pipeline::Emitter;
 use crate::plan::Plan;
 use crate::region::Region;
-use crate::{Facts, SCRATCH_ALIGN, Widening};
+use crate::{Facts, SCRATCH_ALIGN, Widening, hot};
 
 /// A masked access to local or private memory may touch a whole batch's bytes: 64 lanes of `long16`. This much room
 /// lies on either side of them.
@@ -49,7 +50,7 @@ impl Argument {
 #[derive(Clone)]
 pub struct Launch {
     compiled: Arc<Compiled>,
-    /// Present while full-width code may yet take over.
+    /// Present while faster code may yet take over.
     widening: Option<Widening>,
     /// Its addresses in scratch memory are offsets until a thread runs it.
     context: Context,
@@ -103,15 +104,25 @@ impl Launch {
             ..Context::default()
         };
         let mut launch = Self { compiled, widening, context, tile, tiles: count(tile), words, _bytes: bytes };
-        launch.adopt_fastest_code();
+        let (code, is_final) = launch.leader().unwrap_or_else(|| (launch.compiled.clone(), false));
+        launch.adopt(code, is_final);
+        launch
+    }
+
+    fn leader(&self) -> Option<(Arc<Compiled>, bool)> {
+        self.widening.as_ref()?.heat.leader()
+    }
+
+    fn with_code(&self, code: Arc<Compiled>, is_final: bool) -> Self {
+        let mut launch = self.clone();
+        launch.adopt(code, is_final);
         launch
     }
 
     /// Lays out the frames, after local memory, as that code needs them.
-    fn adopt_fastest_code(&mut self) {
-        if let Some(wide) = self.widening.as_ref().and_then(|widening| widening.heat.wide.get()) {
-            (self.compiled, self.widening) = (Arc::clone(wide), None);
-        }
+    fn adopt(&mut self, code: Arc<Compiled>, is_final: bool) {
+        self.compiled = code;
+        self.widening.take_if(|_| is_final);
         let Compiled { variant, uses, frame_size, frame_align, ref code, .. } = *self.compiled;
         let frames = if uses.intersects(Uses::SUSPENDING) { variant.batches(self.tile) } else { 1 };
         let mut scratch = Region::default();
@@ -126,18 +137,37 @@ impl Launch {
         self.widening.is_some()
     }
 
+    /// Whether it has the second emitter's code.
+    pub fn is_wide(&self) -> bool {
+        self.compiled.emitter == Emitter::Wide
+    }
+
     /// Reports time spent in [`Self::run`]. One caller gets the right to make full-width code, once that is likely to
     /// repay its cost.
     pub fn heat(&self, nanoseconds: u64) -> Option<Widening> {
-        self.widening.as_ref().filter(|widening| widening.heat.add(nanoseconds)).cloned()
+        let widening = self.widening.as_ref()?;
+        widening.heat.add(nanoseconds).map(|variant| Widening { variant, ..widening.clone() })
     }
 
-    /// The same tasks on full-width code, if that has arrived since this launch was prepared.
+    /// The same tasks on faster code, if that has been found since this launch was prepared.
     pub fn widened(&self) -> Option<Self> {
-        self.widening.as_ref()?.heat.wide.get()?;
-        let mut launch = self.clone();
-        launch.adopt_fastest_code();
-        Some(launch)
+        let (code, is_final) = self.leader()?;
+        (is_final || !Arc::ptr_eq(&code, &self.compiled)).then(|| self.with_code(code, is_final))
+    }
+
+    /// If two widths are being compared, shares these tasks between them and says so. `run` gives the nanoseconds that
+    /// it took.
+    pub fn race<E>(&self, tasks: Range<u64>, run: impl Fn(&Self, Range<u64>) -> Result<u64, E>) -> Result<bool, E> {
+        let Some(Widening { heat, .. }) = self.widening.as_ref().filter(|it| self.is_wide() && it.heat.is_racing())
+        else {
+            return Ok(false);
+        };
+        for turn in hot::turns(tasks) {
+            let code = heat.turn().unwrap_or_else(|| self.compiled.clone());
+            let items = self.tile.iter().product::<u64>().saturating_mul(turn.end - turn.start);
+            heat.record(&code, items, run(&self.with_code(code.clone(), true), turn)?);
+        }
+        Ok(true)
     }
 
     /// Where the machine code lies, for profilers.

@@ -68,6 +68,8 @@ pub struct Widths {
     pub first: u32,
     /// The same for full-width code, if there will be any.
     pub full: Option<u32>,
+    /// Other widths that such code might be faster with.
+    pub rivals: [Option<u32>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +77,7 @@ pub struct Plan {
     pub variant: Variant,
     /// What full-width code would assume of the same tasks.
     pub wide: Option<Variant>,
+    widths: Widths,
     /// With the axis first.
     pub range: NdRange,
     /// The work-items of a task, except at the range's far edges.
@@ -140,7 +143,19 @@ impl Plan {
             };
             Variant { axis, layout, width, partial, small_range }
         };
-        Self { variant: variant(widths.first), wide: widths.full.map(variant), range, tile }
+        Self { variant: variant(widths.first), wide: widths.full.map(variant), widths, range, tile }
+    }
+
+    /// Full-width code and then its rivals. They suit every range that the first suits.
+    pub fn contenders(&self) -> impl Iterator<Item = Variant> {
+        let Widths { full, rivals, .. } = self.widths;
+        self.wide.into_iter().flat_map(move |wide| {
+            // If short rows made the batch narrower, a wider one would be idle.
+            let fits = move |&width: &u32| width < wide.width || full == Some(wide.width);
+            let rival =
+                move |width| Variant { width, partial: width > 1 && (wide.partial || width > wide.width), ..wide };
+            std::iter::once(wide).chain(rivals.into_iter().flatten().filter(fits).map(rival))
+        })
     }
 }
 

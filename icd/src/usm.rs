@@ -5,7 +5,7 @@ use clift_runtime::memory::Unified;
 
 use crate::enqueue::Order;
 use crate::prelude::*;
-use crate::{context, memory, svm, transfer};
+use crate::{context, memory, svm};
 
 /// The answer for every kind of allocation, the host's own included.
 pub const CAPABILITIES: cl_bitfield = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
@@ -101,8 +101,8 @@ pub extern "C" fn fill(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueMemFillINTEL", queue, |queue| {
-        let pattern = transfer::pattern(&pattern, pattern_size, address)?;
-        Command::fill(CL_COMMAND_MEMFILL_INTEL, svm::place("dst_ptr", address, size, queue)?, pattern)
+        let fill = svm::fill_command(queue, address, pattern, pattern_size, size)?;
+        Ok(Command { kind: CL_COMMAND_MEMFILL_INTEL, ..fill })
     })
 }
 

@@ -29,6 +29,7 @@ mod semaphore;
 pub mod settings;
 mod trace;
 
+pub use check::REPORT_KINDS;
 pub use context::Context;
 pub use device::Device;
 pub use error::{Error, Result, catch_panic};

@@ -4,11 +4,18 @@
 #define UPDATE(f, operation, SPACE, T) \
     BUILTIN T f(volatile SPACE T *p, T value) { return __atomic_##operation((SPACE T *)p, value, __ATOMIC_SEQ_CST); }
 
+// Most calls change nothing, and need no lock. These functions order no other memory, so a load can stand for them.
+#define EXTREME(f, operation, beats, SPACE, T)                                                   \
+    BUILTIN T f(volatile SPACE T *p, T value) {                                                  \
+        T old = __atomic_load_n((SPACE T *)p, __ATOMIC_RELAXED);                                 \
+        return value beats old ? __atomic_##operation((SPACE T *)p, value, __ATOMIC_SEQ_CST) : old; \
+    }
+
 #define ATOMICS(SPACE, prefix, T)                                                 \
     UPDATE(prefix##_add, fetch_add, SPACE, T)                                     \
     UPDATE(prefix##_sub, fetch_sub, SPACE, T)                                     \
-    UPDATE(prefix##_min, fetch_min, SPACE, T)                                     \
-    UPDATE(prefix##_max, fetch_max, SPACE, T)                                     \
+    EXTREME(prefix##_min, fetch_min, <, SPACE, T)                                 \
+    EXTREME(prefix##_max, fetch_max, >, SPACE, T)                                 \
     UPDATE(prefix##_and, fetch_and, SPACE, T)                                     \
     UPDATE(prefix##_or, fetch_or, SPACE, T)                                       \
     UPDATE(prefix##_xor, fetch_xor, SPACE, T)                                     \

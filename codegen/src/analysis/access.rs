@@ -44,7 +44,7 @@ impl Transfer {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Pattern {
     Uniform,
     /// Each lane's bytes follow those of the lane before, unless the index wraps.
@@ -55,7 +55,7 @@ pub enum Pattern {
 }
 
 /// A strided index wraps within the batch if its first lane is beyond `limit`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Wrap {
     pub index: Value,
     pub signed: bool,

@@ -53,11 +53,13 @@ pub fn waiting_headers(function: &Function, cfg: &Cfg, observing: &dyn Fn(Func) 
     };
     let tests = |block: &&Block| condition(**block).is_some_and(|on| tainted[on]) && !ends_a_retry(**block);
     let waiting = cfg.order().iter().filter(tests).flat_map(|&block| loops.around(block));
-    let ends_by_count = |data: &LoopData| {
-        let counts = |on: Value| !tainted[on] && compares_counter(function, data, on);
+    let ends_by_count = |id| {
+        let data = &loops[id];
+        let counts =
+            |on: Value| !tainted[on] && compares_counter(function, data, on, &|step| !loops.contains(id, homes[step]));
         !data.exits.is_empty() && data.exits.iter().all(|exit| condition(exit.0).is_some_and(counts))
     };
-    waiting.filter(|&id| observant.contains(&id) && !ends_by_count(&loops[id])).map(|id| loops[id].header).collect()
+    waiting.filter(|&id| observant.contains(&id) && !ends_by_count(id)).map(|id| loops[id].header).collect()
 }
 
 /// Looks through what changes no bit.
@@ -65,10 +67,11 @@ fn bare(function: &Function, value: Value) -> Value {
     if let Op::Cast(Cast::Bits, inner) = *function.op(value) { bare(function, inner) } else { value }
 }
 
-/// Whether a condition compares a value that every round of the loop moves by a constant.
-fn compares_counter(function: &Function, data: &LoopData, condition: Value) -> bool {
+/// Whether a condition compares a value that every round of the loop moves by the same step.
+fn compares_counter(function: &Function, data: &LoopData, condition: Value, is_fixed: &dyn Fn(Value) -> bool) -> bool {
     let before_step = |value| match *function.op(value) {
-        Op::Binary(BinaryOp::Add | BinaryOp::AddNsw, from, step) if function.is_floating(step) => Some(from),
+        Op::Binary(BinaryOp::Add | BinaryOp::AddNsw, from, step) if is_fixed(step) => Some(from),
+        Op::Binary(BinaryOp::Add | BinaryOp::AddNsw, step, from) if is_fixed(step) => Some(from),
         _ => None,
     };
     let is_counter = |value| {

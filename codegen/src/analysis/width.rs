@@ -29,6 +29,8 @@ const RELUCTANCE: f32 = 1.3;
 const SHUFFLE_PENALTY: f32 = 1.5;
 /// How much longer a batch stays in a loop than its average lane, if lanes leave at different times.
 const UNEVENNESS: f32 = 2.0;
+/// How far the estimate for irregular work may be from the truth.
+const DOUBT: f32 = 4.0;
 
 /// The best way to put a work-item's own vectors in lanes.
 #[derive(Clone, Copy, Default)]
@@ -41,14 +43,17 @@ pub struct OwnVectors {
 }
 
 impl OwnVectors {
-    pub fn of(functions: &PrimaryMap<Func, Function>, most_lanes: u32) -> Self {
+    /// For Cranelift's registers, and for those of the wider instruction set.
+    pub fn of(functions: &PrimaryMap<Func, Function>, isa: Option<Isa>) -> [Self; 2] {
         let with = |lanes: u32| {
             let all = functions.values().map(|function| Bundles::find(function, lanes as usize));
             let (gain, bundles) = all.fold((0.0, 0), |(gain, count), it| (gain + it.gain, count + it.list.len()));
             Self { lanes: Some(lanes), gain, shrinkage: bundles * (lanes as usize - 1) }
         };
-        let options = [4, 8, 16].into_iter().filter(|&lanes| lanes <= most_lanes).map(with);
-        options.fold(Self::default(), |best, it| if it.gain > best.gain { it } else { best })
+        let better = |best: Self, lanes| Some(with(lanes)).filter(|it| it.gain > best.gain).unwrap_or(best);
+        let first = better(Self::default(), 4);
+        let wider = [8, 16].into_iter().filter(|&lanes| isa.is_some_and(|isa| lanes <= isa.lanes()));
+        [first, wider.fold(first, better)]
     }
 }
 
@@ -62,6 +67,8 @@ pub struct Estimate {
     scattered: FxHashSet<(Func, Value)>,
     has_even_loop: bool,
     has_uneven_loop: bool,
+    /// In some loop each lane has memory of its own. Rows often share a set of the cache, which holds only a few.
+    walks_rows: bool,
     scalar_work: f32,
     /// The work that a register's lanes share.
     shared_work: f32,
@@ -135,6 +142,7 @@ impl Estimate {
                     Some(transfer) => self.access(function, &shapes, (id, value), transfer, weight),
                     None => arithmetic(function, &shapes, value),
                 };
+                self.walks_rows |= weight > 1.0 && !is_uneven && self.scattered.contains(&(id, value));
                 self.scalar_work += scalar * weight;
                 self.shared_work += shared * batch_weight;
                 self.lane_work += lane * batch_weight;
@@ -184,7 +192,7 @@ impl Estimate {
     /// For Cranelift's registers, unless a wider instruction set is given.
     pub fn width(&self, isa: Option<Isa>, own: OwnVectors, private_size: u64, suspends: bool) -> u32 {
         let lanes = isa.map_or(4, Isa::lanes);
-        let registers = if isa == Some(Isa::Avx512) { 32 } else { 16 };
+        let registers = isa.map_or(16, Isa::registers);
         if self.scalar_work < self.vector_work(lanes) || self.prefers(own, lanes, registers) {
             return 1;
         }
@@ -195,7 +203,7 @@ impl Estimate {
             // Spills cost less than the latency that the first few registers to a value hide.
             let has_room = match (isa, count) {
                 (None, _) => count <= 4 && live <= 2 * registers,
-                (Some(_), 2) => 2 * live <= 3 * registers,
+                (Some(_), 2) => 2 * live <= 3 * registers && !self.walks_rows,
                 (Some(_), _) => wants_many && live <= registers,
             };
             has_room
@@ -204,6 +212,22 @@ impl Estimate {
                 && private_size <= FRAME_BUDGET / u64::from(count * lanes)
         };
         lanes * [8, 4, 2].into_iter().find(fits).unwrap_or(1)
+    }
+
+    /// The other widths that may be faster than the chosen one, where that depends on the data or the estimate is rough.
+    pub fn rivals(&self, isa: Isa, own: OwnVectors, chosen: u32, private_size: u64) -> [Option<u32>; 2] {
+        let lanes = isa.lanes();
+        let is_irregular = self.has_uneven_loop || !self.scattered.is_empty();
+        let is_plausible = |&width: &u32| match width / lanes {
+            0 => own.lanes.is_some() || is_irregular && self.scalar_work < DOUBT * self.vector_work(lanes),
+            count => {
+                (is_irregular || chosen == 1 && count == 1)
+                    && self.size * count <= CODE_BUDGET
+                    && private_size <= FRAME_BUDGET / u64::from(width)
+            }
+        };
+        let mut rivals = [1, lanes, 2 * lanes].into_iter().filter(|&width| width != chosen).filter(is_plausible);
+        [rivals.next(), rivals.next()]
     }
 }
 

@@ -13,12 +13,14 @@ mod fold;
 pub mod hoist;
 pub mod inductions;
 pub mod inline;
+pub mod interleave;
 pub mod linearize;
 pub mod normalize;
 pub mod pack;
 pub mod regroup;
 pub mod simplify;
 pub mod sink;
+pub mod stagger;
 pub mod unmask;
 pub mod variables;
 

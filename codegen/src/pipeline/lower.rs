@@ -14,7 +14,7 @@ use crate::passes::batches::{self, Batching, Suspension};
 use crate::passes::calls::{self, Cells};
 use crate::passes::hoist::hoist;
 use crate::passes::simplify::simplify;
-use crate::passes::{addresses, barriers, coalesce, pack, regroup, sink, unmask, variables};
+use crate::passes::{addresses, barriers, coalesce, interleave, pack, regroup, sink, stagger, unmask, variables};
 use crate::plan::{Layout, Variant};
 use crate::region::Region;
 
@@ -70,7 +70,12 @@ pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, emitter: E
         run("lower_addresses", function, |f| addresses::lower_addresses(f, sources, Bounds { small_range }));
         run("simplify", function, simplify);
         run("coalesce", function, |f| coalesce::coalesce(f, sources));
-        if components.is_some() {
+        if width > 1 {
+            run("keep_interleaved", function, |f| interleave::keep_interleaved(f, sources, width));
+            if let Some(isa) = source.isa.filter(|_| emitter == Emitter::Wide) {
+                run("stagger", function, |f| stagger::stagger(f, sources, isa.register_bytes() / width));
+            }
+        } else if components.is_some() {
             run("regroup", function, |f| regroup::regroup(f, lanes));
             run("simplify", function, simplify);
         }

@@ -81,6 +81,7 @@ pub fn compile(
     Ok(Compiled {
         program: kernel.program.clone(),
         variant,
+        emitter,
         uses: source.needs.uses,
         code,
         frame_size: frame.stride(),

@@ -25,6 +25,8 @@ pub struct Specialized {
     pub(super) usages: Usages,
     pub(super) bindings: Vec<Binding>,
     pub needs: Needs,
+    /// What the wide emitter would use, if it may run.
+    pub(super) isa: Option<Isa>,
     /// For each emitter.
     own_vectors: [OwnVectors; 2],
 }
@@ -67,22 +69,24 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
     let settings = kernel.program.settings;
     let wide = Isa::new(settings.cpu_level).filter(|_| settings.widen);
     let may_regroup = !uses.contains(Uses::SUB_GROUP) && !matches!(settings.lanes, Some(Lanes::WorkItems(_)));
-    let own_vectors = [Some(4), wide.map(Isa::lanes)].map(|most| {
-        most.filter(|_| may_regroup).map_or_else(OwnVectors::default, |most| OwnVectors::of(&functions, most))
-    });
-    let width_for = |estimate: &Estimate, isa: Option<Isa>| match settings.lanes {
-        _ if uses.contains(Uses::SUB_GROUP) => facts.sub_group_size,
-        _ if uses.contains(Uses::WAITING) => 1,
-        Some(Lanes::WorkItems(lanes)) => lanes,
-        Some(Lanes::Components) => 1,
-        None => estimate.width(
-            isa,
-            own_vectors[usize::from(isa.is_some())],
-            facts.private_size,
-            uses.contains(Uses::BARRIER),
-        ),
+    let own_vectors = if may_regroup { OwnVectors::of(&functions, wide) } else { Default::default() };
+    let fixed_width = match settings.lanes {
+        _ if uses.contains(Uses::SUB_GROUP) => Some(facts.sub_group_size),
+        _ if uses.contains(Uses::WAITING) => Some(1),
+        Some(Lanes::WorkItems(lanes)) => Some(lanes),
+        Some(Lanes::Components) => Some(1),
+        None => None,
     };
-    let widths_for = |it: &Estimate| Widths { first: width_for(it, None), full: wide.map(|_| width_for(it, wide)) };
+    let widths_for = |estimate: &Estimate| {
+        let ([narrow, own], private_size) = (own_vectors, facts.private_size);
+        let width = |isa, own| {
+            fixed_width.unwrap_or_else(|| estimate.width(isa, own, private_size, uses.contains(Uses::BARRIER)))
+        };
+        let full = wide.map(|_| width(wide, own));
+        let free = wide.zip(full).filter(|_| fixed_width.is_none());
+        let rivals = free.map(|(isa, chosen)| estimate.rivals(isa, own, chosen, private_size)).unwrap_or_default();
+        Widths { first: width(None, narrow), full, rivals }
+    };
     let may_cross_groups = uses.contains(Uses::GROUP_QUERY) && !uses.intersects(Uses::SUSPENDING | Uses::SUB_GROUP);
     let across_groups = may_cross_groups.then(|| Estimate::of_best_axis(&normalized, Layout::AcrossGroups, false));
     let has_local_memory = facts.local_size > 0 || bindings.contains(&Binding::Local);
@@ -94,7 +98,7 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
         widths: widths_for(&estimate),
         widths_across_groups: widths_for(across_groups.as_ref().unwrap_or(&estimate)),
     };
-    Ok(Specialized { functions, normalized, usages, bindings: bindings.to_vec(), needs, own_vectors })
+    Ok(Specialized { functions, normalized, usages, bindings: bindings.to_vec(), needs, isa: wide, own_vectors })
 }
 
 impl Specialized {

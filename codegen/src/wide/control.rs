@@ -3,14 +3,16 @@
 use std::fmt::Write;
 use std::mem::offset_of;
 
-use clift_ir::{AtomicOp, Block, Cfg, Func, Op, Space, Terminator, Type, Value};
+use clift_ir::{AtomicOp, Block, Cfg, Func, Function, Op, Space, Terminator, Type, Value};
 
 use cranelift_entity::SecondaryMap;
 
 use super::writer::{Operand, Ty, Writer};
 use super::{FIRST_SCOPE, Isa, Tables};
+use crate::analysis::loops::Loops;
 use crate::analysis::shapes::Shape;
 use crate::context::Context;
+use crate::edit::homes;
 use crate::pipeline::Lowered;
 
 fn list(operands: &[Operand]) -> String {
@@ -24,7 +26,7 @@ pub fn write_function(lowered: &Lowered, id: Func, isa: Isa, tables: &mut Tables
     let function = &lowered.functions[id];
     let cfg = Cfg::new(function);
     let shapes = lowered.shapes(function, &cfg);
-    let (values, allocas, body) = Default::default();
+    let (values, splats, late_texts, density_tests, allocas, body) = Default::default();
     let mut w = Writer {
         function,
         shapes: &shapes,
@@ -32,6 +34,12 @@ pub fn write_function(lowered: &Lowered, id: Func, isa: Isa, tables: &mut Tables
         isa,
         width: lowered.width,
         values,
+        loops: &Loops::new(function, &cfg),
+        homes: homes(function, &cfg),
+        block: Function::ENTRY,
+        splats,
+        late_texts,
+        density_tests,
         allocas,
         body,
         location: 0,
@@ -43,20 +51,23 @@ pub fn write_function(lowered: &Lowered, id: Func, isa: Isa, tables: &mut Tables
     locate(&mut w, Default::default());
     let (mut texts, mut inputs) = (Vec::new(), PhiInputs::new());
     for &block in cfg.order() {
+        w.block = block;
+        w.density_tests.clear();
         for &value in &function.blocks[block].insts {
             locate(&mut w, function.insts[value].location);
             w.values[value] = w.instruction(value);
         }
+        let body = std::mem::take(&mut w.body);
         w.terminator(block, &mut inputs);
-        texts.push(std::mem::take(&mut w.body));
+        texts.push((body, std::mem::take(&mut w.body)));
     }
-    for (&block, text) in cfg.order().iter().zip(texts) {
+    for (&block, (body, end)) in cfg.order().iter().zip(texts) {
         w.label(&format!("%{block}"));
         for &phi in function.phis(block) {
             let Operand { ty, name } = w.values[phi][0].clone();
             _ = writeln!(w.body, "  {name} = phi {ty} {}", inputs[phi].join(", "));
         }
-        w.body += &text;
+        w.body.extend([&*body, &w.late_texts[block], &end]);
     }
 
     let params: Vec<_> = (0..function.params.len()).map(|index| w.scalar(function.param(index))).collect();
@@ -146,11 +157,7 @@ impl Writer<'_> {
     }
 
     fn pack(&mut self, lanes: &[Value], element: Type) -> Operand {
-        let ty = Ty::scalar(element).times(self.width);
-        let packed = (0..).zip(lanes).fold(ty.named("poison"), |result, (lane, &value): (u32, _)| {
-            let scalar = self.scalar(value);
-            self.inst(ty, format_args!("insertelement {result}, {scalar}, i32 {lane}"))
-        });
+        let packed = self.assemble(Ty::scalar(element), |w, lane| w.scalar(lanes[lane]));
         if element == Type::Bool { self.hold(&packed) } else { packed }
     }
 
@@ -167,10 +174,9 @@ impl Writer<'_> {
         }
         let indexes = self.vector(from);
         let indexes = self.binary_with("and", &indexes, last);
-        (0..self.width).fold(source.ty.named("poison"), |result, lane| {
-            let index = self.extract(&indexes, lane);
-            let element = self.extract(&source, &index.name);
-            self.inst(source.ty, format_args!("insertelement {result}, {element}, i32 {lane}"))
+        self.assemble(source.ty, |w, lane| {
+            let index = w.extract(&indexes, lane);
+            w.extract(&source, &index.name)
         })
     }
 

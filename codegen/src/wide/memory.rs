@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use clift_ir::{Access, Address, Type, Value};
 
 use super::Isa;
+use super::transpose::has_whole_slots;
 use super::writer::{Operand, Ty, Writer};
 use crate::analysis::access::{Pattern, Transfer, Wrap, is_padded};
 use crate::context::Context;
@@ -87,6 +88,12 @@ impl Writer<'_> {
 
     /// A test of all that could keep a dense pattern from being so, if anything could.
     fn turns_out_dense(&mut self, address: Address, pattern: Pattern) -> Option<Operand> {
+        let question = (address.index.map(|index| index.value), pattern);
+        let test = self.density_tests.get(&question).cloned().unwrap_or_else(|| self.test_density(address, pattern));
+        self.density_tests.entry(question).or_insert(test).clone()
+    }
+
+    fn test_density(&mut self, address: Address, pattern: Pattern) -> Option<Operand> {
         let (wrap, stride) = match pattern {
             Pattern::LikelyDense(wrap, stride) => (wrap, stride),
             Pattern::Dense(wrap) => return self.stays_in_range(wrap),
@@ -114,16 +121,6 @@ impl Writer<'_> {
         self.shuffle(&lanes, &lanes, (0..self.width * count).map(|element| element / count))
     }
 
-    /// Joins vectors of one type, end to end.
-    fn concatenate(&mut self, mut pieces: Vec<Operand>) -> Operand {
-        while pieces.len() > 1 {
-            let join =
-                |pair: &[Operand]| self.shuffle(&pair[0], &pair[pair.len() - 1], 0..2 * pair[0].ty.lanes.unwrap_or(1));
-            pieces = pieces.chunks(2).map(join).collect();
-        }
-        pieces.remove(0)
-    }
-
     pub fn load(
         &mut self,
         address: Address,
@@ -133,30 +130,34 @@ impl Writer<'_> {
         mask: Option<Value>,
     ) -> Vec<Operand> {
         let transfer = Transfer { address, element, count, access, mask };
-        let whole = match Pattern::of(self.function, self.shapes, address, transfer.size(), access.space, self.width) {
+        match Pattern::of(self.function, self.shapes, address, transfer.size(), access.space, self.width) {
             Pattern::Uniform => {
                 let start = self.address(address, Self::scalar);
                 let read = |index: u32| {
                     let at = self.offset_by(&start, (index * element.bytes()).into());
                     self.read(Ty::scalar(element), &at, transfer)
                 };
-                return (0..count).map(read).collect();
+                (0..count).map(read).collect()
             }
             pattern @ (Pattern::Dense(_) | Pattern::LikelyDense(..)) => {
                 let test = self.turns_out_dense(address, pattern);
-                self.either(test, |w| w.load_dense(transfer), |w| vec![w.gather(transfer)]).remove(0)
+                self.either(test, |w| w.load_dense(transfer), |w| w.gather(transfer))
             }
             Pattern::Scattered => self.gather(transfer),
-        };
-        let width = self.width;
-        (0..count).map(|index| self.shuffle(&whole, &whole, (0..width).map(|lane| lane * count + index))).collect()
+        }
     }
 
-    fn read(&mut self, ty: Ty, at: &Operand, transfer: Transfer) -> Operand {
+    /// Each lane's address in a dense access, where AVX2 does best to move the lanes one by one.
+    fn dense_rows(&mut self, start: &Operand, transfer: Transfer) -> Option<Vec<Operand>> {
+        let lanes = (has_whole_slots(transfer) && self.isa == Isa::Avx2).then_some(0..self.width)?;
+        Some(lanes.map(|lane| self.offset_by(start, (lane * transfer.size()).into())).collect())
+    }
+
+    pub fn read(&mut self, ty: Ty, at: &Operand, transfer: Transfer) -> Operand {
         self.inst(ty, format_args!("load{} {ty}, {at}, align 1", volatility(transfer)))
     }
 
-    fn write(&mut self, value: &Operand, at: &Operand, transfer: Transfer) {
+    pub fn write(&mut self, value: &Operand, at: &Operand, transfer: Transfer) {
         self.statement(format_args!("store{} {value}, {at}, align 1", volatility(transfer)));
     }
 
@@ -167,14 +168,21 @@ impl Writer<'_> {
     fn load_dense(&mut self, transfer: Transfer) -> Vec<Operand> {
         let ty = Ty::scalar(transfer.element).times(self.width * transfer.count);
         let start = self.address(transfer.address, Self::scalar);
-        let plain = |w: &mut Self| vec![w.read(ty, &start, transfer)];
+        let plain = |w: &mut Self| match w.dense_rows(&start, transfer) {
+            Some(rows) => w.read_rows(&rows, transfer),
+            None => {
+                let whole = w.read(ty, &start, transfer);
+                w.separate(&whole, transfer.count)
+            }
+        };
         let Some(mask) = transfer.mask.filter(|_| !is_padded(transfer.access.space)) else { return plain(self) };
         let masked = |w: &mut Self| {
             if !w.has_masked_moves(transfer.element) {
-                return vec![w.gather(transfer)];
+                return w.gather(transfer);
             }
             let active = w.element_mask(mask, transfer.count);
-            vec![w.intrinsic(ty, "masked.load", format_args!("{start}, {active}, {ty} zeroinitializer"))]
+            let whole = w.intrinsic(ty, "masked.load", format_args!("{start}, {active}, {ty} zeroinitializer"));
+            w.separate(&whole, transfer.count)
         };
         if self.isa == Isa::Avx512 {
             return masked(self);
@@ -183,24 +191,16 @@ impl Writer<'_> {
         self.either(test, plain, masked)
     }
 
-    /// Gives each lane's elements in turn, as they would lie in dense memory.
-    fn gather(&mut self, transfer: Transfer) -> Operand {
+    fn gather(&mut self, transfer: Transfer) -> Vec<Operand> {
         let Transfer { address, element, count, mask, .. } = transfer;
         if count == 1 && element.bytes() >= 4 && (mask.is_some() || self.isa == Isa::Avx512) {
             let (ty, addresses) = (Ty::scalar(element).times(self.width), self.all_addresses(address));
             let active = mask.map_or(ty.of(Type::Bool).constant(true), |mask| self.predicate(mask));
-            return self.intrinsic(ty, "masked.gather", format_args!("{addresses}, {active}, {ty} zeroinitializer"));
+            let arguments = format_args!("{addresses}, {active}, {ty} zeroinitializer");
+            return vec![self.intrinsic(ty, "masked.gather", arguments)];
         }
         let addresses = self.safe_addresses(transfer);
-        if count == 1 {
-            let ty = Ty::scalar(element).times(self.width);
-            return (0..).zip(addresses).fold(ty.named("poison"), |result, (lane, at): (u32, _)| {
-                let scalar = self.read(Ty::scalar(element), &at, transfer);
-                self.inst(ty, format_args!("insertelement {result}, {scalar}, i32 {lane}"))
-            });
-        }
-        let rows = addresses.iter().map(|at| self.read(Ty::scalar(element).times(count), at, transfer)).collect();
-        self.concatenate(rows)
+        self.read_rows(&addresses, transfer)
     }
 
     pub fn store(&mut self, address: Address, values: &[Value], access: Access, mask: Option<Value>) {
@@ -210,15 +210,12 @@ impl Writer<'_> {
         if let Pattern::Uniform = pattern {
             return self.store_last_lane(transfer, values);
         }
-        let parts = values.iter().map(|&value| self.vector(value)).collect();
-        let by_element = self.concatenate(parts);
-        let whole =
-            self.shuffle(&by_element, &by_element, (0..width * count).map(|at| at % count * width + at / count));
+        let parts: Vec<_> = values.iter().map(|&value| self.vector(value)).collect();
         if let Pattern::Scattered = pattern {
-            return drop(self.scatter(transfer, &whole));
+            return drop(self.scatter(transfer, &parts));
         }
         let test = self.turns_out_dense(address, pattern);
-        self.either(test, |w| w.store_dense(transfer, &whole), |w| w.scatter(transfer, &whole));
+        self.either(test, |w| w.store_dense(transfer, &parts), |w| w.scatter(transfer, &parts));
     }
 
     fn store_last_lane(&mut self, transfer: Transfer, values: &[Value]) {
@@ -238,18 +235,24 @@ impl Writer<'_> {
         }
     }
 
-    fn store_dense(&mut self, transfer: Transfer, whole: &Operand) -> Vec<Operand> {
+    fn store_dense(&mut self, transfer: Transfer, parts: &[Operand]) -> Vec<Operand> {
         let start = self.address(transfer.address, Self::scalar);
-        let plain = |w: &mut Self, value: &Operand| {
-            w.write(value, &start, transfer);
+        let plain = |w: &mut Self| {
+            match w.dense_rows(&start, transfer) {
+                Some(rows) => w.write_rows(&rows, parts, transfer),
+                None => {
+                    let whole = w.interleave(parts);
+                    w.write(&whole, &start, transfer);
+                }
+            }
             Vec::new()
         };
-        let Some(mask) = transfer.mask else { return plain(self, whole) };
+        let Some(mask) = transfer.mask else { return plain(self) };
         let masked = |w: &mut Self| {
             if !w.has_masked_moves(transfer.element) {
-                return w.scatter(transfer, whole);
+                return w.scatter(transfer, parts);
             }
-            let active = w.element_mask(mask, transfer.count);
+            let (whole, active) = (w.interleave(parts), w.element_mask(mask, transfer.count));
             w.statement(format_args!("call void @llvm.masked.store({whole}, {start}, {active})"));
             Vec::new()
         };
@@ -258,25 +261,19 @@ impl Writer<'_> {
         }
         // AVX2's masked store takes tens of cycles on some CPUs.
         if is_padded(transfer.access.space) {
-            let (active, old) = (self.element_mask(mask, transfer.count), self.read(whole.ty, &start, transfer));
-            let blended = self.select(&active, whole, &old);
-            return plain(self, &blended);
+            let (whole, active) = (self.interleave(parts), self.element_mask(mask, transfer.count));
+            let old = self.read(whole.ty, &start, transfer);
+            let blended = self.select(&active, &whole, &old);
+            self.write(&blended, &start, transfer);
+            return Vec::new();
         }
         let test = self.has_all_lanes(Some(mask));
-        self.either(test, |w| plain(w, whole), masked)
+        self.either(test, plain, masked)
     }
 
-    /// Lanes store in ascending order.
-    fn scatter(&mut self, transfer: Transfer, whole: &Operand) -> Vec<Operand> {
-        let count = transfer.count;
-        for (lane, at) in (0..).zip(self.safe_addresses(transfer)) {
-            let row = if count == 1 {
-                self.extract(whole, lane)
-            } else {
-                self.shuffle(whole, whole, lane * count..(lane + 1) * count)
-            };
-            self.write(&row, &at, transfer);
-        }
+    fn scatter(&mut self, transfer: Transfer, parts: &[Operand]) -> Vec<Operand> {
+        let addresses = self.safe_addresses(transfer);
+        self.write_rows(&addresses, parts, transfer);
         Vec::new()
     }
 }

@@ -6,11 +6,12 @@
 mod arithmetic;
 mod control;
 mod memory;
+mod transpose;
 mod writer;
 
 use std::fmt::Write;
 
-use clift_ir::Location;
+use clift_ir::{Function, Location, Op, Type};
 use rustc_hash::FxHashMap;
 
 use crate::code::Code;
@@ -21,6 +22,9 @@ use crate::{CpuLevel, Error, HostFunction};
 /// floating-point arithmetic.
 const ONE_LANE_PASSES: &str = "function(early-cse,instcombine<no-verify-fixpoint>,slp-vectorizer,loop-vectorize,\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+/// The IR compares in 32 bits or more, and this finds the operations on bytes and shorts again. Other kernels do
+/// without, since it also packs masks.
+const NARROW_PASSES: &str = "function(early-cse,instcombine<no-verify-fixpoint>)";
 
 /// Code that runs at any address, with its entry at the start.
 pub struct MachineCode {
@@ -59,6 +63,15 @@ impl Isa {
     pub fn lanes(self) -> u32 {
         if self == Self::Avx512 { 16 } else { 8 }
     }
+
+    pub fn registers(self) -> u32 {
+        if self == Self::Avx512 { 32 } else { 16 }
+    }
+
+    /// What all vector registers hold together.
+    pub fn register_bytes(self) -> u32 {
+        4 * self.lanes() * self.registers()
+    }
 }
 
 /// Things that the text refers to by number.
@@ -94,7 +107,11 @@ pub fn emit(
     assemble: Assembler,
 ) -> Result<Code, Error> {
     let (text, tables) = assembly(lowered, isa);
-    let passes = if lowered.width == 1 { ONE_LANE_PASSES } else { "" };
+    let passes = match lowered.width {
+        1 => ONE_LANE_PASSES,
+        _ if lowered.functions.values().any(computes_narrow_values) => NARROW_PASSES,
+        _ => "",
+    };
     let kernel = lowered.functions.values().next().map_or_else(String::new, |kernel| kernel.name.clone());
     let MachineCode { bytes, lines } = assemble(&text, passes).map_err(|reason| Error::Internal { kernel, reason })?;
     let ends = lines.iter().skip(1).map(|next| next.0).chain([bytes.len() as u32]);
@@ -104,6 +121,11 @@ pub fn emit(
     let locations = lines.iter().zip(ends).filter_map(locate).collect();
     let hosts = tables.hosts.items.into_iter().map(|name| hosts(&name).ok_or(Error::UnknownHostFunction(name)));
     Code::new(&bytes, &[], locations, hosts.collect::<Result<_, _>>()?)
+}
+
+fn computes_narrow_values(function: &Function) -> bool {
+    let mut insts = function.blocks.values().flat_map(|block| &block.insts).map(|&value| &function.insts[value]);
+    insts.any(|inst| matches!(inst.ty, Type::I8 | Type::I16) && matches!(inst.op, Op::Binary(..) | Op::Select(..)))
 }
 
 /// Metadata is numbered: the unit, its file, a type and a flag; then the functions; then the locations.

@@ -6,10 +6,13 @@
 use std::fmt::{self, Display, Write};
 use std::rc::Rc;
 
-use clift_ir::{Function, Type, Value};
+use clift_ir::{Block, Function, Type, Value};
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 use super::{Isa, Tables};
+use crate::analysis::access::Pattern;
+use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,6 +90,14 @@ pub struct Writer<'a> {
     pub width: u32,
     /// One operand for each value, or one for each of its parts.
     pub values: SecondaryMap<Value, Vec<Operand>>,
+    pub loops: &'a Loops,
+    pub homes: SecondaryMap<Value, Block>,
+    pub block: Block,
+    /// The vectors of scalars that are used in a deeper loop, and the text that makes them where those are defined.
+    pub splats: SecondaryMap<Value, Option<Operand>>,
+    pub late_texts: SecondaryMap<Block, String>,
+    /// Whether an index gives a dense access, where this block has asked that already.
+    pub density_tests: FxHashMap<(Option<Value>, Pattern), Option<Operand>>,
     pub allocas: String,
     pub body: String,
     /// The metadata node of the current source location.
@@ -160,6 +171,15 @@ impl Writer<'_> {
         self.inst(Ty { lanes: lanes.ty.lanes, ..x.ty }, format_args!("shufflevector {x}, {y}, {lanes}"))
     }
 
+    /// A vector of the whole batch, from a scalar for each lane.
+    pub fn assemble(&mut self, element: Ty, mut scalar: impl FnMut(&mut Self, usize) -> Operand) -> Operand {
+        let ty = element.times(self.width);
+        (0..self.width as usize).fold(ty.named("poison"), |result, lane| {
+            let scalar = scalar(self, lane);
+            self.inst(ty, format_args!("insertelement {result}, {scalar}, i32 {lane}"))
+        })
+    }
+
     pub fn splat(&mut self, scalar: &Operand) -> Operand {
         let ty = scalar.ty.times(self.width);
         let first = self.inst(ty, format_args!("insertelement {ty} poison, {scalar}, i32 0"));
@@ -196,8 +216,23 @@ impl Writer<'_> {
         self.extract(&lanes, 0)
     }
 
+    /// A scalar is spread before the loops that use it. LLVM would leave that in a loop that is short of registers,
+    /// although a spilled vector costs no instruction to use.
     pub fn vector(&mut self, value: Value) -> Operand {
         let Shape::Strided(stride) = self.shapes.of(value) else { return self.values[value][0].clone() };
+        let home = self.homes[value];
+        if self.function.is_floating(value) || self.loops.depth(home) >= self.loops.depth(self.block) {
+            return self.spread(value, stride);
+        }
+        self.splats[value].clone().unwrap_or_else(|| {
+            std::mem::swap(&mut self.body, &mut self.late_texts[home]);
+            let lanes = self.spread(value, stride);
+            std::mem::swap(&mut self.body, &mut self.late_texts[home]);
+            self.splats[value].insert(lanes).clone()
+        })
+    }
+
+    fn spread(&mut self, value: Value, stride: i64) -> Operand {
         let (ty, base) = (self.function.ty(value), self.scalar(value));
         let all = match self.function.is_floating(value) {
             true => base.ty.times(self.width).constant(&base.name),

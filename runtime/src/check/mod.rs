@@ -14,6 +14,7 @@ use clift_codegen::ir::Space;
 use clift_codegen::{NdRange, SCRATCH_ALIGN};
 use clift_frontend::checks::{ANYWHERE, FIRST_ARGUMENT, Tables, Tracking};
 pub use failures::host_function;
+pub use report::REPORT_KINDS;
 use report::{Finding, Kind};
 pub use shadow::Shadow;
 

@@ -22,17 +22,13 @@ pub enum Kind {
     Uninitialized,
 }
 
+/// What reports call each kind, in the order of [`Kind`].
+pub const REPORT_KINDS: [&str; 7] =
+    ["out-of-bounds", "misaligned", "read-only", "outside-image", "divergent-barrier", "race", "uninitialized"];
+
 impl Kind {
     fn name(self) -> &'static str {
-        match self {
-            Self::OutOfBounds => "out-of-bounds",
-            Self::Misaligned => "misaligned",
-            Self::ReadOnly => "read-only",
-            Self::OutsideImage => "outside-image",
-            Self::DivergentBarrier => "divergent-barrier",
-            Self::Race => "race",
-            Self::Uninitialized => "uninitialized",
-        }
+        REPORT_KINDS[self as usize]
     }
 }
 

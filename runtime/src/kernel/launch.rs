@@ -134,11 +134,11 @@ impl KernelWork {
                 Some(watch) => watch.exposed(run),
                 None => run(),
             };
-            outcome.map_or_else(Some, |stop| self.explain(stop?, launch))
+            outcome?.and_then(|stop| self.explain(stop, launch)).map_or(Ok(()), Err)
         };
         let body = |tasks: Tasks| {
             let mut tasks = tasks.take_while(|_| verdict().is_none());
-            if let Some(error) = tier::run_warming(&self.entry, launch, &mut tasks, run) {
+            if let Err(error) = tier::run_warming(&self.entry, queue.device(), launch, &mut tasks, run) {
                 failure.get_or_init(|| error);
             }
         };

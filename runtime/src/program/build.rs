@@ -176,18 +176,19 @@ impl Job {
         &self.program
     }
 
-    pub fn run(self) -> Result<()> {
-        let (stage, options) = (self.stage, String::from_utf8_lossy(&self.options).into_owned());
-        trace::span("build", || (format!("{stage:?}").to_lowercase(), json!({ "options": options })), || self.work())
+    pub fn run(mut self) -> Result<()> {
+        let requests = std::mem::take(&mut self.requests);
+        let details = || json!({ "options": String::from_utf8_lossy(&self.options) });
+        trace::span("build", || (format!("{:?}", self.stage).to_lowercase(), details()), || self.work(requests))
     }
 
-    fn work(self) -> Result<()> {
+    fn work(&self, requests: Vec<(Vec<usize>, Request)>) -> Result<()> {
         let mut verdict = Ok(());
         let compiles = !matches!(self.stage, Stage::Link);
         let zeroes = compiles && self.program.context.options().zero_memory;
         let options = [if zeroes { ZERO_PRIVATE_MEMORY } else { b"" }, &self.options].concat();
         let load = |linked| Executable::load(linked, &self.program.context);
-        for (indices, request) in self.requests {
+        for (indices, request) in requests {
             let outcome = catch_panic(|| {
                 let output = request(compiler(), &options).map_err(|refusal| match refusal {
                     Refusal::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),

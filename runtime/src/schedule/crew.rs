@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, mpsc};
 
 use crossbeam::utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -91,6 +91,13 @@ impl Crew {
             }
         }
         job.work(0);
+    }
+
+    /// Keeps one worker from the next commands until the result is dropped, so that other work finds a core free.
+    pub fn lend_core(&self) -> Option<impl Sized + use<>> {
+        let (loan, returned) = mpsc::channel::<()>();
+        self.pool.get()?.as_ref()?.spawn(move || _ = returned.recv());
+        Some(loan)
     }
 
     /// Without a pool, the leader does everything.

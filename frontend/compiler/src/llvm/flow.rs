@@ -23,14 +23,14 @@ impl Value {
         order.reverse();
         order
     }
+}
 
-    /// The blocks that jump backward: about one for each loop.
-    pub fn latch_count(self) -> usize {
-        let mut earlier = FxHashSet::default();
-        let is_latch = |&block: &Block| {
-            earlier.insert(block);
-            block.successors().iter().any(|next| earlier.contains(next))
-        };
-        self.reverse_postorder().into_iter().filter(is_latch).count()
-    }
+/// Of blocks in reverse postorder, those that jump backward: about one for each loop.
+pub fn latch_count(blocks: &[Block]) -> usize {
+    let mut earlier = FxHashSet::default();
+    let is_latch = |&&block: &&Block| {
+        earlier.insert(block);
+        block.successors().iter().any(|next| earlier.contains(next))
+    };
+    blocks.iter().filter(is_latch).count()
 }

@@ -10,7 +10,7 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
-use super::{Context, Module, borrowed, take_message};
+use super::{Context, Module, borrowed, set_option, take_message};
 
 impl Context {
     /// Reads and verifies the text form. Its names matter, so they are kept from here on.
@@ -42,6 +42,8 @@ impl Module<'_> {
         ] {
             llvm!(initialize());
         }
+        // The search for the best induction variables takes a quarter of the time for a large block.
+        set_option(c"lsr-complexity-limit", c"256");
         let (mut target, mut message, mut buffer) = (null_mut(), null_mut(), null_mut());
         if llvm!(LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message)) != 0 {
             return Err(take_message(message));

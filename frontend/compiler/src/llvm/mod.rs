@@ -25,6 +25,7 @@ mod value;
 use std::ffi::{CStr, c_char};
 
 pub use builder::Builder;
+pub use flow::latch_count;
 use llvm_sys::prelude::LLVMValueRef;
 pub use llvm_sys::{LLVMAtomicRMWBinOp as RmwOp, LLVMLinkage as Linkage, LLVMOpcode as Opcode};
 pub use llvm_sys::{LLVMIntPredicate as IntPredicate, LLVMValueKind as ValueKind};

@@ -67,12 +67,14 @@ fn variables(function: Value) -> impl Iterator<Item = Value> {
 }
 
 fn optimize(module: &Module, function: Value) {
-    if variables(function).next().is_none() && function.latch_count() == 0 {
+    let blocks = function.reverse_postorder();
+    let loops = llvm::latch_count(&blocks);
+    if variables(function).next().is_none() && loops == 0 {
         return function.run_passes(OPTIMIZE_PLAIN);
     }
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     llvm::set_option(c"unroll-threshold", if has_arrays { UNROLLED_SIZE_WITH_ARRAYS } else { UNROLLED_SIZE });
-    if function.reverse_postorder().len() > HUGE_BLOCKS || function.latch_count() > HUGE_LOOPS {
+    if blocks.len() > HUGE_BLOCKS || loops > HUGE_LOOPS {
         return function.run_passes(OPTIMIZE_HUGE);
     }
     function.run_passes(BEFORE_HOISTING);
@@ -119,7 +121,8 @@ fn legalize(function: Value) {
     let is_wide = |instruction: &Value| matches!(instruction.ty().shape(), Shape::Int(65..));
     let divisions: Vec<_> = function.instructions().filter(|&inst| is_division(inst)).filter(is_wide).collect();
     divisions.into_iter().for_each(Value::expand_division);
-    if function.latch_count() > 0 || function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
+    let has_loop = llvm::latch_count(&function.reverse_postorder()) > 0;
+    if has_loop || function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
         function.run_passes(LEGALIZE);
     }
 }
