@@ -61,7 +61,8 @@ impl Kernel {
             let source = pipeline::specialize(self, &bindings, Target::new(settings.cpu_level))?;
             let needs = source.needs;
             let width = needs.widths.first.max(4);
-            let variant = Variant { axis: needs.axis, layout: Layout::Rows, width, partial: false, small_range: true };
+            let (axis, layout) = (needs.axis, Layout::Rows);
+            let variant = Variant { axis, layout, width, partial: false, small_range: true, streams: false };
             let (lowered, _) = pipeline::lower(self, &source, variant, Emitter::Cranelift);
 
             let mut remarks = BTreeSet::new();

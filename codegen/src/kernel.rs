@@ -51,8 +51,8 @@ pub struct Kernel {
 pub(crate) struct Specialization {
     source: Specialized,
     variants: Memo<Variant, Compiled>,
-    /// By the variant of the full-width code.
-    heats: Memo<Variant, Heat>,
+    /// By the variant of the full-width code, and whether a rival streams.
+    heats: Memo<(Variant, bool), Heat>,
 }
 
 /// One variant's code.
@@ -156,7 +156,8 @@ impl Specialization {
     fn widening(self: Arc<Self>, plan: Plan) -> Option<Widening> {
         let variant = plan.wide?;
         let sized = |variant: Variant| (variant, self.source.wide_size(variant.width));
-        let heat = self.heats.get_or_make(&variant, || Ok(Heat::new(plan.contenders().map(sized)))).ok()?;
+        let make = || Ok(Heat::new(plan.contenders().map(sized)));
+        let heat = self.heats.get_or_make(&(variant, plan.may_stream), make).ok()?;
         Some(Widening { specialization: self, variant, heat })
     }
 }

@@ -223,5 +223,10 @@ impl Launch {
                 *index = 0;
             }
         }
+        #[cfg(target_arch = "x86_64")]
+        if self.compiled.variant.streams {
+            // SAFETY: every x86-64 CPU has it. Later stores, which say that the tasks are done, now cannot overtake.
+            unsafe { std::arch::x86_64::_mm_sfence() };
+        }
     }
 }

@@ -13,6 +13,9 @@ const NARROW_TILE: u64 = 16;
 /// Fewer work-items than this run faster one at a time.
 const FEWEST_LANES: u64 = 3;
 
+/// A launch that writes this much leaves little of it in the caches.
+const STREAMING_BYTES: u64 = 32 << 20;
+
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1; no size is zero. `local` need not divide
 /// `global`.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +49,8 @@ pub struct Variant {
     /// Some batches are not full.
     pub partial: bool,
     pub small_range: bool,
+    /// Stores of whole cache lines pass the caches by, which saves reading those lines first.
+    pub streams: bool,
 }
 
 /// What the planner knows of a kernel.
@@ -57,6 +62,8 @@ pub struct Needs {
     pub axis: u8,
     /// Others are cheapest along another, so tiles should not be long and thin.
     pub transposes: bool,
+    /// The least that each work-item writes to global memory beside its neighbours.
+    pub dense_output: u64,
     pub widths: Widths,
     /// Where a group's id varies between lanes, more does.
     pub widths_across_groups: Widths,
@@ -78,6 +85,7 @@ pub struct Plan {
     /// What full-width code would assume of the same tasks.
     pub wide: Option<Variant>,
     widths: Widths,
+    pub may_stream: bool,
     /// With the axis first.
     pub range: NdRange,
     /// The work-items of a task, except at the range's far edges.
@@ -141,20 +149,24 @@ impl Plan {
                 }
                 _ => !tile[0].is_multiple_of(width.into()) || !global[0].is_multiple_of(width.into()),
             };
-            Variant { axis, layout, width, partial, small_range }
+            Variant { axis, layout, width, partial, small_range, streams: false }
         };
-        Self { variant: variant(widths.first), wide: widths.full.map(variant), widths, range, tile }
+        // No other core may be watching, since it could see such stores out of order.
+        let may_stream =
+            total.saturating_mul(needs.dense_output) >= STREAMING_BYTES && !needs.uses.contains(Uses::OBSERVING);
+        Self { variant: variant(widths.first), wide: widths.full.map(variant), widths, may_stream, range, tile }
     }
 
     /// Full-width code and then its rivals. They suit every range that the first suits.
     pub fn contenders(&self) -> impl Iterator<Item = Variant> {
-        let Widths { full, rivals, .. } = self.widths;
+        let (Widths { full, rivals, .. }, may_stream) = (self.widths, self.may_stream);
         self.wide.into_iter().flat_map(move |wide| {
             // If short rows made the batch narrower, a wider one would be idle.
             let fits = move |&width: &u32| width < wide.width || full == Some(wide.width);
             let rival =
                 move |width| Variant { width, partial: width > 1 && (wide.partial || width > wide.width), ..wide };
-            std::iter::once(wide).chain(rivals.into_iter().flatten().filter(fits).map(rival))
+            let streaming = (may_stream && wide.width > 1).then_some(Variant { streams: true, ..wide });
+            std::iter::once(wide).chain(streaming).chain(rivals.into_iter().flatten().filter(fits).map(rival))
         })
     }
 }

@@ -63,6 +63,8 @@ pub struct Estimate {
     pub axis: u8,
     /// Some access is scattered along this axis and dense along another.
     pub transposes: bool,
+    /// The bytes of its dense stores to global memory.
+    pub dense_output: u64,
     dense: FxHashSet<(Func, Value)>,
     scattered: FxHashSet<(Func, Value)>,
     has_even_loop: bool,
@@ -168,6 +170,9 @@ impl Estimate {
         self.transposing_work += if transfer.element.bytes() >= 4 { transposing * weight } else { 0.0 };
         if likely_stride(function, shapes, transfer.address.base) == Some(size) {
             self.dense.insert(name);
+            if transfer.access.space == Space::Global && matches!(function.op(name.1), Op::Store { .. }) {
+                self.dense_output += size as u64;
+            }
             // One work-item's loop would stride through memory that a batch reads in order.
             return [elements + if weight > 1.0 { 5.0 } else { 0.0 }, 2.0 + transposing, 0.0];
         }
@@ -219,7 +224,9 @@ impl Estimate {
         let lanes = isa.lanes();
         let is_irregular = self.has_uneven_loop || !self.scattered.is_empty();
         let is_plausible = |&width: &u32| match width / lanes {
-            0 => own.lanes.is_some() || is_irregular && self.scalar_work < DOUBT * self.vector_work(lanes),
+            // In an uneven loop as few as one lane may be at work.
+            0 if own.lanes.is_some() || self.has_uneven_loop => true,
+            0 => is_irregular && self.scalar_work < DOUBT * self.vector_work(lanes),
             count => {
                 (is_irregular || chosen == 1 && count == 1)
                     && self.size * count <= CODE_BUDGET

@@ -23,6 +23,7 @@ pub struct Lowered {
     /// The first takes a `Context` and runs its task.
     pub functions: PrimaryMap<Func, Function>,
     pub width: u32,
+    pub streams: bool,
     /// Nothing if all is scalar.
     layout: Option<Layout>,
     /// Where the source branched on a varying value.
@@ -38,7 +39,7 @@ impl Lowered {
 /// Gives the layout of a batch's frame too.
 pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, emitter: Emitter) -> (Lowered, Region) {
     let Vectorized { mut functions, signatures, divergences } = vectorize(source, variant);
-    let Variant { layout, width, small_range, .. } = variant;
+    let Variant { layout, width, small_range, streams, .. } = variant;
     let (batching, sources) = (Batching { layout, width }, Sources::lowered((width > 1).then_some(layout)));
     let (uses, copy_budget) = (source.needs.uses, emitter.copy_budget());
     let components = source.components(emitter).filter(|_| width == 1);
@@ -95,5 +96,5 @@ pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, emitter: E
         run("sink", function, sink::sink);
     }
     let layout = if width > 1 { Some(Layout::Rows) } else { final_sources.layout };
-    (Lowered { functions, width: lanes, layout, divergences }, frame)
+    (Lowered { functions, width: lanes, streams, layout, divergences }, frame)
 }

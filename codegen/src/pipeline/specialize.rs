@@ -95,6 +95,7 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
         has_local_memory,
         axis: estimate.axis,
         transposes: estimate.transposes,
+        dense_output: estimate.dense_output,
         widths: widths_for(&estimate),
         widths_across_groups: widths_for(across_groups.as_ref().unwrap_or(&estimate)),
     };

@@ -33,6 +33,7 @@ pub fn write_function(lowered: &Lowered, id: Func, isa: Isa, tables: &mut Tables
         tables,
         isa,
         width: lowered.width,
+        streams: lowered.streams,
         values,
         loops: &Loops::new(function, &cfg),
         homes: homes(function, &cfg),

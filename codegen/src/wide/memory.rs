@@ -5,13 +5,15 @@
 
 use std::mem::offset_of;
 
-use clift_ir::{Access, Address, Type, Value};
+use clift_ir::{Access, Address, Space, Type, Value};
 
 use super::Isa;
 use super::transpose::has_whole_slots;
 use super::writer::{Operand, Ty, Writer};
 use crate::analysis::access::{Pattern, Transfer, Wrap, is_padded};
 use crate::context::Context;
+
+const CACHE_LINE: u32 = 64;
 
 fn volatility(transfer: Transfer) -> &'static str {
     if transfer.access.volatile { " volatile" } else { "" }
@@ -235,9 +237,19 @@ impl Writer<'_> {
         }
     }
 
+    /// A test for whole cache lines, if a dense store is to pass the caches by. Part of a line would cost far more.
+    fn can_stream(&mut self, start: &Operand, transfer: Transfer) -> Option<Operand> {
+        let fills_lines = (self.width * transfer.size()).is_multiple_of(CACHE_LINE);
+        (self.streams && transfer.access.space == Space::Global && !transfer.access.volatile && fills_lines).then(|| {
+            let number = self.cast("ptrtoint", start, Ty::scalar(Type::I64));
+            let excess = self.binary_with("and", &number, (CACHE_LINE - 1).into());
+            self.binary_with("icmp eq", &excess, 0)
+        })
+    }
+
     fn store_dense(&mut self, transfer: Transfer, parts: &[Operand]) -> Vec<Operand> {
         let start = self.address(transfer.address, Self::scalar);
-        let plain = |w: &mut Self| {
+        let cached = |w: &mut Self| {
             match w.dense_rows(&start, transfer) {
                 Some(rows) => w.write_rows(&rows, parts, transfer),
                 None => {
@@ -246,6 +258,15 @@ impl Writer<'_> {
                 }
             }
             Vec::new()
+        };
+        let streamed = |w: &mut Self| {
+            let whole = w.interleave(parts);
+            w.statement(format_args!("store {whole}, {start}, align {CACHE_LINE}, !nontemporal !{{i32 1}}"));
+            Vec::new()
+        };
+        let plain = |w: &mut Self| match w.can_stream(&start, transfer) {
+            Some(test) => w.either(Some(test), streamed, cached),
+            None => cached(w),
         };
         let Some(mask) = transfer.mask else { return plain(self) };
         let masked = |w: &mut Self| {

@@ -88,6 +88,7 @@ pub struct Writer<'a> {
     pub tables: &'a mut Tables,
     pub isa: Isa,
     pub width: u32,
+    pub streams: bool,
     /// One operand for each value, or one for each of its parts.
     pub values: SecondaryMap<Value, Vec<Operand>>,
     pub loops: &'a Loops,

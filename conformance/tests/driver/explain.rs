@@ -53,11 +53,13 @@ fn verdict(body: &str) -> String {
 fn only_loops_that_can_wait_count_as_waiting() {
     let waits = |body| verdict(body).contains("may wait");
     assert!(!waits("for (int i = 0; i < n; i++) if (atomic_inc(p + i) == 0) p[n] = i;"));
+    assert!(!waits("for (int i = 0; i < n; i += get_global_size(0)) if (atomic_max(p, i) < i) p[n] = i;"));
     assert!(!waits("int old; do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"));
     assert!(!waits("int old = *p, seen; while ((seen = atomic_cmpxchg(p, old, old * 3)) != old) old = seen;"));
 
     assert!(waits("for (int i = 0; i < n; i++) if (*p) break;"));
     assert!(waits("for (int i = 0; i < n; i++) if (atomic_xchg(p, 1)) i--;"));
+    assert!(waits("for (int i = 0; i < n; i += *p) {}"));
     assert!(waits("while (atomic_cmpxchg(p, n, 1) != n) {}"));
     assert!(waits("int old = *p; while (atomic_cmpxchg(p, old, 1) != old) {}"));
     assert!(waits("int old; do old = *p; while (atomic_cmpxchg(p, old, old) == old);"));

@@ -1,6 +1,7 @@
 //! The vectorizer's fast paths give the results of its slow ones, under both emitters.
 
 use std::array::from_fn;
+use std::iter::successors;
 
 use clift_conformance::sys::CL_OUT_OF_RESOURCES;
 use clift_conformance::{Child, Cl, Local, Range, in_child};
@@ -153,6 +154,30 @@ under_both_emitters! {
         assert_eq!(count.read(), [odd]);
     }
 
+    fn vectors_keep_their_order_whether_or_not_their_components_are_treated_alike() {
+        let cl = Cl::new();
+        type Reference = fn([i32; 4], usize, i32) -> i32;
+        let cases: [(&str, Reference); 5] = [
+            ("v * v + n", |v, at, _| v[at] * v[at] + 3),
+            ("v * v + (int4)(0, 1, 2, 3)", |v, at, _| v[at] * v[at] + at as i32),
+            ("v * v + i", |v, at, i| v[at] * v[at] + i),
+            ("v * v + v.x", |v, at, _| v[at] * v[at] + v[0]),
+            ("v + v.wzyx * n", |v, at, _| v[at] + v[3 - at] * 3),
+        ];
+        let rows: Vec<[i32; 4]> = (0..256).map(|row| from_fn(|at| 5 * row - (at * at) as i32)).collect();
+        for (expression, reference) in cases {
+            let kernel = cl.kernel(&format!(
+                "kernel void k(global int4 *p, int n) {{ int i = get_global_id(0); int4 v = p[i]; p[i] = {expression}; }}"
+            ));
+            for count in [256, 203] {
+                let data = cl.buffer(&rows);
+                kernel.run(count as usize, &[&data, &3]);
+                let after = |(i, &v)| if i < count { from_fn(|at| reference(v, at, i)) } else { v };
+                assert_eq!(data.read(), (0..).zip(&rows).map(after).collect::<Vec<_>>(), "{expression}");
+            }
+        }
+    }
+
     fn lanes_that_retry_an_exchange_all_get_their_turn() {
         let cl = Cl::new();
         let source = "kernel void k(volatile global uint *sums) {
@@ -192,7 +217,22 @@ fn a_fault_in_full_width_code_names_its_line() {
     assert!(outcome.stderr.contains("kernel `k` was stopped: at <source>:4, "), "{}", outcome.stderr);
 }
 
-/// The map that `perf` reads says when the second emitter's code has arrived.
+/// Repeats `step` until the map that `perf` reads shows so much full-width code, and for a while after. Gives the map.
+fn until_widened(times: usize, mut step: impl FnMut()) -> String {
+    let map = format!("/tmp/perf-{}.map", std::process::id());
+    let names = || std::fs::read_to_string(&map).unwrap();
+    step();
+    #[cfg(target_arch = "x86_64")]
+    for round in (0..).take_while(|_| is_x86_feature_detected!("avx2") && names().matches("[wide]").count() < times) {
+        assert!(round < 50_000, "the kernel never got full-width code");
+        step();
+    }
+    (0..20 * times).for_each(|_| step());
+    let all = names();
+    std::fs::remove_file(map).unwrap();
+    all
+}
+
 #[test]
 fn a_hot_kernel_changes_emitter_without_changing_a_bit() {
     in_child(&[("CLIFT_PERF_MAP", "1")], || {
@@ -202,20 +242,46 @@ fn a_hot_kernel_changes_emitter_without_changing_a_bit() {
             for (int i = 0; i < 40; i++) x = sin(x) * 3.7f + exp(-x * x) / (i + 1);
             out[get_global_id(0)] = x;
         }";
-        let (kernel, out) = (cl.kernel(source), cl.zeroed::<u32>(10_007));
-        let run = || {
+        let (kernel, out, mut first) = (cl.kernel(source), cl.zeroed::<u32>(10_007), None);
+        let names = until_widened(1, || {
             kernel.run(10_007, &[&out]);
-            out.read()
-        };
-        let (first, map) = (run(), format!("/tmp/perf-{}.map", std::process::id()));
-        let names = || std::fs::read_to_string(&map).unwrap();
-        assert!(names().lines().next().unwrap().ends_with(" hot"));
-        #[cfg(target_arch = "x86_64")]
-        for round in (0..).take_while(|_| is_x86_feature_detected!("avx2") && !names().contains("hot [wide]")) {
-            assert!(round < 50_000, "the kernel never got full-width code");
-            assert_eq!(run(), first);
+            assert_eq!(&out.read(), first.get_or_insert_with(|| out.read()));
+        });
+        assert!(names.lines().next().unwrap().ends_with(" hot"));
+    });
+}
+
+#[test]
+fn a_large_output_is_right_however_it_lies_in_cache_lines() {
+    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+        const COUNT: usize = 8 << 20;
+        let cl = Cl::new();
+        let source = "kernel void fill(global int *out, int shift) { out[get_global_id(0) + shift] = get_global_id(0); }";
+        let (kernel, out) = (cl.kernel(source), cl.zeroed::<i32>(COUNT + 32));
+        until_widened(2, || kernel.run(COUNT, &[&out, &32]));
+        for shift in [0, 1, 16] {
+            kernel.run(COUNT, &[&out, &(shift as i32)]);
+            assert!(out.read()[shift..][..COUNT] == *(0..COUNT as i32).collect::<Vec<_>>());
         }
-        assert_eq!(run(), first);
-        std::fs::remove_file(map).unwrap();
+    });
+}
+
+#[test]
+fn rival_widths_share_a_launch_and_run_each_work_item_once() {
+    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+        let cl = Cl::new();
+        let source = "kernel void uneven(global uint *out) {
+            uint steps = 0;
+            for (ulong x = get_global_id(0) + 1; x != 1; steps++) x = x & 1 ? 3 * x + 1 : x / 2;
+            out[get_global_id(0)] += steps;
+        }";
+        let next = |&x: &u64| (x != 1).then_some(if x & 1 == 1 { 3 * x + 1 } else { x / 2 });
+        let steps: Vec<_> = (1..=20_011).map(|x| successors(Some(x), next).count() as u32 - 1).collect();
+        let (kernel, out, mut launches) = (cl.kernel(source), cl.zeroed::<u32>(steps.len()), 0);
+        until_widened(3, || {
+            kernel.run(steps.len(), &[&out]);
+            launches += 1;
+        });
+        assert_eq!(out.read(), steps.iter().map(|steps| steps * launches).collect::<Vec<_>>());
     });
 }

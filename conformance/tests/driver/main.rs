@@ -14,6 +14,7 @@ mod images;
 mod lanes;
 mod launch;
 mod math;
+mod opencl3;
 mod random;
 mod source;
 mod traps;

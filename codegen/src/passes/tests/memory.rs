@@ -6,6 +6,7 @@ use insta::assert_snapshot;
 use super::*;
 use crate::passes::addresses::lower_addresses;
 use crate::passes::coalesce::coalesce;
+use crate::passes::interleave::keep_interleaved;
 use crate::passes::pack::pack_narrow_accesses;
 use crate::passes::regroup::regroup;
 use crate::passes::variables::place_variables;
@@ -255,4 +256,32 @@ fn loads_on_two_sides_of_a_store_are_packed_and_not_joined() {
         return
     }
     ");
+}
+
+/// Each work-item loads a `float4`, and stores the results of these lines.
+fn on_own_vector(lines: &str) -> String {
+    format!(
+        "fn f(%p: ptr, %by: f32) {{
+        entry:
+            %id = query global_id 0
+            %bytes = mul %id, 16_i64
+            %own = offset %p, %bytes
+            %v = load global f32 4 [%own]
+            {} {lines} store global [%own], %n0, %n1, %n2, %n3
+            return
+        }}",
+        each("%v# = part f32 %v, #"),
+    )
+}
+
+#[test]
+fn vectors_are_not_transposed_where_all_components_are_treated_alike() {
+    let input = on_own_vector(&each("%n# = fmul %v#, %by"));
+    assert_snapshot!(tidied(|f| keep_interleaved(f, rows(), 8), &input), @"");
+}
+
+#[test]
+fn vectors_are_transposed_where_one_component_reaches_the_others() {
+    let input = on_own_vector(&each("%n# = fmul %v#, %v0"));
+    assert_eq!(tidied(|f| keep_interleaved(f, rows(), 8), &input), tidied(|_| (), &input));
 }

@@ -11,6 +11,7 @@ use crate::passes::expand::expand;
 use crate::passes::hoist::hoist;
 use crate::passes::inductions::rebase_pointers;
 use crate::passes::inline::inline_round;
+use crate::passes::stagger::stagger;
 
 #[test]
 fn simplify_folds_a_branch_with_its_phi_and_numbers_values() {
@@ -337,4 +338,21 @@ fn a_varying_pointer_with_a_uniform_step_keeps_its_start() {
         return %8
     }
     ");
+}
+
+#[test]
+fn chains_take_turns_only_where_the_registers_cannot_hold_them_all() {
+    const CHAINS: usize = 16;
+    let mut input = "fn f(%p: ptr) {\nentry:\n%id = query global_id 0\n%own = offset %p, %id\n".to_owned();
+    input.extend((0..CHAINS).map(|chain| format!("%v{chain} = load global i32 1 [%own + {}]\n", 4 * chain)));
+    input.extend((0..7 * CHAINS).map(|at| format!("%v{} = xor %v{at}, {}_i32\n", at + CHAINS, at % CHAINS)));
+    input += "return\n}";
+    // The chain of each operation is its constant.
+    let first_turn = |room| {
+        let text = after(|f| stagger(f, rows(), room), &input);
+        let chains = text.lines().filter(|line| line.contains("xor")).filter_map(|line| line.split(", ").nth(1));
+        chains.take(CHAINS).collect::<std::collections::HashSet<_>>().len()
+    };
+    assert_eq!(first_turn(32), 4);
+    assert_eq!(first_turn(256), CHAINS);
 }

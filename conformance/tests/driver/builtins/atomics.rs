@@ -32,6 +32,8 @@ fn integer_updates_combine() {
         }
         assert_eq!(after(&cl, ty, ty, &format!("{legacy}_add(p - 1, {legacy}_inc(p))")), [sum, ITEMS]);
         assert_eq!(after(&cl, ty, ty, &format!("{legacy}_add(p - 1, {legacy}_xchg(p, 7))")), [7 * (ITEMS - 1), 7]);
+        let rises = format!("{legacy}_add(p - 1, max(i - {legacy}_max(p, i), ({ty})0))");
+        assert_eq!(after(&cl, ty, ty, &rises), [ITEMS - 1, ITEMS - 1]);
     }
 }
 

@@ -1,5 +1,6 @@
 // The few things that LLVM's C API lacks.
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Plugins/PassPlugin.h>
@@ -65,6 +66,23 @@ extern "C" LLVMValueRef clift_guard(LLVMValueRef guarded, LLVMValueRef condition
         merged->addIncoming(unwrap(otherwise), skipped->getParent());
     }
     return wrap(skipped);
+}
+
+// Puts a branch whose arms are one block before each loop.
+extern "C" void clift_isolate_loops(LLVMValueRef function) {
+    SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
+    FindFunctionBackedges(*unwrap<Function>(function), edges);
+    DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> backward(edges.begin(), edges.end());
+    SetVector<BasicBlock *> entries;
+    for (auto [latch, header] : edges)
+        for (const BasicBlock *from : predecessors(header))
+            if (!backward.contains({from, header}))
+                entries.insert(const_cast<BasicBlock *>(from));
+    for (BasicBlock *entry : entries) {
+        BasicBlock *rest = entry->splitBasicBlock(entry->getTerminator());
+        ReplaceInstWithInst(entry->getTerminator(),
+                            BranchInst::Create(rest, rest, ConstantInt::getTrue(entry->getContext())));
+    }
 }
 
 extern "C" unsigned clift_argument_alignment(LLVMValueRef call, unsigned index) {

@@ -1,10 +1,21 @@
 //! The order of a function's blocks.
 
+use llvm_sys::prelude::LLVMValueRef;
 use rustc_hash::FxHashSet;
 
 use super::{Block, Value};
 
+unsafe extern "C" {
+    fn clift_isolate_loops(function: LLVMValueRef);
+}
+
 impl Value {
+    /// To count a loop's rounds, LLVM gathers the conditions on the way to it as far back as that way is the only one,
+    /// which takes cubic time for a row of loops. This ends each way at its loop, until `simplifycfg` runs.
+    pub fn isolate_loops(self) {
+        llvm!(clift_isolate_loops(self.0));
+    }
+
     /// The blocks that a function can reach, each after those that dominate it.
     pub fn reverse_postorder(self) -> Vec<Block> {
         let mut seen = FxHashSet::from_iter([self.entry()]);

@@ -20,8 +20,8 @@ const AFTER_HOISTING: &CStr =
 
 /// Rotating a loop or hoisting from it takes time for each other block and loop, so a function with very many does
 /// without.
-const OPTIMIZE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
-    loop(loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+const PREPARE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>";
+const UNROLL_HUGE: &CStr = c"loop(loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 const HUGE_BLOCKS: usize = 1500;
 const HUGE_LOOPS: usize = 80;
 
@@ -75,7 +75,9 @@ fn optimize(module: &Module, function: Value) {
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     llvm::set_option(c"unroll-threshold", if has_arrays { UNROLLED_SIZE_WITH_ARRAYS } else { UNROLLED_SIZE });
     if blocks.len() > HUGE_BLOCKS || loops > HUGE_LOOPS {
-        return function.run_passes(OPTIMIZE_HUGE);
+        function.run_passes(PREPARE_HUGE);
+        function.isolate_loops();
+        return function.run_passes(UNROLL_HUGE);
     }
     function.run_passes(BEFORE_HOISTING);
     hoist(module, function);
