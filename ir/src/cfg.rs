@@ -44,7 +44,7 @@ impl Cfg {
             for &block in &self.order[1..] {
                 let placed = |&other: &Block| other == Function::ENTRY || self.nodes[other].dominator.is_some();
                 let predecessors = self.predecessors(block).iter().copied().filter(placed);
-                let dominator = predecessors.reduce(|a, b| self.common_dominator(a, b));
+                let dominator = predecessors.reduce(|a, b| self.climb_together(a, b));
                 changed |= std::mem::replace(&mut self.nodes[block].dominator, dominator) != dominator;
             }
         }
@@ -109,7 +109,15 @@ impl Cfg {
         self.reaches(b) && self.nodes[a].subtree.contains(&self.nodes[b].subtree.start)
     }
 
-    pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+    /// It takes a step for each block between the earlier of the two and the result.
+    pub fn common_dominator(&self, a: Block, b: Block) -> Block {
+        let (earlier, later) = if self.rank(a) < self.rank(b) { (a, b) } else { (b, a) };
+        let mut above = std::iter::successors(Some(earlier), |&block| self.dominator(block));
+        above.find(|&block| self.dominates(block, later)).unwrap_or(Function::ENTRY)
+    }
+
+    /// The same, before the subtrees are numbered.
+    fn climb_together(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
             let later = if self.rank(a) > self.rank(b) { &mut a } else { &mut b };
             *later = self.dominator(*later).unwrap_or(Function::ENTRY);

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use clift_frontend::Executable;
 use clift_frontend::checks::Level;
 use clift_frontend::protocol::{self, ByteBuf, Input, Product, Request, Response};
+use rustc_hash::FxHashMap;
 
 use crate::clang::{Record, Source};
-use crate::llvm::{Context, Module};
+use crate::llvm::{Context, Module, Value};
 use crate::{kernels, lifetime, passes, spir, spirv, translate};
 
 /// Why a job failed, as the build log will say it.
@@ -23,7 +24,7 @@ impl Failure {
     }
 
     /// Blames the source line of an instruction, if it has one.
-    pub fn at(self, instruction: crate::llvm::Value) -> Self {
+    pub fn at(self, instruction: Value) -> Self {
         if instruction.line() == 0 {
             return self;
         }
@@ -65,7 +66,7 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
             let executable = protocol::encode(&crate::assemble::assemble(context, text, passes)?).into();
             return Ok(Product { bitcode: ByteBuf::new(), executable, dependencies: Vec::new(), repeatable: true });
         }
-        Input::Bitcode(modules) => link(context, modules)?,
+        Input::Bitcode(modules) => link(context, modules, job.executable)?,
     };
     if lifetime::drop_object_destructors(&module) {
         record.log += "note: the destructors of program-scope objects do not run\n";
@@ -83,12 +84,22 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
     Ok(Product { bitcode, executable: executable.into(), dependencies, repeatable })
 }
 
-fn link<'c>(context: &'c Context, modules: &[ByteBuf]) -> Result<Module<'c>> {
-    let mut modules = modules.iter().map(|bitcode| {
-        context.parse(bitcode).map_err(|reason| Failure::new(format!("the binary holds invalid code: {reason}")))
-    });
-    let whole = modules.next().ok_or_else(|| Failure::new("there is nothing to link"))??;
-    modules.try_for_each(|module| whole.link(module?).map_err(Failure::new))?;
+/// Objects often hold whole libraries from their headers, so an executable reads only the functions that it may need.
+fn link<'c>(context: &'c Context, objects: &'c [ByteBuf], is_executable: bool) -> Result<Module<'c>> {
+    let invalid = |reason| Failure::new(format!("the binary holds invalid code: {reason}"));
+    let modules = objects.iter().map(|bitcode| context.open(bitcode).map_err(invalid)).collect::<Result<Vec<_>>>()?;
+    let mut mentions = FxHashMap::<String, usize>::default();
+    for symbol in modules.iter().flat_map(|module| module.functions().chain(module.variables())) {
+        *mentions.entry(symbol.name().into()).or_default() += 1;
+    }
+    for module in &modules {
+        let is_root = |function: &Value| !is_executable || function.is_kernel() || mentions[&*function.name()] > 1;
+        let roots: Vec<_> = module.definitions().filter(is_root).collect();
+        module.read_reachable(&roots).and_then(|()| module.verify()).map_err(invalid)?;
+    }
+    let mut modules = modules.into_iter();
+    let whole = modules.next().ok_or_else(|| Failure::new("there is nothing to link"))?;
+    modules.try_for_each(|module| whole.link(module).map_err(Failure::new))?;
     Ok(whole)
 }
 

@@ -15,8 +15,9 @@ pub const MACRO_TOKENS: usize = 10_000_000;
 const TOO_MANY_TOKENS: &str = "the expansion of one macro passed the limit of 10 million tokens";
 const SECONDS: u32 = 600;
 const TOO_LONG: &str = "the build passed the limit of 600 seconds";
-/// A process that has ever been this large ends after its job, so that a big build leaves no big process.
-const RETIREMENT_KIB: i64 = 512 << 10;
+/// A process that has ever been this large ends after its job, so that a big build leaves no big process. A new one
+/// also starts sooner than this one would have freed its memory.
+const RETIREMENT_KIB: i64 = 192 << 10;
 const TICKS_IN_SECOND: u32 = 10;
 const SIGNAL_STACK_BYTES: usize = 64 << 10;
 

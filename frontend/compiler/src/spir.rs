@@ -10,9 +10,9 @@ use crate::job::{Failure, Result};
 use crate::llvm::text::{TARGET, list, quoted};
 use crate::llvm::{Context, Module, Value, ValueKind};
 use crate::mangle::{self, Param};
+use crate::passes::KERNEL_BODY;
 use crate::spirv::Image;
 
-const BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 const SAMPLER: &str = "target(\"spirv.Sampler\")";
 const EVENT: &str = "target(\"spirv.Event\")";
 
@@ -34,7 +34,7 @@ pub fn read<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>> {
     }
     for function in module.functions().filter(|function| function.is_declaration() && !function.is_intrinsic()) {
         if function.is_kernel() {
-            function.export_as(&format!("{BODY_PREFIX}{}", function.name()));
+            function.export_as(&format!("{KERNEL_BODY}{}", function.name()));
         }
         function.make_callable();
         bridges.builtin(function);
@@ -97,7 +97,7 @@ impl Bridges {
     /// Moves a kernel's body aside, for a new kernel with today's types and metadata to call.
     fn kernel(&mut self, module: &Module, kernel: Value, facts: &[Value]) {
         let name = kernel.name().into_owned();
-        kernel.export_as(&format!("{BODY_PREFIX}{name}"));
+        kernel.export_as(&format!("{KERNEL_BODY}{name}"));
         let facts: Vec<_> = facts.iter().map(|fact| fact.node_operands()).collect();
         let facts: Vec<_> = facts.iter().filter_map(|fact| Some((fact.first()?.as_text()?, &fact[1..]))).collect();
         let cell = |title: &str, index: usize| facts.iter().find(|fact| fact.0 == title)?.1.get(index)?.as_text();

@@ -3,11 +3,14 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/IntegerDivision.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using namespace llvm;
 
@@ -19,6 +22,43 @@ PassPluginLibraryInfo getPollyPluginInfo() {
 extern "C" bool clift_inline_call(LLVMValueRef call) {
     InlineFunctionInfo info;
     return InlineFunction(*unwrap<CallBase>(call), info, false, nullptr, /*InsertLifetime=*/false).isSuccess();
+}
+
+// Gives a function the body of another of its type, in place of its own.
+extern "C" void clift_take_body(LLVMValueRef taker, LLVMValueRef giver) {
+    auto *to = unwrap<Function>(taker), *from = unwrap<Function>(giver);
+    for (BasicBlock &block : *to)
+        block.dropAllReferences();
+    to->erase(to->begin(), to->end());
+    to->splice(to->end(), from);
+    for (auto [old, param] : zip(from->args(), to->args()))
+        old.replaceAllUsesWith(&param);
+    to->setSubprogram(from->getSubprogram());
+    from->eraseFromParent();
+}
+
+// Of a module whose bodies are still in its bitcode, reads those of the roots and of all that they use, and drops the
+// other functions. Gives an error or null.
+extern "C" LLVMErrorRef clift_read_reachable(LLVMModuleRef raw, const LLVMValueRef *roots, size_t root_count) {
+    Module *module = unwrap(raw);
+    SmallVector<Function *> wanted(map_range(ArrayRef(roots, root_count), [](auto it) { return unwrap<Function>(it); }));
+    do {
+        while (!wanted.empty())
+            if (Error error = wanted.pop_back_val()->materialize())
+                return wrap(std::move(error));
+        for (Function &function : *module)
+            if (function.isMaterializable() && !function.materialized_use_empty())
+                wanted.push_back(&function);
+    } while (!wanted.empty());
+    SmallVector<Function *> unread;
+    for (Function &function : *module)
+        if (function.isMaterializable())
+            unread.emplace_back(&function)->deleteBody();
+    if (Error error = module->materializeAll())
+        return wrap(std::move(error));
+    for (Function *function : unread)
+        function->eraseFromParent();
+    return nullptr;
 }
 
 // Turns a scalar division or remainder of any width into a loop of shifts and subtractions.
@@ -83,6 +123,20 @@ extern "C" void clift_isolate_loops(LLVMValueRef function) {
         ReplaceInstWithInst(entry->getTerminator(),
                             BranchInst::Create(rest, rest, ConstantInt::getTrue(entry->getContext())));
     }
+}
+
+// Replaces a variable that is only loaded and stored by values, which are searched backward from each load.
+extern "C" void clift_promote(LLVMValueRef raw) {
+    auto *variable = unwrap<AllocaInst>(raw);
+    SmallVector<Instruction *> accesses(map_range(variable->users(), [](User *user) { return cast<Instruction>(user); }));
+    auto is_whole = [&](Instruction *access) {
+        return getLoadStorePointerOperand(access) && getLoadStoreType(access) == variable->getAllocatedType();
+    };
+    if (accesses.empty() || !all_of(accesses, is_whole) || !isAllocaPromotable(variable))
+        return;
+    SSAUpdater updater;
+    LoadAndStorePromoter(accesses, updater).run(accesses);
+    variable->eraseFromParent();
 }
 
 extern "C" unsigned clift_argument_alignment(LLVMValueRef call, unsigned index) {

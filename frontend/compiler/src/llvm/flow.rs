@@ -1,4 +1,4 @@
-//! The order of a function's blocks.
+//! The order of a function's blocks, and ways around passes that are slow on very many.
 
 use llvm_sys::prelude::LLVMValueRef;
 use rustc_hash::FxHashSet;
@@ -7,6 +7,7 @@ use super::{Block, Value};
 
 unsafe extern "C" {
     fn clift_isolate_loops(function: LLVMValueRef);
+    fn clift_promote(variable: LLVMValueRef);
 }
 
 impl Value {
@@ -14,6 +15,12 @@ impl Value {
     /// which takes cubic time for a row of loops. This ends each way at its loop, until `simplifycfg` runs.
     pub fn isolate_loops(self) {
         llvm!(clift_isolate_loops(self.0));
+    }
+
+    /// Turns a variable into values, if it is only loaded and stored whole. That takes time for the blocks in which it
+    /// lives, where `sroa` takes time for all that come after.
+    pub fn promote(self) {
+        llvm!(clift_promote(self.0));
     }
 
     /// The blocks that a function can reach, each after those that dominate it.

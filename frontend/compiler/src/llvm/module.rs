@@ -52,13 +52,6 @@ impl Context {
         if failed == 0 { Ok(()) } else { Err(self.last_error.take()) }
     }
 
-    /// Reads and verifies bitcode from outside.
-    pub fn parse(&self, bitcode: &[u8]) -> Result<Module<'_>, String> {
-        let module = self.parse_unverified(bitcode)?;
-        module.verify()?;
-        Ok(module)
-    }
-
     pub fn parse_unverified(&self, bitcode: &[u8]) -> Result<Module<'_>, String> {
         let (buffer, mut raw) = (buffer(bitcode), null_mut());
         let failed = llvm!(LLVMParseBitcodeInContext2(self.raw, buffer, &mut raw));
@@ -67,8 +60,8 @@ impl Context {
         Ok(Module { raw, context: self })
     }
 
-    /// Opens trusted bitcode, whose functions are read only when they are linked.
-    pub fn open(&self, bitcode: &'static [u8]) -> Result<Module<'_>, String> {
+    /// Opens bitcode without verifying it. A function's body is read only when it is linked or asked for.
+    pub fn open<'c>(&'c self, bitcode: &'c [u8]) -> Result<Module<'c>, String> {
         let mut raw = null_mut();
         self.check(llvm!(LLVMGetBitcodeModuleInContext2(self.raw, buffer(bitcode), &mut raw)))?;
         Ok(Module { raw, context: self })

@@ -5,10 +5,30 @@ use std::ptr::null_mut;
 
 use llvm_sys::LLVMCallConv::LLVMSPIRFUNCCallConv;
 use llvm_sys::core::*;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
 use super::{Linkage, Module, Opcode, Value, borrowed};
 
+unsafe extern "C" {
+    fn clift_read_reachable(module: LLVMModuleRef, roots: *const LLVMValueRef, root_count: usize) -> LLVMErrorRef;
+    fn clift_take_body(taker: LLVMValueRef, giver: LLVMValueRef);
+}
+
 impl Module<'_> {
+    /// Of a module that was only opened, keeps these functions and all that they use.
+    pub fn read_reachable(&self, roots: &[Value]) -> Result<(), String> {
+        let roots: Vec<_> = roots.iter().map(|root| root.0).collect();
+        let error = llvm!(clift_read_reachable(self.raw, roots.as_ptr(), roots.len()));
+        if error.is_null() {
+            return Ok(());
+        }
+        let message = llvm!(LLVMGetErrorMessage(error));
+        let reason = llvm!(std::ffi::CStr::from_ptr(message)).to_string_lossy().into();
+        llvm!(LLVMDisposeErrorMessage(message));
+        Err(reason)
+    }
+
     pub fn triple(&self) -> String {
         llvm!(std::ffi::CStr::from_ptr(LLVMGetTarget(self.raw))).to_string_lossy().into()
     }
@@ -57,6 +77,11 @@ impl Value {
         llvm!(LLVMSetFunctionCallConv(self.0, convention));
         let calls = self.users().filter(|user| user.is(Opcode::LLVMCall));
         calls.for_each(|call| call.set_calling_convention(convention));
+    }
+
+    /// Replaces a function's body by that of another of its type, which nothing else uses, and deletes that one.
+    pub fn take_body(self, giver: Self) {
+        llvm!(clift_take_body(self.0, giver.0));
     }
 
     pub fn delete_variable(self) {

@@ -6,6 +6,9 @@ use crate::job::{Failure, Result};
 use crate::llvm::{Module, Shape, Value};
 use crate::mangle;
 
+/// What clang puts before a kernel's name, for the function that holds its body.
+pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
+
 /// LLVM's intrinsics, made of calls such as `__builtin_sinf`, that are OpenCL builtins of the same name.
 const MATH_INTRINSICS: &[&str] = &[
     "acos", "asin", "atan", "atan2", "cos", "cosh", "exp", "exp10", "exp2", "log", "log10", "log2", "pow", "sin",
@@ -31,7 +34,7 @@ pub fn link(module: &Module) -> Result<()> {
 /// A function's name as the source has it.
 pub fn source_name(function: Value) -> String {
     let name = function.name();
-    mangle::split(&name).map_or(name.trim_start_matches("__clang_ocl_kern_imp_"), |(name, _)| name).into()
+    mangle::split(&name).map_or(name.trim_start_matches(KERNEL_BODY), |(name, _)| name).into()
 }
 
 /// Sends a call to the builtin that should serve it, if that is not the one it names.

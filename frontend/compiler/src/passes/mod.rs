@@ -10,7 +10,7 @@ mod prepare;
 
 use clift_frontend::checks::{Level, Tables};
 use clift_frontend::protocol::CompileOptions;
-pub use library::source_name;
+pub use library::{KERNEL_BODY, source_name};
 
 use crate::job::Result;
 use crate::llvm::{Linkage, Module, Value};

@@ -24,6 +24,7 @@ const PREPARE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-f
 const UNROLL_HUGE: &CStr = c"loop(loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 const HUGE_BLOCKS: usize = 1500;
 const HUGE_LOOPS: usize = 80;
+const COUNTER_USES: usize = 16;
 
 /// For a function with no loop and no private variable, where the rest would find little.
 const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
@@ -43,6 +44,7 @@ pub fn run(module: &Module, bottom_up: &[Value]) {
     for function in users {
         inliner.inline_builtins(function);
         inliner.inline_functions(function);
+        promote_counters(function);
         function.run_passes(SIMPLIFY);
     }
 
@@ -64,6 +66,15 @@ pub fn run(module: &Module, bottom_up: &[Value]) {
 
 fn variables(function: Value) -> impl Iterator<Item = Value> {
     function.entry().instructions().filter(|instruction| instruction.is(Opcode::LLVMAlloca))
+}
+
+/// In a function with very many loops, promotes the variables that have as few uses as a loop's counter.
+fn promote_counters(function: Value) {
+    let is_brief = |variable: &Value| variable.users().nth(COUNTER_USES).is_none();
+    let brief: Vec<_> = variables(function).filter(is_brief).collect();
+    if brief.len() > HUGE_LOOPS && llvm::latch_count(&function.reverse_postorder()) > HUGE_LOOPS {
+        brief.into_iter().for_each(Value::promote);
+    }
 }
 
 fn optimize(module: &Module, function: Value) {

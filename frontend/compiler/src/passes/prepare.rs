@@ -8,6 +8,8 @@ use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Shape, Value};
 pub const FROM_USER: &str = "clift-user";
 
 pub fn run(module: &Module) {
+    let kernels: Vec<_> = module.definitions().filter(|function| function.is_kernel()).collect();
+    kernels.into_iter().for_each(|kernel| unwrap_kernel(module, kernel));
     // The user's names then cannot clash with the library's.
     let variables = module.variables().filter(|variable| !variable.is_declaration());
     variables.for_each(|variable| variable.set_linkage(Linkage::LLVMInternalLinkage));
@@ -35,7 +37,17 @@ pub fn run(module: &Module) {
     }
 }
 
-/// Clang's kernel only hands its structs on to a function that holds the body. Once LLVM knows that they do not change,
+/// Clang's kernel only calls a function that holds the body. Moving that body spares copying and simplifying it again.
+fn unwrap_kernel(module: &Module, kernel: Value) {
+    let Some(body) = module.function(&format!("{}{}", library::KERNEL_BODY, kernel.name())) else { return };
+    let takes_structs = (0..kernel.params().count()).any(|index| kernel.by_value(index).is_some());
+    let is_only_called_here = body.users().map(|user| user.callee().map(|_| user.block().function())).eq([Some(kernel)]);
+    if is_only_called_here && !takes_structs && !body.is_declaration() && body.contents_type() == kernel.contents_type() {
+        kernel.take_body(body);
+    }
+}
+
+/// A kernel that takes structs only hands them on to its body. Once LLVM knows that they do not change,
 /// it reads them in place, and work-items need no copies.
 fn mark_constant_arguments(kernel: Value) {
     for (index, param) in kernel.params().enumerate() {
