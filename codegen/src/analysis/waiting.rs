@@ -55,8 +55,11 @@ pub fn waiting_headers(function: &Function, cfg: &Cfg, observing: &dyn Fn(Func) 
     let waiting = cfg.order().iter().filter(tests).flat_map(|&block| loops.around(block));
     let ends_by_count = |id| {
         let data = &loops[id];
-        let counts =
-            |on: Value| !tainted[on] && compares_counter(function, data, on, &|step| !loops.contains(id, homes[step]));
+        let is_fixed = |step| {
+            let step = if let Op::Cast(_, source) = *function.op(step) { source } else { step };
+            !loops.contains(id, homes[step]) || matches!(function.op(step), Op::Query(..))
+        };
+        let counts = |on: Value| !tainted[on] && compares_counter(function, data, on, &is_fixed);
         !data.exits.is_empty() && data.exits.iter().all(|exit| condition(exit.0).is_some_and(counts))
     };
     waiting.filter(|&id| observant.contains(&id) && !ends_by_count(id)).map(|id| loops[id].header).collect()

@@ -198,7 +198,9 @@ impl Estimate {
     pub fn width(&self, isa: Option<Isa>, own: OwnVectors, private_size: u64, suspends: bool) -> u32 {
         let lanes = isa.map_or(4, Isa::lanes);
         let registers = isa.map_or(16, Isa::registers);
-        if self.scalar_work < self.vector_work(lanes) || self.prefers(own, lanes, registers) {
+        // The wide emitter staggers chains, which spares most spills.
+        let room = if isa.is_some() { 2 * registers } else { registers };
+        if self.scalar_work < self.vector_work(lanes) || self.prefers(own, lanes, room) {
             return 1;
         }
         // Resuming a batch costs the same however wide it is, and a loop's chain of dependent operations needs company.
@@ -229,6 +231,7 @@ impl Estimate {
             0 => is_irregular && self.scalar_work < DOUBT * self.vector_work(lanes),
             count => {
                 (is_irregular || chosen == 1 && count == 1)
+                    && (chosen > 1 || self.transposing_work < self.shared_work / 2.0)
                     && self.size * count <= CODE_BUDGET
                     && private_size <= FRAME_BUDGET / u64::from(width)
             }

@@ -6,6 +6,11 @@ use clift_ir::{BinaryOp, Cast, Compare, Op, Query, Type, UnaryOp, Value};
 use super::writer::{Operand, Ty, Writer};
 use crate::analysis::shapes::Shape;
 
+/// Large constants in sums come from hashes and generators, whose rounds are one long chain of dependent operations.
+fn is_round_constant(number: i64) -> bool {
+    number.unsigned_abs() > 1 << 20
+}
+
 impl Writer<'_> {
     pub fn arithmetic(&mut self, value: Value) -> Operand {
         let (function, varies) = (self.function, self.shapes.of(value) == Shape::Varying);
@@ -16,6 +21,10 @@ impl Writer<'_> {
             Op::Unary(op, x) => {
                 let x = get(self, x);
                 self.unary(op, &x)
+            }
+            Op::Binary(Add, x, y) if varies && function.as_signed(y).is_some_and(is_round_constant) => {
+                let (x, y) = (self.vector(x), self.hidden_constant(y));
+                self.binary("add", &x, &y)
             }
             Op::Binary(op, x, y) => {
                 let [x, y] = [x, y].map(|side| get(self, side));

@@ -240,11 +240,13 @@ impl Writer<'_> {
     /// A test for whole cache lines, if a dense store is to pass the caches by. Part of a line would cost far more.
     fn can_stream(&mut self, start: &Operand, transfer: Transfer) -> Option<Operand> {
         let fills_lines = (self.width * transfer.size()).is_multiple_of(CACHE_LINE);
-        (self.streams && transfer.access.space == Space::Global && !transfer.access.volatile && fills_lines).then(|| {
-            let number = self.cast("ptrtoint", start, Ty::scalar(Type::I64));
-            let excess = self.binary_with("and", &number, (CACHE_LINE - 1).into());
-            self.binary_with("icmp eq", &excess, 0)
-        })
+        (self.streams && transfer.access.space == Space::Global && !transfer.access.volatile && fills_lines).then(
+            || {
+                let number = self.cast("ptrtoint", start, Ty::scalar(Type::I64));
+                let excess = self.binary_with("and", &number, (CACHE_LINE - 1).into());
+                self.binary_with("icmp eq", &excess, 0)
+            },
+        )
     }
 
     fn store_dense(&mut self, transfer: Transfer, parts: &[Operand]) -> Vec<Operand> {

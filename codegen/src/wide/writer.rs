@@ -225,12 +225,27 @@ impl Writer<'_> {
         if self.function.is_floating(value) || self.loops.depth(home) >= self.loops.depth(self.block) {
             return self.spread(value, stride);
         }
+        self.splats[value].clone().unwrap_or_else(|| self.spread_at_end_of(home, value, |w| w.spread(value, stride)))
+    }
+
+    /// LLVM adds a constant that it can see last, which lengthens a sum's critical path. It does not look into another
+    /// block for one.
+    pub fn hidden_constant(&mut self, value: Value) -> Operand {
+        if self.block == Function::ENTRY {
+            return self.vector(value);
+        }
         self.splats[value].clone().unwrap_or_else(|| {
-            std::mem::swap(&mut self.body, &mut self.late_texts[home]);
-            let lanes = self.spread(value, stride);
-            std::mem::swap(&mut self.body, &mut self.late_texts[home]);
-            self.splats[value].insert(lanes).clone()
+            let constant = self.spread(value, 0);
+            let hide = |w: &mut Self| w.inst(constant.ty, format_args!("bitcast {constant} to {}", constant.ty));
+            self.spread_at_end_of(Function::ENTRY, value, hide)
         })
+    }
+
+    fn spread_at_end_of(&mut self, block: Block, value: Value, write: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        std::mem::swap(&mut self.body, &mut self.late_texts[block]);
+        let lanes = write(self);
+        std::mem::swap(&mut self.body, &mut self.late_texts[block]);
+        self.splats[value].insert(lanes).clone()
     }
 
     fn spread(&mut self, value: Value, stride: i64) -> Operand {

@@ -256,7 +256,8 @@ fn a_large_output_is_right_however_it_lies_in_cache_lines() {
     in_child(&[("CLIFT_PERF_MAP", "1")], || {
         const COUNT: usize = 8 << 20;
         let cl = Cl::new();
-        let source = "kernel void fill(global int *out, int shift) { out[get_global_id(0) + shift] = get_global_id(0); }";
+        let source =
+            "kernel void fill(global int *out, int shift) { out[get_global_id(0) + shift] = get_global_id(0); }";
         let (kernel, out) = (cl.kernel(source), cl.zeroed::<i32>(COUNT + 32));
         until_widened(2, || kernel.run(COUNT, &[&out, &32]));
         for shift in [0, 1, 16] {

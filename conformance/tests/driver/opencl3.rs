@@ -50,24 +50,24 @@ fn every_property_that_it_knows_is_given_or_refused() {
         non_uniform_work_group_support opencl_c_all_versions preferred_work_group_size_multiple
         work_group_collective_functions_support generic_address_space_support uuid_khr driver_uuid_khr luid_valid_khr
         luid_khr node_mask_khr opencl_c_features device_enqueue_capabilities pipe_support
-        latest_conformance_version_passed integer_dot_product_capabilities_khr
-        device_external_memory_import_handle_types_khr device_semaphore_import_handle_types_khr
-        device_semaphore_export_handle_types_khr device_semaphore_types_khr device_command_buffer_capabilities_khr
-        device_command_buffer_required_queue_properties_khr
+        latest_conformance_version_passed integer_dot_product_capabilities_khr device_semaphore_types_khr
+        device_command_buffer_capabilities_khr device_command_buffer_required_queue_properties_khr
     };
-    assert_eq!(given.iter().filter(|(_, error)| error.is_some()).collect::<Vec<_>>(), [&("", None); 0]);
-    let foreign = refusals! {
-        compute_capability_major_nv compute_capability_minor_nv registers_per_block_nv wrap_size_nv gpu_overlap_nv
-        compute_kernel_exec_timeout_nv integrated_memory_nv pci_bus_id_nv pci_slot_id_nv profiling_timer_offset_amd
-        topology_amd pci_bus_id_amd pcibusinfokhr_intel pci_bus_id_intel board_name_amd global_free_memory_amd
-        simd_per_compute_unit_amd simd_width_amd simd_instruction_width_amd wavefront_width_amd global_mem_channels_amd
-        global_mem_channel_banks_amd global_mem_channel_bank_width_amd local_mem_size_per_compute_unit_amd
-        local_mem_banks_amd thread_trace_supported_amd gfxip_major_amd gfxip_minor_amd available_async_queues_amd
+    given.iter().for_each(|(name, error)| assert_eq!(*error, None, "{name}"));
+    let of_other_extensions = refusals! {
+        device_external_memory_import_handle_types_khr device_semaphore_import_handle_types_khr
+        device_semaphore_export_handle_types_khr compute_capability_major_nv compute_capability_minor_nv
+        registers_per_block_nv wrap_size_nv gpu_overlap_nv compute_kernel_exec_timeout_nv integrated_memory_nv
+        pci_bus_id_nv pci_slot_id_nv profiling_timer_offset_amd topology_amd pci_bus_id_amd pcibusinfokhr_intel
+        pci_bus_id_intel board_name_amd global_free_memory_amd simd_per_compute_unit_amd simd_width_amd
+        simd_instruction_width_amd wavefront_width_amd global_mem_channels_amd global_mem_channel_banks_amd
+        global_mem_channel_bank_width_amd local_mem_size_per_compute_unit_amd local_mem_banks_amd
+        thread_trace_supported_amd gfxip_major_amd gfxip_minor_amd available_async_queues_amd
         preferred_work_group_size_amd max_work_group_size_amd preferred_constant_buffer_size_amd pcie_id_amd
         device_ip_version_intel device_id_intel device_num_slices_intel device_num_sub_slices_per_slice_intel
         device_num_eus_per_sub_slice_intel device_num_threads_per_eu_intel
     };
-    foreign.iter().for_each(|(name, error)| assert_eq!(*error, Some(CL_INVALID_VALUE), "{name}"));
+    of_other_extensions.iter().for_each(|(name, error)| assert_eq!(*error, Some(CL_INVALID_VALUE), "{name}"));
 }
 
 /// The numbers that a kernel writes from this index on, or the status if it fails.

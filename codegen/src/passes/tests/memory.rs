@@ -277,7 +277,30 @@ fn on_own_vector(lines: &str) -> String {
 #[test]
 fn vectors_are_not_transposed_where_all_components_are_treated_alike() {
     let input = on_own_vector(&each("%n# = fmul %v#, %by"));
-    assert_snapshot!(tidied(|f| keep_interleaved(f, rows(), 8), &input), @"");
+    assert_snapshot!(tidied(|f| keep_interleaved(f, rows(), 8), &input), @"
+    fn f(%0: ptr, %1: f32) {
+    b0:
+        %2 = query global_id 0
+        %3 = mul %2, 16_i64
+        %4 = offset %0, %3
+        %5 = query lane 0
+        %6 = mul %5, -12_i64
+        %7 = offset %4, %6
+        %8 = load global f32 1 [%7]
+        %9 = load global f32 1 [%7 + 32]
+        %10 = load global f32 1 [%7 + 64]
+        %11 = load global f32 1 [%7 + 96]
+        %12 = fmul %8, %1
+        %13 = fmul %9, %1
+        %14 = fmul %10, %1
+        %15 = fmul %11, %1
+        store global [%7], %12
+        store global [%7 + 32], %13
+        store global [%7 + 64], %14
+        store global [%7 + 96], %15
+        return
+    }
+    ");
 }
 
 #[test]

@@ -5,7 +5,7 @@
 
 use std::ffi::CStr;
 
-use super::inline::Inliner;
+use super::inline::{Inliner, size};
 use super::{UNOPTIMIZED, calls, is_builtin, is_division};
 use crate::kernels;
 use crate::llvm::{self, Builder, Module, Opcode, Shape, Value, ValueKind};
@@ -31,8 +31,11 @@ const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint
 
 const LEGALIZE: &CStr = c"lower-switch,fix-irreducible";
 
-/// The size up to which a loop is unrolled unasked. It is larger where that may free a private array.
+/// The size up to which a loop is unrolled unasked. It is larger where that may free a private array, and smaller
+/// where the instructions that LLVM counts are mostly wide vectors.
 const UNROLLED_SIZE: &CStr = c"150";
+const UNROLLED_SIZE_WITH_VECTORS: &CStr = c"60";
+const WIDE_LANES: usize = 6;
 const UNROLLED_SIZE_WITH_ARRAYS: &CStr = c"1200";
 const SMALL_ARRAY_BYTES: u64 = 1024;
 
@@ -84,7 +87,12 @@ fn optimize(module: &Module, function: Value) {
         return function.run_passes(OPTIMIZE_PLAIN);
     }
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
-    llvm::set_option(c"unroll-threshold", if has_arrays { UNROLLED_SIZE_WITH_ARRAYS } else { UNROLLED_SIZE });
+    let unrolled_size = match has_arrays {
+        true => UNROLLED_SIZE_WITH_ARRAYS,
+        false if size(function) > WIDE_LANES * function.instructions().count() => UNROLLED_SIZE_WITH_VECTORS,
+        false => UNROLLED_SIZE,
+    };
+    llvm::set_option(c"unroll-threshold", unrolled_size);
     if blocks.len() > HUGE_BLOCKS || loops > HUGE_LOOPS {
         function.run_passes(PREPARE_HUGE);
         function.isolate_loops();

@@ -41,8 +41,10 @@ pub fn run(module: &Module) {
 fn unwrap_kernel(module: &Module, kernel: Value) {
     let Some(body) = module.function(&format!("{}{}", library::KERNEL_BODY, kernel.name())) else { return };
     let takes_structs = (0..kernel.params().count()).any(|index| kernel.by_value(index).is_some());
-    let is_only_called_here = body.users().map(|user| user.callee().map(|_| user.block().function())).eq([Some(kernel)]);
-    if is_only_called_here && !takes_structs && !body.is_declaration() && body.contents_type() == kernel.contents_type() {
+    let is_only_called_here =
+        body.users().map(|user| user.callee().map(|_| user.block().function())).eq([Some(kernel)]);
+    if is_only_called_here && !takes_structs && !body.is_declaration() && body.contents_type() == kernel.contents_type()
+    {
         kernel.take_body(body);
     }
 }
