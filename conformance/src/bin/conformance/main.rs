@@ -2,6 +2,7 @@
 
 mod bench;
 mod random;
+mod scale;
 mod suite;
 
 use std::process::ExitCode;
@@ -15,6 +16,8 @@ enum Command {
     Bench(bench::Options),
     #[command(hide = true)]
     BenchWorker(bench::Selection),
+    /// Show how much longer ten times the work-items or ten times the source takes
+    Scale(scale::Options),
     /// Run Khronos' OpenCL-CTS, which must be built already
     Cts {
         #[command(flatten)]
@@ -39,6 +42,10 @@ fn main() -> anyhow::Result<ExitCode> {
     let passed = match Command::parse() {
         Command::Bench(options) => bench::run(&options)?,
         Command::BenchWorker(selection) => bench::work(&selection).map(|()| true)?,
+        Command::Scale(options) => {
+            scale::run(&options);
+            true
+        }
         Command::Cts { cts, options } => suite::run(|| cts.cases(), &options)?,
         Command::Client { client, options } => suite::run(|| client.cases(), &options)?,
         Command::Random(options) => random::run(&options)?,

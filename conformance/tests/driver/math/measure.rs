@@ -36,7 +36,7 @@ pub fn evaluate(cl: &Cl, expression: &str, format: Format, options: &str, calls:
     results.read()
 }
 
-fn arguments(function: &Function, format: Format, samples: usize) -> Vec<Call> {
+pub fn arguments(function: &Function, format: Format, samples: usize) -> Vec<Call> {
     let mut rng = Rng::new(0x6d61_7468);
     let special = format.special_values();
     let is_unary = !function.call.contains("x, y") && !function.call.contains(", n)") && !function.call.contains('/');

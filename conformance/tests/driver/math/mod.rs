@@ -7,11 +7,11 @@ mod measure;
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use clift_conformance::{Cl, Rng, in_child};
+use clift_conformance::{Child, Cl, Rng, in_child};
 
 use format::{DOUBLE, FLOAT, Format, HALF};
 use functions::{Call, approximate, correctly_rounded, fast, relaxed};
-use measure::{check, evaluate, preamble};
+use measure::{arguments, check, evaluate, preamble};
 
 const SAMPLES: usize = 1500;
 const RELAXED: &str = "-cl-fast-relaxed-math";
@@ -53,6 +53,29 @@ fn a_cpu_without_fma_is_within_bounds() {
         check_fast();
         round_numbers_come_out_exactly();
     });
+}
+
+/// Level 3 is AVX2, and level 4 is AVX-512 where the CPU has it.
+#[test]
+fn the_emitters_give_the_same_bits() {
+    let print_digests = || {
+        let cl = Cl::new();
+        for format in [HALF, FLOAT, DOUBLE] {
+            for function in [approximate(), correctly_rounded()].concat() {
+                let results = evaluate(&cl, function.call, format, "", &arguments(&function, format, SAMPLES));
+                let without_payloads: Vec<_> =
+                    results.iter().map(|&it| if it.is_nan() { f64::NAN } else { it }).collect();
+                println!("{} {} {}", format.name, function.call, blake3::hash(bytemuck::cast_slice(&without_payloads)));
+            }
+        }
+    };
+    let [narrow, wide @ ..] = [("cranelift", "4"), ("wide", "3"), ("wide", "4")]
+        .map(|(tier, level)| Child::new().env("CLIFT_TIER", tier).env("CLIFT_CPU_LEVEL", level).run(print_digests));
+    narrow.assert_success();
+    for outcome in wide {
+        outcome.assert_success();
+        narrow.stdout.lines().zip(outcome.stdout.lines()).for_each(|(wanted, found)| assert_eq!(found, wanted));
+    }
 }
 
 fn calls(arguments: impl IntoIterator<Item = (f64, f64)>) -> Vec<Call> {

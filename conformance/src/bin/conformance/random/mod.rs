@@ -24,8 +24,9 @@ const BATCH: usize = 50;
 /// Every seed runs under these.
 const MAIN_SETTINGS: [&str; 2] = ["default", "CLIFT_LANES=1"];
 /// Every other seed also runs under one of these, in turn.
-const OTHER_SETTINGS: [&str; 7] = [
+const OTHER_SETTINGS: [&str; 8] = [
     "CLIFT_TIER=wide",
+    "CLIFT_TIER=wide,CLIFT_CPU_LEVEL=3",
     "CLIFT_LANES=4",
     "CLIFT_LANES=16",
     "CLIFT_LANES=own",
