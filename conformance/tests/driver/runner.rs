@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use clift_conformance::artifact;
+use tempfile::TempDir;
 
 use crate::command::outcome;
 
@@ -28,14 +29,30 @@ CL_DEVICE_TYPE_GPU, Elsewhere,part/test
 Not built,part/other
 ";
 
+/// A build folder with one program, `part/test`.
+fn suite(script: &str, list: &str) -> TempDir {
+    let root = tempfile::tempdir().unwrap();
+    let program = root.path().join("test_conformance/part/test");
+    fs::create_dir_all(program.parent().unwrap()).unwrap();
+    fs::write(&program, script).unwrap();
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::write(root.path().join("test_conformance/opencl_conformance_tests_quick.csv"), list).unwrap();
+    root
+}
+
+#[test]
+fn a_programs_only_case_is_not_named() {
+    let root =
+        suite("#!/bin/sh\n[ \"$1\" = --list ] && exec printf '\\tonly\\n'\necho \"$*\" > calls", "One,part/test -w");
+    outcome(Command::new(artifact("conformance")).args(["cts", ".", "--out", "out"]).current_dir(&root))
+        .assert_success();
+    assert_eq!(fs::read_to_string(root.path().join("test_conformance/part/calls")).unwrap(), "-w\n");
+}
+
 #[test]
 fn verdicts_are_counted_apart_resumed_and_held_against_known_failures() {
-    let root = tempfile::tempdir().unwrap();
-    let (root, program) = (root.path(), root.path().join("test_conformance/part/test"));
-    fs::create_dir_all(program.parent().unwrap()).unwrap();
-    fs::write(&program, PROGRAM).unwrap();
-    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
-    fs::write(root.join("test_conformance/opencl_conformance_tests_quick.csv"), LIST).unwrap();
+    let root = suite(PROGRAM, LIST);
+    let root = root.path();
     let run = |known: &str, more: &[&str]| {
         fs::write(root.join("known"), known).unwrap();
         let arguments = ["cts", ".", "--out", "out", "--timeout", "2", "--known", "known"];

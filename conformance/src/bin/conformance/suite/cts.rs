@@ -66,7 +66,8 @@ fn of_list(list: &str, folder: &Path) -> Vec<Case> {
             words.partition(|&word| word == "all" || names.iter().any(|name| matches(word, name)));
         let is_picked = |name: &str| patterns.is_empty() || patterns.iter().any(|&it| it == "all" || matches(it, name));
         let case = |name: Option<&str>| {
-            let arguments = options.iter().copied().chain(name);
+            // The program for conversions takes its only case's name for a filter, which leaves nothing to test.
+            let arguments = options.iter().copied().chain(name.filter(|_| names.len() > 1));
             let mut case = Case::new(format!("{title}/{}", name.unwrap_or("all")), &program, arguments, judge);
             // Programs find their data from their own folder.
             case.command.current_dir(program.with_file_name(""));
