@@ -35,11 +35,14 @@ fn main() {
     println!("cargo::rustc-link-search=native={}", ask("llvm-config-22", "--libdir"));
     let clang = CLANG_PARTS.split_whitespace().map(|part| format!("libclang{part}.a"));
     let llvm = ask("llvm-config-22", &format!("--link-static --libnames {LLVM_PARTS}"));
-    let others = llvm.split_whitespace().chain(["libz.a", "libzstd.a", "libstdc++.a"]).map(str::to_owned);
+    let others = llvm.split_whitespace().chain(["libz.a", "libzstd.a"]).map(str::to_owned);
     // `extras.cpp` stands in for Polly.
     for archive in clang.chain(others).filter(|archive| !archive.contains("Polly")) {
         println!("cargo::rustc-link-lib=static:-bundle,+verbatim={archive}");
     }
-    println!("cargo::rustc-link-lib=m");
+    // These go last, so that `operator new` is the allocator's.
+    for library in [":libstdc++.a", "m", "gcc_s", "c"] {
+        println!("cargo::rustc-link-arg=-l{library}");
+    }
     println!("cargo::rustc-env=CLANG_RESOURCES={}", ask("clang-22", "-print-resource-dir"));
 }

@@ -102,6 +102,6 @@ fn in_memory_order(b: &mut Builder, value: Value, width: u32) -> Rewritten {
     let Op::Store { values, .. } = b.function.op(value).clone() else {
         return Rewritten::Parts((0..count).map(|part| b.load(element, stretch(part), access)).collect());
     };
-    (0..).zip(values).for_each(|(part, value)| _ = b.store(vec![value], stretch(part), access));
+    (0..).zip(values).for_each(|(part, value)| b.store(vec![value], stretch(part), access));
     Rewritten::Parts(Vec::new())
 }

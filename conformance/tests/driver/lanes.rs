@@ -166,7 +166,7 @@ under_both_emitters! {
         ];
         let rows: Vec<[i32; 4]> = (0..256).map(|row| from_fn(|at| 5 * row - (at * at) as i32)).collect();
         for (expression, reference) in cases {
-            let kernel = cl.kernel(&format!(
+            let kernel = cl.kernel(format!(
                 "kernel void k(global int4 *p, int n) {{ int i = get_global_id(0); int4 v = p[i]; p[i] = {expression}; }}"
             ));
             for count in [256, 203] {

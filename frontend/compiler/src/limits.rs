@@ -64,9 +64,6 @@ pub fn install() {
         libc::getrlimit(libc::RLIMIT_DATA, &mut limit);
         limit.rlim_cur = limit.rlim_cur.min(MEMORY_BYTES);
         libc::setrlimit(libc::RLIMIT_DATA, &limit);
-        // Memory that one build frees is there for the next, without new page faults.
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
 
         libc::sigaltstack(&libc::stack_t { ss_sp: signal_stack, ss_flags: 0, ss_size: SIGNAL_STACK_BYTES }, null_mut());
         let mut action: libc::sigaction = zeroed();
