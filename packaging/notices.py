@@ -26,7 +26,8 @@ def notices() -> Iterator[tuple[str, str]]:
     for crate in json.loads(cargo("metadata", "--format-version=1", "--filter-platform=host-tuple"))["packages"]:
         name = f"{crate['name']} v{crate['version']}"
         if crate["source"] and name in linked:
-            files = sorted(Path(crate["manifest_path"]).parent.glob("[LC][IO][CP][EY]*"))
+            # C code that a crate bundles has its own terms, in its own folder.
+            files = sorted(Path(crate["manifest_path"]).parent.rglob("[LC][IO][CP][EY]*"))
             for text in [path.read_text() for path in files] or [f"Licence: {crate['license']}"]:
                 yield name, text
 
@@ -36,7 +37,7 @@ def main() -> None:
     for name, text in notices():
         owners[text.strip()].append(name)
     for text, names in owners.items():
-        print("=" * 80, ", ".join(names), "=" * 80, text, sep="\n", end="\n\n")
+        print("=" * 80, ", ".join(dict.fromkeys(names)), "=" * 80, text, sep="\n", end="\n\n")
 
 
 if __name__ == "__main__":
