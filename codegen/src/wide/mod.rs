@@ -137,13 +137,14 @@ fn assembly(lowered: &Lowered, isa: Isa) -> (String, Tables) {
     for id in lowered.functions.keys() {
         text += &control::write_function(lowered, id, isa, &mut tables);
     }
-    // Without `fast-gather`, LLVM expands a masked gather into a branch for each lane.
+    // Without `fast-gather`, LLVM expands a masked gather into a branch for each lane. Without a frame pointer it
+    // aligns spilled vectors to 16 bytes only, so that they straddle cache lines.
     let cpu = if isa == Isa::Avx512 { "x86-64-v4" } else { "x86-64-v3" };
     let bits = 32 * isa.lanes();
     text += &format!(
         "attributes #0 = {{ nounwind null_pointer_is_valid \"no-builtins\" \"probe-stack\"=\"inline-asm\" \
          \"no-jump-tables\"=\"true\" \"target-cpu\"=\"{cpu}\" \"target-features\"=\"+fast-gather\" \
-         \"prefer-vector-width\"=\"{bits}\" \"min-legal-vector-width\"=\"{bits}\" }}\n\
+         \"prefer-vector-width\"=\"{bits}\" \"min-legal-vector-width\"=\"{bits}\" \"frame-pointer\"=\"all\" }}\n\
          !llvm.dbg.cu = !{{!0}}\n\
          !llvm.module.flags = !{{!3}}\n\
          !0 = distinct !DICompileUnit(language: DW_LANG_OpenCL, file: !1, emissionKind: LineTablesOnly)\n\

@@ -286,3 +286,26 @@ fn rival_widths_share_a_launch_and_run_each_work_item_once() {
         assert_eq!(out.read(), steps.iter().map(|steps| steps * launches).collect::<Vec<_>>());
     });
 }
+
+#[test]
+fn an_unrolled_loop_keeps_its_rounds_together() {
+    let folder = tempfile::tempdir().unwrap();
+    in_child(&[("CLIFT_DUMP_DIR", folder.path().to_str().unwrap())], || {
+        let source = "kernel void rounds(global uint *out) {
+            uint w[2] = {out[0], out[1]}, b = out[2];
+            #pragma unroll
+            for (int i = 0; i < 8; i++) {
+                if (i >= 2) w[i & 1] += rotate(w[~i & 1], 3u);
+                b = rotate(b, 5u) ^ w[i & 1];
+            }
+            out[0] = b;
+        }";
+        Cl::new().kernel(source);
+        let files = std::fs::read_dir(std::env::var_os("CLIFT_DUMP_DIR").unwrap()).unwrap();
+        let optimized = files.map(|file| file.unwrap().path()).find(|it| it.to_string_lossy().contains("optimized"));
+        let text = std::fs::read_to_string(optimized.unwrap()).unwrap();
+        let rotations = text.lines().filter(|line| line.contains("call i32 @llvm.fshl"));
+        let counts: String = rotations.map(|line| if line.contains("i32 3)") { '3' } else { '5' }).collect();
+        assert_eq!(counts, "55353535353535");
+    });
+}

@@ -15,14 +15,16 @@ const SIMPLIFY: &CStr = c"lower-expect,sroa,early-cse,simplifycfg";
 
 const BEFORE_HOISTING: &CStr = c"sroa,early-cse,instcombine<no-verify-fixpoint>,loop(loop-rotate)";
 const HOIST: &CStr = c"loop-mssa(licm)";
+/// Branches that unrolling made constant go before `instcombine`. It would sink whole chains of arithmetic past them,
+/// away from their operands, which then spill.
 const AFTER_HOISTING: &CStr =
-    c"loop(loop-unroll-full),sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+    c"loop(loop-unroll-full),simplifycfg,sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
 /// Rotating a loop or hoisting from it takes time for each other block and loop, so a function with very many does
 /// without. So does `loop-unroll-full`, which lists a loop's siblings each time.
 const PREPARE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>";
-const UNROLL_HUGE: &CStr = c"loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>,sroa,early-cse,\
-    instcombine<no-verify-fixpoint>,adce,simplifycfg";
+const UNROLL_HUGE: &CStr = c"loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>,simplifycfg,sroa,\
+    early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 const HUGE_BLOCKS: usize = 1500;
 const HUGE_LOOPS: usize = 80;
 const COUNTER_USES: usize = 16;
