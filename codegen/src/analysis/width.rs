@@ -4,7 +4,7 @@
 //! more registers to a value hide latency and spread the scalar work over more lanes, until values spill or the code,
 //! and with it the time to a first result, grows too large.
 
-use clift_ir::{BinaryOp, Cfg, Func, Function, Op, Query, Space, Type, Value};
+use clift_ir::{BinaryOp, Cast, Cfg, Func, Function, Op, Query, Space, Type, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
@@ -14,6 +14,7 @@ use super::loops::Loops;
 use super::shapes::{Shape, Shapes, Sources};
 use crate::edit::placed;
 use crate::passes::bind::turn_to_axis;
+use crate::passes::halves::CONVERSION_SIZE;
 use crate::plan::Layout;
 use crate::wide::Isa;
 
@@ -255,6 +256,7 @@ fn arithmetic(function: &Function, shapes: &Shapes, value: Value) -> [f32; 3] {
         Op::Cast(..) | Op::Binary(Shl, ..) if ty == Type::I64 => [0.0; 3],
         Op::Barrier => [10.0, 3.0, 0.0],
         _ if shapes.of(value) != Shape::Varying => [1.0, 0.3, 0.0],
+        Op::Cast(Cast::FromHalf | Cast::ToHalf, _) => [CONVERSION_SIZE, CONVERSION_SIZE, 0.0],
         Op::Binary(SDiv | UDiv | SRem | URem, ..) if ty == Type::I32 => [6.0, 10.0, 0.0],
         Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) | Op::Binary(SDiv | UDiv | SRem | URem, ..) => {
             [3.0, 0.0, 3.5]

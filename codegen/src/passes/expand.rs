@@ -3,8 +3,8 @@
 //! An 8 or 16-bit value rides in a 32-bit lane whose upper bits mean nothing. Operations that those bits could disturb
 //! are done in 32 bits.
 //!
-//! Needs: nothing. Leaves: no `MulAdd`, `FMin`, `FMax`, `CopySign` or half conversion; of narrow integers only
-//! wrapping arithmetic, logic, selects and integer casts. Cost: one walk.
+//! Needs: nothing. Leaves: no `MulAdd`, `FMin`, `FMax`, `CopySign` or conversion from `F64` to `half`; of narrow
+//! integers only wrapping arithmetic, logic, selects and integer casts. Cost: one walk.
 
 use clift_ir::BinaryOp::*;
 use clift_ir::{BinaryOp, Builder, Cast, Compare, Function, Op, Type, UnaryOp, Value};
@@ -22,8 +22,10 @@ pub fn expand(function: &mut Function, has_fma: bool) {
             }
             Op::Binary(op @ (FMin | FMax), x, y) => Some(extremum(b, op, x, y)),
             Op::Binary(CopySign, x, y) => Some(copy_sign(b, x, y)),
-            Op::Cast(Cast::FromHalf, x) => Some(from_half(b, x)),
-            Op::Cast(Cast::ToHalf, x) => Some(to_half(b, x)),
+            Op::Cast(Cast::ToHalf, x) if b.ty(x) == Type::F64 => {
+                let single = round_to_odd(b, x);
+                Some(b.cast(Cast::ToHalf, single, ty))
+            }
             Op::Cast(cast, x) => narrow_conversion(b, cast, x, ty),
             Op::Unary(op, x) if is_narrow(ty) => Some(narrow_unary(b, op, x)),
             Op::Binary(op, x, y) if is_narrow(ty) => narrow_binary(b, op, x, y),
@@ -131,62 +133,7 @@ fn copy_sign(b: &mut Builder, x: Value, y: Value) -> Value {
     b.cast(Cast::Bits, bits, ty)
 }
 
-/// Moves the fields into place and corrects the exponent. A subnormal is a count of 2^-24.
-fn from_half(b: &mut Builder, half: Value) -> Value {
-    let bits = widen(b, half, false);
-    let magnitude = b.binary_with(And, bits, 0x7fff);
-    let fields = b.binary_with(Shl, magnitude, 13);
-    let is_finite = b.compare_with(Compare::SLt, magnitude, 0x7c00);
-    let [finite, special] = [127 - 15, 255 - 31].map(|step| b.int(Type::I32, step << 23));
-    let correction = b.select(is_finite, finite, special);
-    let normal = b.binary(Add, fields, correction);
-
-    let count = b.cast(Cast::SToFloat, magnitude, Type::F32);
-    let unit = b.float(Type::F32, 1.0 / f64::from(1 << 24));
-    let subnormal = b.binary(FMul, count, unit);
-    let subnormal = b.cast(Cast::Bits, subnormal, Type::I32);
-    let is_subnormal = b.compare_with(Compare::SLt, magnitude, 0x400);
-    let result = b.select(is_subnormal, subnormal, normal);
-
-    let sign = b.binary(Xor, bits, magnitude);
-    let sign = b.binary_with(Shl, sign, 16);
-    let result = b.binary(Or, result, sign);
-    b.cast(Cast::Bits, result, Type::F32)
-}
-
-fn to_half(b: &mut Builder, x: Value) -> Value {
-    let bits = if b.ty(x) == Type::F64 { round_to_odd(b, x) } else { b.cast(Cast::Bits, x, Type::I32) };
-    let magnitude = b.binary_with(And, bits, 0x7fff_ffff);
-
-    // Adding just under half of the last place, and the last bit itself, rounds to even.
-    let kept = b.binary_with(LShr, magnitude, 13);
-    let odd = b.binary_with(And, kept, 1);
-    let nudged = b.binary_with(Add, magnitude, 0xfff - ((127 - 15) << 23));
-    let rounded = b.binary(Add, nudged, odd);
-    let normal = b.binary_with(LShr, rounded, 13);
-    let normal = b.binary_with(SMin, normal, 0x7c00);
-
-    // The last place of one half is 2^-24, so adding it leaves a subnormal's bits at the bottom.
-    let one_half = b.float(Type::F32, 0.5);
-    let size = b.cast(Cast::Bits, magnitude, Type::F32);
-    let sum = b.binary(FAdd, size, one_half);
-    let sum = b.cast(Cast::Bits, sum, Type::I32);
-    let subnormal = b.binary_with(Sub, sum, 0.5f32.to_bits().into());
-    let is_subnormal = b.compare_with(Compare::SLt, magnitude, (127 - 14) << 23);
-    let number = b.select(is_subnormal, subnormal, normal);
-
-    let payload = b.binary_with(And, kept, 0x1ff);
-    let nan = b.binary_with(Or, payload, 0x7e00);
-    let is_number = b.compare_with(Compare::SLt, magnitude, 0x7f80_0001);
-    let result = b.select(is_number, number, nan);
-
-    let sign = b.binary(Xor, bits, magnitude);
-    let sign = b.binary_with(LShr, sign, 16);
-    let result = b.binary(Or, result, sign);
-    b.cast(Cast::Trunc, result, Type::I16)
-}
-
-/// The bits of an `F32` that rounds to a half as this `F64` does: cut toward zero, and odd if anything was lost.
+/// An `F32` that rounds to a half as this `F64` does: cut toward zero, and odd if anything was lost.
 fn round_to_odd(b: &mut Builder, x: Value) -> Value {
     let nearest = b.cast(Cast::Float, x, Type::F32);
     let back = b.cast(Cast::Float, nearest, Type::F64);
@@ -197,5 +144,6 @@ fn round_to_odd(b: &mut Builder, x: Value) -> Value {
     let sticky = b.cast(Cast::ZExt, inexact, Type::I32);
     let bits = b.cast(Cast::Bits, nearest, Type::I32);
     let cut = b.binary(Add, bits, step);
-    b.binary(Or, cut, sticky)
+    let odd = b.binary(Or, cut, sticky);
+    b.cast(Cast::Bits, odd, Type::F32)
 }

@@ -10,6 +10,7 @@ pub mod compares;
 pub mod division;
 pub mod expand;
 mod fold;
+pub mod halves;
 pub mod hoist;
 pub mod inductions;
 pub mod inline;

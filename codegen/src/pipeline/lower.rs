@@ -14,7 +14,9 @@ use crate::passes::batches::{self, Batching, Suspension};
 use crate::passes::calls::{self, Cells};
 use crate::passes::hoist::hoist;
 use crate::passes::simplify::simplify;
-use crate::passes::{addresses, barriers, coalesce, interleave, pack, regroup, sink, stagger, unmask, variables};
+use crate::passes::{
+    addresses, barriers, coalesce, halves, interleave, pack, regroup, sink, stagger, unmask, variables,
+};
 use crate::plan::{Layout, Variant};
 use crate::region::Region;
 
@@ -54,6 +56,9 @@ pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, emitter: E
     for (id, function) in functions.iter_mut().rev() {
         let suspends = id == KERNEL && uses.intersects(Uses::SUSPENDING);
         let place = |global| kernel.place(global);
+        if emitter == Emitter::Cranelift {
+            run("expand_halves", function, halves::expand_halves);
+        }
         run("place_variables", function, |f| variables::place_variables(f, &mut frame, width, &place));
         if suspends && uses.contains(Uses::WAITING) {
             let observing = |callee: Func| source.usages[signatures[callee].source].uses.contains(Uses::OBSERVING);

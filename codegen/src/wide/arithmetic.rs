@@ -100,6 +100,12 @@ impl Writer<'_> {
                 return self.cast(if to == Type::Ptr { "inttoptr" } else { "bitcast" }, &number, x.ty.of(to));
             }
             (Cast::FloatToS | Cast::FloatToU, ..) => return self.saturate(x, to, cast == Cast::FloatToS),
+            (Cast::FromHalf | Cast::ToHalf, ..) => {
+                let [first, second] =
+                    if cast == Cast::FromHalf { ["bitcast", "fpext"] } else { ["fptrunc", "bitcast"] };
+                let half = self.cast(first, x, Ty { element: "half", ..x.ty });
+                return self.cast(second, &half, x.ty.of(to));
+            }
             (Cast::Bits, ..) => "bitcast",
             (Cast::Float, Type::F32, _) => "fpext",
             (Cast::Float, ..) => "fptrunc",

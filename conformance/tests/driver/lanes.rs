@@ -5,6 +5,7 @@ use std::iter::successors;
 
 use clift_conformance::sys::CL_OUT_OF_RESOURCES;
 use clift_conformance::{Child, Cl, Local, Range, in_child};
+use half::f16;
 
 /// Defines a test for each emitter.
 macro_rules! under_both_emitters {
@@ -31,7 +32,31 @@ fn squares(count: usize) -> Vec<i32> {
     (0..count as i32).map(|i| i * i).collect()
 }
 
+/// The `half` crate would round twice.
+fn nearest_half(x: f64) -> f32 {
+    let place = libm::scalbn(1.0, libm::ilogb(x).clamp(-14, 15) - 10);
+    f16::from_f64((x / place).round_ties_even() * place).to_f32()
+}
+
 under_both_emitters! {
+    fn every_half_converts_and_rounds_once() {
+        let cl = Cl::new();
+        let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+            kernel void k(global float *out) {
+                int i = get_global_id(0);
+                half x = as_half((ushort)i), y = as_half((ushort)(i * 40503)), tiny = as_half((ushort)(i << 14 | 1));
+                float2 fused = convert_float2(fma((half2)x, (half2)(1.5h, x), (half2)(tiny, y)));
+                vstore4((float4)(x, (half)(x * 0.75f), fused), i, out);
+            }";
+        let out = cl.zeroed::<f32>(4 << 16);
+        cl.kernel(source).run(1 << 16, &[&out]);
+        for (bits, found) in (0..=u16::MAX).zip(out.read().chunks(4)) {
+            let [x, y, tiny] = [bits, bits.wrapping_mul(40503), bits << 14 | 1].map(|it| f16::from_bits(it).to_f64());
+            let wanted = [x, x * 0.75, x * 1.5 + tiny, x * x + y].map(nearest_half);
+            assert_eq!(format!("{found:?}"), format!("{wanted:?}"), "{x}");
+        }
+    }
+
     fn an_unsigned_index_may_wrap_in_a_masked_off_lane() {
         let cl = Cl::new();
         let source = "kernel void k(global int *out, global const int *in, uint back) {

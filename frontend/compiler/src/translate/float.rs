@@ -63,10 +63,33 @@ impl Body<'_> {
         if ty != HALF {
             return self.build.push(if fused { Op::Fma(a, b, c) } else { Op::MulAdd(a, b, c) }, ty);
         }
-        // In `F64` the product is exact, and the sum loses nothing that could decide the rounding to `half`.
-        let [a, b, c] = [a, b, c].map(|operand| self.convert_float(operand, Type::F64));
-        let result = self.build.push(Op::MulAdd(a, b, c), Type::F64);
-        self.convert_float(result, HALF)
+        // In `F32` the product is exact.
+        self.computed([a, b, c], |body, [a, b, c]| {
+            let product = body.build.binary(BinaryOp::FMul, a, b);
+            body.sum_rounded_to_odd(product, c)
+        })
+    }
+
+    /// An `F32` that rounds to a `half` as the exact sum does: cut toward zero, and odd if anything was lost.
+    fn sum_rounded_to_odd(&mut self, x: Value, y: Value) -> Value {
+        use BinaryOp::*;
+        let b = &mut self.build;
+        let sum = b.binary(FAdd, x, y);
+        let y_kept = b.binary(FSub, sum, x);
+        let x_kept = b.binary(FSub, sum, y_kept);
+        let [x_lost, y_lost] = [(x, x_kept), (y, y_kept)].map(|(whole, kept)| b.binary(FSub, whole, kept));
+        let lost = b.binary(FAdd, x_lost, y_lost);
+
+        let [bits, lost_bits] = [sum, lost].map(|number| b.cast(Cast::Bits, number, Type::I32));
+        let signs = b.binary(Xor, bits, lost_bits);
+        let step = b.binary_with(AShr, signs, 31);
+        let cut = b.binary(Add, bits, step);
+        let odd = b.binary_with(Or, cut, 1);
+        let odd = b.cast(Cast::Bits, odd, Type::F32);
+        // An infinite sum loses a NaN, which does not count.
+        let (zero, size) = (b.float(Type::F32, 0.0), b.unary(UnaryOp::FAbs, lost));
+        let is_inexact = b.compare(Compare::FLt, zero, size);
+        b.select(is_inexact, odd, sum)
     }
 
     /// The predicate's bits say what gives true: equal, greater, less, unordered.
