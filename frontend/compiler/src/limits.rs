@@ -17,7 +17,7 @@ const SECONDS: u32 = 600;
 const TOO_LONG: &str = "the build passed the limit of 600 seconds";
 /// A process that has ever been this large ends after its job, so that a big build leaves no big process. A new one
 /// also starts sooner than this one would have freed its memory.
-const RETIREMENT_KIB: i64 = 192 << 10;
+const RETIREMENT_KIB: i64 = 128 << 10;
 const TICKS_IN_SECOND: u32 = 10;
 const SIGNAL_STACK_BYTES: usize = 64 << 10;
 
