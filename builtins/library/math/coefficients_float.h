@@ -112,10 +112,10 @@
 #define HALF_SIN_TERMS \
     -0.16612354f, 0.0076530874f
 
-// sin(2 pi t) = t P(t^2), with an absolute error; P on [0, 0.25], error 2^-23.2.
+// sin(pi t) = t P(t^2), with an absolute error; P on [0, 0.25], error 2^-26.9.
 #define NATIVE_SIN_TERMS \
-    6.2831826f, -41.34141f, 81.596016f, -76.57881f, 41.20084f, -12.265223f
+    3.1415925f, -5.167704f, 2.5499995f, -0.5978982f, 0.07698448f
 
-// cos(2 pi t) = 1 + t^2 P(t^2), with an absolute error; P on [0, 0.25], error 2^-20.1.
+// cos(pi t) = 1 + t^2 P(t^2), with an absolute error; P on [0, 0.25], error 2^-24.1.
 #define NATIVE_COS_TERMS \
-    -19.73905f, 64.93029f, -85.28699f, 58.85319f, -21.163652f
+    -4.9347954f, 4.0584483f, -1.3320743f, 0.22004163f

@@ -46,10 +46,18 @@ HELPER float coarse_sine(float x, float offset) {
     return ODD_POLYNOMIAL(r, HALF_SIN_TERMS);
 }
 
-// The angle in whole turns, between -1/2 and 1/2.
-HELPER float turns(float x) {
-    float t = x * (INVERSE_PI / 2);
-    return t - nearest(t);
+// The angle in half turns, between -1/2 and 1/2 for any finite x. Over whole turns the polynomials' terms would cancel,
+// and lose bits that an FFT's twiddle factors need.
+HELPER Reduced half_turns(float x) {
+    float t = x * INVERSE_PI, n = nearest(t);
+    return (Reduced){t - n, to_bits(n + ROUNDER) << (WORD_BITS - 1)};
+}
+
+HELPER float fine_sine(Reduced r) { return POLYNOMIAL(r.angle * r.angle, NATIVE_SIN_TERMS) * negate_if_odd(r); }
+
+HELPER float fine_cosine(Reduced r) {
+    float z = r.angle * r.angle;
+    return negate_if_odd((Reduced){POLYNOMIAL(z, NATIVE_COS_TERMS) * z + 1, r.odd});
 }
 
 #define FAST_1(name, expression) \
@@ -74,8 +82,8 @@ HELPER float turns(float x) {
     FAST_1(prefix##recip, 1 / x) \
     FAST_2(prefix##divide, x / y)
 
-FAST_1(native_sin, POLYNOMIAL(turns(x) * turns(x), NATIVE_SIN_TERMS) * turns(x))
-FAST_1(native_cos, POLYNOMIAL(turns(x) * turns(x), NATIVE_COS_TERMS) * (turns(x) * turns(x)) + 1)
+FAST_1(native_sin, fine_sine(half_turns(x)))
+FAST_1(native_cos, fine_cosine(half_turns(x)))
 FAST_FAMILY(native_, fine_exp2, fine_log2)
 
 FAST_1(half_sin, coarse_sine(x, 0))

@@ -152,10 +152,10 @@ def fast_fits() -> Iterator[Fit]:
     meaning = "log2((1 + s) / (1 - s)) = s P(s^2)"
     yield Fit("NATIVE_LOG2", meaning, 3, LOG_RANGE, lambda z: (2 + z * log_tail(z)) / mp.ln2)
     yield odd("HALF_SIN", "sin", 2, mp.pi / 2 + 0.004, mp.sin)
-    meaning = "sin(2 pi t) = t P(t^2), with an absolute error"
-    yield Fit("NATIVE_SIN", meaning, 6, (0, 0.25), lambda z: mp.sinpi(2 * mp.sqrt(z)) / mp.sqrt(z), mp.sqrt)
-    meaning = "cos(2 pi t) = 1 + t^2 P(t^2), with an absolute error"
-    yield Fit("NATIVE_COS", meaning, 5, (0, 0.25), lambda z: (mp.cospi(2 * mp.sqrt(z)) - 1) / z, lambda z: z)
+    meaning = "sin(pi t) = t P(t^2), with an absolute error"
+    yield Fit("NATIVE_SIN", meaning, 5, (0, 0.25), lambda z: mp.sinpi(mp.sqrt(z)) / mp.sqrt(z), mp.sqrt)
+    meaning = "cos(pi t) = 1 + t^2 P(t^2), with an absolute error"
+    yield Fit("NATIVE_COS", meaning, 4, (0, 0.25), lambda z: (mp.cospi(mp.sqrt(z)) - 1) / z, lambda z: z)
 
 
 def pieces(name: str, value: Number, widths: list[int], form: Format) -> Iterator[str]:

@@ -154,9 +154,9 @@ pub fn fast() -> Vec<Function> {
         bounded("half_cos(x)", 8192, 0, |c, _| c.x().cos()).only(in_domain),
         bounded("half_sin(x)", 8192, 0, |c, _| c.x().sin()).only(in_domain),
         bounded("half_tan(x)", 8192, 0, |c, _| c.x().tan()).only(in_domain),
-        bounded("native_cos(x)", 16, 0, |c, _| c.x().cos()).with_floor(1.0).only(in_first_turn),
-        bounded("native_sin(x)", 16, 0, |c, _| c.x().sin()).with_floor(1.0).only(in_first_turn),
-        bounded("native_tan(x)", 64, 0, |c, _| c.x().tan()).with_floor(1.0).only(|c, _| c.x != 0.0 && c.x.abs() <= 1.0),
+        bounded("native_cos(x)", 3, 0, |c, _| c.x().cos()).with_floor(1.0).only(in_first_turn),
+        bounded("native_sin(x)", 3, 0, |c, _| c.x().sin()).with_floor(1.0).only(in_first_turn),
+        bounded("native_tan(x)", 16, 0, |c, _| c.x().tan()).with_floor(1.0).only(|c, _| c.x != 0.0 && c.x.abs() <= 1.0),
     ];
     [&fast_family!("half_", exp 8192, log 8192)[..], &fast_family!("native_", exp 256, log 8), &trigonometric].concat()
 }
