@@ -22,8 +22,6 @@ fn main() {
         .cpp_link_stdlib(None)
         .files(sources)
         .flags(ask("llvm-config-22", "--cxxflags").split_whitespace())
-        // They only call into the libraries, and take far longer to compile when optimized.
-        .opt_level(0)
         .debug(false)
         .warnings(false)
         .define("NDEBUG", None)

@@ -1,10 +1,11 @@
 //! Program binaries. `docs/binaries.md` describes the format.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use crate::protocol::Input;
 use crate::{Error, checksum};
 
 const MAGIC: &[u8; 8] = b"CLIFTBIN";
@@ -31,6 +32,14 @@ pub struct Binary {
     maker: Maker,
     bitcode: Range<usize>,
     executable: Range<usize>,
+    pub(crate) rest: Option<Arc<Rest>>,
+}
+
+/// How to get the whole of an object that holds only what its kernels reach.
+#[derive(Debug)]
+pub(crate) struct Rest {
+    pub input: Input,
+    pub whole: OnceLock<Binary>,
 }
 
 impl Binary {
@@ -41,7 +50,7 @@ impl Binary {
             bytes.extend(section);
             bytes.len() - section.len()..bytes.len()
         });
-        Self { bytes: checksum::append(bytes).into(), kind, maker, bitcode, executable }
+        Self { bytes: checksum::append(bytes).into(), kind, maker, bitcode, executable, rest: None }
     }
 
     /// Checks and copies what `clCreateProgramWithBinary` was given. It needs no compiler process.
@@ -50,7 +59,14 @@ impl Binary {
         let damaged = || invalid("it is truncated or damaged");
         if bytes.starts_with(BITCODE_MAGIC) {
             let (kind, maker) = (BinaryKind::Intermediate, Maker::default());
-            return Ok(Self { bytes: bytes.into(), kind, maker, bitcode: 0..bytes.len(), executable: 0..0 });
+            return Ok(Self {
+                bytes: bytes.into(),
+                kind,
+                maker,
+                bitcode: 0..bytes.len(),
+                executable: 0..0,
+                rest: None,
+            });
         }
         if !bytes.starts_with(MAGIC) {
             return Err(invalid("it was not made by Clift"));
@@ -65,7 +81,8 @@ impl Binary {
             let kinds = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
             let kind = kinds.into_iter().find(|&kind| kind as u32 == code)?;
             let (maker, bitcode, executable) = (reader.array()?, reader.section()?, reader.section()?);
-            (reader.at == reader.bytes.len()).then(|| Self { bytes: bytes.into(), kind, maker, bitcode, executable })
+            let is_all = reader.at == reader.bytes.len();
+            is_all.then(|| Self { bytes: bytes.into(), kind, maker, bitcode, executable, rest: None })
         };
         fields().ok_or_else(damaged)
     }

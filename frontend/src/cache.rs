@@ -116,7 +116,7 @@ mod tests {
 
     fn response(size: usize) -> Response {
         let bitcode = ByteBuf::from(vec![1; size]);
-        let product = Product { bitcode, executable: ByteBuf::new(), dependencies: Vec::new(), repeatable: true };
+        let product = Product { bitcode, ..Product::default() };
         Response { log: "log".into(), product: Some(product) }
     }
 

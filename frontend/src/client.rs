@@ -3,11 +3,12 @@
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
-use crate::binary::Maker;
+use crate::binary::{Maker, Rest};
 use crate::options::{CompileOptions, LinkOptions};
 use crate::pool::Pool;
-use crate::protocol::{self, ByteBuf, Input, Job, Request, Response};
+use crate::protocol::{self, ByteBuf, Files, Helpers, Input, Job, Request, Response};
 use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, process, spirv};
 
 const MAX_SOURCE_MIB: usize = 256;
@@ -34,7 +35,7 @@ impl Compiler {
 
     /// `clBuildProgram` on source. The result is an executable.
     pub fn build(&self, source: &[u8], options: &[u8]) -> Result<Output, Error> {
-        self.run(source_input(source, options, &[])?, BinaryKind::Executable)
+        self.run(source_input(source, options, &[], Helpers::IfFew)?, BinaryKind::Executable)
     }
 
     /// `clBuildProgram` on a binary of any kind. The result is an executable.
@@ -52,7 +53,27 @@ impl Compiler {
 
     /// `clCompileProgram`. The result is an object.
     pub fn compile(&self, source: &[u8], options: &[u8], headers: &[Header]) -> Result<Output, Error> {
-        self.run(source_input(source, options, headers)?, BinaryKind::Object)
+        self.run(source_input(source, options, headers, Helpers::All(Files::new()))?, BinaryKind::Object)
+    }
+
+    /// As `compile`, but sooner where a source includes a large library and its kernels use little of it. The object
+    /// links like any other, but must go through [`Self::complete`] before its bytes are stored.
+    pub fn compile_lazily(&self, source: &[u8], options: &[u8], headers: &[Header]) -> Result<Output, Error> {
+        let (mut output, files) =
+            self.run_in_part(source_input(source, options, headers, Helpers::IfFew)?, BinaryKind::Object)?;
+        let input = files.map(|files| source_input(source, options, headers, Helpers::All(files))).transpose()?;
+        output.binary.rest = input.map(|input| Arc::new(Rest { input, whole: OnceLock::new() }));
+        Ok(output)
+    }
+
+    /// The binary with all that `compile_lazily` left out, made from the included files as they were then.
+    pub fn complete(&self, binary: &Binary) -> Result<Binary, Error> {
+        let Some(rest) = &binary.rest else { return Ok(binary.clone()) };
+        if let Some(whole) = rest.whole.get() {
+            return Ok(whole.clone());
+        }
+        let whole = self.run(rest.input.clone(), BinaryKind::Object)?.binary;
+        Ok(rest.whole.get_or_init(|| whole).clone())
     }
 
     /// `clCompileProgram` on SPIR. The result is an object.
@@ -70,7 +91,8 @@ impl Compiler {
         let is_library = LinkOptions::parse(options)?.create_library;
         let as_object = |input: &Binary| match input.kind() {
             BinaryKind::Intermediate => self.compile_spir(input, b"").map(|output| output.binary),
-            _ => Ok(input.clone()),
+            _ if inputs.len() == 1 && !is_library => Ok(input.clone()),
+            _ => self.complete(input),
         };
         let inputs = inputs.iter().map(as_object).collect::<Result<Vec<_>, _>>()?;
         self.run(bitcode_input(&inputs), if is_library { BinaryKind::Library } else { BinaryKind::Executable })
@@ -105,13 +127,18 @@ impl Compiler {
     }
 
     fn run(&self, input: Input, kind: BinaryKind) -> Result<Output, Error> {
+        self.run_in_part(input, kind).map(|(output, _)| output)
+    }
+
+    fn run_in_part(&self, input: Input, kind: BinaryKind) -> Result<(Output, Option<Files>), Error> {
         let maker = self.maker();
         let job = Job { target: self.config.target.clone(), input, executable: kind == BinaryKind::Executable };
         let Response { log, product } = self.respond(job, &maker)?;
         let Some(product) = product else { return Err(Error::Failed(log)) };
         let executable = (kind == BinaryKind::Executable).then(|| postcard::from_bytes(&product.executable));
         let executable = executable.transpose().map_err(|_| failed("the compiler process is of another release"))?;
-        Ok(Output { log, binary: Binary::new(kind, maker, &product.bitcode, &product.executable), executable })
+        let binary = Binary::new(kind, maker, &product.bitcode, &product.executable);
+        Ok((Output { log, binary, executable }, product.rest))
     }
 
     fn respond(&self, job: Job, maker: &Maker) -> Result<Response, Error> {
@@ -136,12 +163,12 @@ fn failed(reason: &str) -> Error {
     Error::Failed(format!("error: {reason}\n"))
 }
 
-fn source_input(source: &[u8], options: &[u8], headers: &[Header]) -> Result<Input, Error> {
+fn source_input(source: &[u8], options: &[u8], headers: &[Header], helpers: Helpers) -> Result<Input, Error> {
     let options = CompileOptions::parse(options)?;
     if source.len() + headers.iter().map(|header| header.source.len()).sum::<usize>() > MAX_SOURCE_MIB << 20 {
         return Err(failed(&format!("the source is larger than the limit of {MAX_SOURCE_MIB} MiB")));
     }
-    Ok(Input::Source { text: ByteBuf::from(source), options, headers: headers.to_vec() })
+    Ok(Input::Source { text: ByteBuf::from(source), options, headers: headers.to_vec(), helpers })
 }
 
 fn spir_input(binary: &Binary, options: &[u8]) -> Result<Input, Error> {
@@ -158,7 +185,7 @@ mod tests {
 
     #[test]
     fn a_source_past_the_limit_is_refused_by_name() {
-        let error = source_input(&vec![0; (MAX_SOURCE_MIB << 20) + 1], b"", &[]).unwrap_err();
+        let error = source_input(&vec![0; (MAX_SOURCE_MIB << 20) + 1], b"", &[], Helpers::IfFew).unwrap_err();
         assert!(matches!(error, Error::Failed(log) if log.contains("limit of 256 MiB")));
     }
 }

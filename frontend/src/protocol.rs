@@ -2,6 +2,7 @@
 //!
 //! A message is a mark, a length and a postcard value. Bytes without the mark are the last words of a dying process.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -34,12 +35,34 @@ pub struct Job {
     pub executable: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// Which of the functions that no kernel reaches an object must hold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Helpers {
+    /// They may be left out if they are a lot of work.
+    IfFew,
+    /// These files stand in for those on disk.
+    All(Files),
+}
+
+/// What was at each path that the preprocessor tried, or the `errno` that it got.
+pub type Files = BTreeMap<ByteBuf, Result<File, i32>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    /// The device and inode, by which `#pragma once` knows a file.
+    pub identity: [u64; 2],
+    pub modified: i64,
+    /// Absent for a folder.
+    pub contents: Option<ByteBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Input {
     Source {
         text: ByteBuf,
         options: CompileOptions,
         headers: Vec<Header>,
+        helpers: Helpers,
     },
     SpirV {
         module: crate::spirv::Module,
@@ -65,7 +88,7 @@ pub struct Response {
     pub product: Option<Product>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Product {
     pub bitcode: ByteBuf,
     /// An encoded [`crate::Executable`], if the job asked for one.
@@ -74,6 +97,8 @@ pub struct Product {
     pub dependencies: Vec<Dependency>,
     /// False if the source may have read the clock.
     pub repeatable: bool,
+    /// Present if an object lacks helpers. With these files the job can be run again for all of them.
+    pub rest: Option<Files>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -26,7 +26,9 @@ pub extern "C" fn info(
                 Origin::Il(il) => reply.slice(&il.bytes),
                 _ => reply.slice::<u8>(&[]),
             },
-            CL_PROGRAM_BINARY_SIZES => reply.each::<usize>(program.binaries().iter().map(|it| bytes(it).len())),
+            CL_PROGRAM_BINARY_SIZES => {
+                reply.each::<usize>(program.complete_binaries()?.iter().map(|it| bytes(it).len()))
+            }
             CL_PROGRAM_BINARIES => copy_binaries(&program, reply),
             CL_PROGRAM_NUM_KERNELS => reply.value::<usize>(program.executable()?.kernel_names().count()),
             CL_PROGRAM_KERNEL_NAMES => reply.joined(program.executable()?.kernel_names(), ";"),
@@ -43,7 +45,7 @@ fn bytes(binary: &Option<Binary>) -> &[u8] {
 
 /// Here the answer's place holds the host's pointers, one for each device.
 fn copy_binaries(program: &Program, reply: Reply) -> Result<()> {
-    let binaries = program.binaries();
+    let binaries = program.complete_binaries()?;
     let places = reply.reserve(binaries.len() * size_of::<usize>())?.as_input::<Out<u8>>();
     for (index, binary) in binaries.iter().enumerate() {
         places.at(index).inspect(|place| place.copy_from(bytes(binary)));

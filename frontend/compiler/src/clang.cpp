@@ -4,6 +4,7 @@
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
@@ -24,65 +25,117 @@ struct MemoryFile {
     Bytes name, contents;
 };
 
-enum class Found : int { Nothing, Folder, File };
+struct DiskFile {
+    int error;
+    bool is_folder;
+    uint64_t identity[2];
+    int64_t modified;
+    Bytes contents;
+};
 
 struct Listener {
     void *state;
     void (*log)(void *state, Bytes text);
-    void (*looked_up)(void *state, Bytes path, Found found, Bytes contents);
+    DiskFile (*look_up)(void *state, Bytes path);
     size_t max_expansion;
     void (*expanded_too_far)();
+    size_t max_helper_bytes;
+    void (*left_out_helpers)(void *state);
 };
 
 namespace {
 
-// The real file system, which tells the listener of every path that is tried and what was there.
-class WatchedFiles : public vfs::ProxyFileSystem {
+// The file system as the listener reads it.
+class Disk : public vfs::ProxyFileSystem {
 public:
-    WatchedFiles(const Listener &listener) : ProxyFileSystem(vfs::getRealFileSystem()), listener(listener) {}
+    Disk(const Listener &listener) : ProxyFileSystem(vfs::getRealFileSystem()), listener(listener) {}
 
     ErrorOr<vfs::Status> status(const Twine &path) override {
-        auto status = ProxyFileSystem::status(path);
-        if (!status || status->isDirectory())
-            tell(path, status ? Found::Folder : Found::Nothing);
-        else
-            openFileForRead(path);
-        return status;
+        auto file = look_up(path);
+        return file ? file->status() : file.getError();
     }
 
-    // Clang gets the very bytes that the listener saw, even if the file changes meanwhile.
     ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
-        auto status = ProxyFileSystem::status(path);
-        if (!status || !status->isRegularFile()) {
-            tell(path, status && status->isDirectory() ? Found::Folder : Found::Nothing);
-            return status ? std::make_error_code(std::errc::no_such_file_or_directory) : status.getError();
-        }
-        auto contents = getUnderlyingFS().getBufferForFile(path, -1, true, /*IsVolatile=*/true);
-        tell(path, contents ? Found::File : Found::Nothing, contents ? (*contents)->getBuffer() : "");
-        if (!contents)
-            return contents.getError();
-        return std::make_unique<ReadFile>(*status, std::move(*contents));
+        auto file = look_up(path);
+        if (!file || file->facts.isDirectory())
+            return file ? std::make_error_code(std::errc::no_such_file_or_directory) : file.getError();
+        return std::make_unique<File>(*file);
     }
 
 private:
-    struct ReadFile : vfs::File {
+    struct File : vfs::File {
         vfs::Status facts;
-        std::unique_ptr<MemoryBuffer> contents;
+        StringRef contents;
 
-        ReadFile(vfs::Status facts, std::unique_ptr<MemoryBuffer> contents)
-            : facts(facts), contents(std::move(contents)) {}
+        File(vfs::Status facts, StringRef contents) : facts(facts), contents(contents) {}
         ErrorOr<vfs::Status> status() override { return facts; }
         std::error_code close() override { return {}; }
         ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &name, int64_t, bool, bool) override {
-            return MemoryBuffer::getMemBufferCopy(contents->getBuffer(), name);
+            return MemoryBuffer::getMemBufferCopy(contents, name);
         }
     };
 
-    void tell(const Twine &path, Found found, StringRef contents = "") {
-        listener.looked_up(listener.state, StringRef(path.str()), found, contents);
+    ErrorOr<File> look_up(const Twine &path) {
+        DiskFile file = listener.look_up(listener.state, StringRef(path.str()));
+        if (file.error)
+            return std::error_code(file.error, std::generic_category());
+        auto type = file.is_folder ? sys::fs::file_type::directory_file : sys::fs::file_type::regular_file;
+        vfs::Status facts(path, {file.identity[0], file.identity[1]}, sys::toTimePoint(file.modified), 0, 0,
+                          file.contents.length, type, sys::fs::all_read);
+        return File(facts, file.contents.text());
     }
 
     const Listener &listener;
+};
+
+// Clang makes IR for every function that is not `static`, since another file may call it. This holds those back until
+// the source ends, and then makes them `static` if they are many: clang skips those that nothing reaches.
+struct Helpers : clang::MultiplexConsumer {
+    const Listener &listener;
+    std::vector<clang::FunctionDecl *> held;
+    bool has_kernels = false;
+
+    Helpers(std::unique_ptr<clang::ASTConsumer> emitter, const Listener &listener)
+        : MultiplexConsumer(std::move(emitter)), listener(listener) {}
+
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+        auto function = group.isSingleDecl() ? dyn_cast<clang::FunctionDecl>(group.getSingleDecl()) : nullptr;
+        if (!function || !function->doesThisDeclarationHaveABody())
+            return MultiplexConsumer::HandleTopLevelDecl(group);
+        bool is_kernel = function->hasAttr<clang::DeviceKernelAttr>();
+        has_kernels |= is_kernel;
+        // Clang would leave such a body to another file, which no program has.
+        if (function->getASTContext().GetGVALinkageForFunction(function) == clang::GVA_AvailableExternally)
+            function->dropAttr<clang::NoInlineAttr>();
+        // A mangled name tells whether its function is `static`.
+        bool is_mangled = function->getLangOpts().CPlusPlus || function->hasAttr<clang::OverloadableAttr>();
+        if (is_kernel || is_mangled || function->isInlined() || !function->isExternallyVisible())
+            return MultiplexConsumer::HandleTopLevelDecl(group);
+        held.push_back(function);
+        return true;
+    }
+
+    void HandleTranslationUnit(clang::ASTContext &context) override {
+        size_t bytes = 0;
+        for (clang::FunctionDecl *function : held)
+            bytes += source_bytes(*function, context.getSourceManager());
+        bool leaves_out = has_kernels && bytes > listener.max_helper_bytes;
+        if (leaves_out)
+            listener.left_out_helpers(listener.state);
+        for (clang::FunctionDecl *function : held) {
+            if (leaves_out)
+                for (clang::FunctionDecl *declaration : function->redecls())
+                    declaration->addAttr(clang::InternalLinkageAttr::CreateImplicit(context));
+            MultiplexConsumer::HandleTopLevelDecl(clang::DeclGroupRef(function));
+        }
+        MultiplexConsumer::HandleTranslationUnit(context);
+    }
+
+    static size_t source_bytes(const clang::FunctionDecl &function, const clang::SourceManager &sources) {
+        auto [first_file, start] = sources.getDecomposedExpansionLoc(function.getBeginLoc());
+        auto [last_file, end] = sources.getDecomposedExpansionLoc(function.getEndLoc());
+        return 1 + (first_file == last_file ? end - start : 0);
+    }
 };
 
 // Clang warns of a pragma for an extension that it does not know, or knows only in later versions of the language. The
@@ -142,6 +195,10 @@ struct Action : clang::EmitLLVMOnlyAction {
 
     Action(LLVMContext *context, const Listener &listener) : EmitLLVMOnlyAction(context), listener(listener) {}
 
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
+        return std::make_unique<Helpers>(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file), listener);
+    }
+
     bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
         auto &preprocessor = compiler.getPreprocessor();
         preprocessor.addPPCallbacks(std::make_unique<ExtensionPragmas>(preprocessor));
@@ -163,7 +220,7 @@ struct Action : clang::EmitLLVMOnlyAction {
 extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *arguments, size_t argument_count,
                                      const MemoryFile *files, size_t file_count, const Listener *listener) {
     auto memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
-    auto overlay = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(makeIntrusiveRefCnt<WatchedFiles>(*listener));
+    auto overlay = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(makeIntrusiveRefCnt<Disk>(*listener));
     overlay->pushOverlay(memory);
     // Clang takes quadratic time over a last line that has no end, and a program pasted into C strings is one such line.
     for (const MemoryFile &file : ArrayRef(files, file_count))

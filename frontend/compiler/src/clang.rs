@@ -1,15 +1,15 @@
 //! Compiles OpenCL C to LLVM IR for the `spir64` target, with no optimization at all.
 
-use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
 use std::marker::PhantomData;
 
 use clift_builtins::{DECLARATIONS, DECLARED_PREFIXES};
 use clift_frontend::checks::Level;
-use clift_frontend::protocol::{CompileOptions, Dependency, Found};
+use clift_frontend::protocol::{CompileOptions, File};
 use clift_frontend::{Header, Target};
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
+use crate::disk::Disk;
 use crate::limits::{MACRO_TOKENS, expanded_too_far};
 use crate::llvm::{Context, Module};
 
@@ -57,18 +57,13 @@ const FLAGS: &[&str] = &[
 pub struct Record {
     pub log: String,
     pub reads_clock: bool,
-    files: BTreeMap<Vec<u8>, Found>,
+    /// Functions that no kernel reaches were left out.
+    pub lacks_helpers: bool,
+    pub files: Disk,
 }
 
-impl Record {
-    pub fn dependencies(&self) -> Vec<Dependency> {
-        self.files.iter().map(|(path, &found)| Dependency { path: path.clone().into(), found }).collect()
-    }
-
-    fn notice_clock(&mut self, text: &[u8]) {
-        let macros = ["__TIME__", "__DATE__", "__TIMESTAMP__"];
-        self.reads_clock |= macros.iter().any(|name| memchr::memmem::find(text, name.as_bytes()).is_some());
-    }
+fn reads_clock(text: &[u8]) -> bool {
+    ["__TIME__", "__DATE__", "__TIMESTAMP__"].iter().any(|name| memchr::memmem::find(text, name.as_bytes()).is_some())
 }
 
 pub struct Source<'a> {
@@ -76,6 +71,8 @@ pub struct Source<'a> {
     pub options: &'a CompileOptions,
     pub headers: &'a [Header],
     pub target: &'a Target,
+    /// With more source than this in other functions, only kernels and what they reach become IR.
+    pub max_helper_bytes: usize,
 }
 
 impl Source<'_> {
@@ -97,25 +94,29 @@ impl Source<'_> {
         let headers = self.headers.iter().map(|header| (&header.name[..], &header.source[..]));
         let mut files = Vec::new();
         for (name, contents) in own.into_iter().chain(headers).filter(|(name, _)| !name.is_empty()) {
-            record.notice_clock(contents);
+            record.reads_clock |= reads_clock(contents);
             files.push(MemoryFile { name: name.into(), contents: contents.into() });
         }
-        arguments.iter().for_each(|argument| record.notice_clock(argument.as_bytes()));
+        record.reads_clock |= arguments.iter().any(|argument| reads_clock(argument.as_bytes()));
 
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let listener = Listener {
             state: std::ptr::from_mut(record).cast(),
             log,
-            looked_up,
+            look_up,
             max_expansion: MACRO_TOKENS,
             expanded_too_far,
+            max_helper_bytes: self.max_helper_bytes,
+            left_out_helpers,
         };
         // SAFETY: the arrays, what they point to and the record all outlive the call, and the module is ours to keep.
-        unsafe {
+        let module = unsafe {
             let module =
                 clift_clang(context.raw(), pointers.as_ptr(), pointers.len(), files.as_ptr(), files.len(), &listener);
             (!module.is_null()).then(|| context.adopt(module))
-        }
+        };
+        record.reads_clock |= record.files.contents().any(reads_clock);
+        module
     }
 
     fn arguments(&self) -> Vec<CString> {
@@ -199,26 +200,45 @@ struct MemoryFile<'a> {
 }
 
 #[repr(C)]
+struct DiskFile<'a> {
+    error: i32,
+    is_folder: bool,
+    identity: [u64; 2],
+    modified: i64,
+    contents: Bytes<'a>,
+}
+
+#[repr(C)]
 struct Listener {
     state: *mut c_void,
     log: extern "C" fn(&mut Record, Bytes),
-    looked_up: extern "C" fn(&mut Record, Bytes, i32, Bytes),
+    look_up: for<'a> extern "C" fn(&'a mut Record, Bytes) -> DiskFile<'a>,
     max_expansion: usize,
     expanded_too_far: extern "C" fn(),
+    max_helper_bytes: usize,
+    left_out_helpers: extern "C" fn(&mut Record),
 }
 
 extern "C" fn log(record: &mut Record, text: Bytes) {
     record.log += &String::from_utf8_lossy(text.get());
 }
 
-extern "C" fn looked_up(record: &mut Record, path: Bytes, found: i32, contents: Bytes) {
-    let found = match found {
-        0 => Found::Nothing,
-        1 => Found::Folder,
-        _ => Found::file(contents.get()),
-    };
-    record.notice_clock(contents.get());
-    record.files.insert(path.get().into(), found);
+extern "C" fn look_up<'a>(record: &'a mut Record, path: Bytes) -> DiskFile<'a> {
+    let nothing = &[][..];
+    match record.files.look_up(path.get()) {
+        Ok(File { identity, modified, contents }) => DiskFile {
+            error: 0,
+            is_folder: contents.is_none(),
+            identity: *identity,
+            modified: *modified,
+            contents: contents.as_ref().map_or(nothing, |contents| contents).into(),
+        },
+        &Err(error) => DiskFile { error, is_folder: false, identity: [0; 2], modified: 0, contents: nothing.into() },
+    }
+}
+
+extern "C" fn left_out_helpers(record: &mut Record) {
+    record.lacks_helpers = true;
 }
 
 unsafe extern "C" {

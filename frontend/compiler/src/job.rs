@@ -5,12 +5,16 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use clift_frontend::Executable;
 use clift_frontend::checks::Level;
-use clift_frontend::protocol::{self, ByteBuf, Input, Product, Request, Response};
+use clift_frontend::protocol::{self, ByteBuf, Helpers, Input, Product, Request, Response};
 use rustc_hash::FxHashMap;
 
 use crate::clang::{Record, Source};
+use crate::disk::Disk;
 use crate::llvm::{Context, Module, Value};
 use crate::{kernels, lifetime, passes, spir, spirv, translate};
+
+/// An object is made whole at once if its helpers have no more source than this, which takes about a tenth of a second.
+const FEW_HELPER_BYTES: usize = 256 << 10;
 
 /// Why a job failed, as the build log will say it.
 #[derive(Debug)]
@@ -49,8 +53,16 @@ pub fn run(context: &Context, request: &Request) -> Response {
 fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<Product> {
     let job = &request.job;
     let module = match &job.input {
-        Input::Source { text, options, headers } => {
-            let source = Source { text, options, headers, target: &job.target };
+        Input::Source { text, options, headers, helpers } => {
+            let max_helper_bytes = match helpers {
+                Helpers::IfFew if job.executable => 0,
+                Helpers::IfFew => FEW_HELPER_BYTES,
+                Helpers::All(files) => {
+                    record.files = Disk::as_it_was(files.clone());
+                    usize::MAX
+                }
+            };
+            let source = Source { text, options, headers, target: &job.target, max_helper_bytes };
             let module = source.compile(context, record).ok_or(Failure(String::new()))?;
             passes::seal(&module, options);
             module
@@ -64,7 +76,7 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
         Input::Assembly { text, passes } => {
             Dump::new(request).write("wide.ll", text);
             let executable = protocol::encode(&crate::assemble::assemble(context, text, passes)?).into();
-            return Ok(Product { bitcode: ByteBuf::new(), executable, dependencies: Vec::new(), repeatable: true });
+            return Ok(Product { executable, repeatable: true, ..Product::default() });
         }
         Input::Bitcode(modules) => link(context, modules, job.executable)?,
     };
@@ -80,8 +92,9 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
     } else {
         Vec::new()
     };
-    let (dependencies, repeatable) = (record.dependencies(), !record.reads_clock);
-    Ok(Product { bitcode, executable: executable.into(), dependencies, repeatable })
+    let (dependencies, repeatable) = (record.files.dependencies(), !record.reads_clock);
+    let rest = (record.lacks_helpers && !job.executable).then(|| std::mem::take(&mut record.files).into_files());
+    Ok(Product { bitcode, executable: executable.into(), dependencies, repeatable, rest })
 }
 
 /// Objects often hold whole libraries from their headers, so an executable reads only the functions that it may need.

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod clang;
+mod disk;
 mod job;
 mod kernels;
 mod lifetime;

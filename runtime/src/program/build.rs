@@ -93,7 +93,8 @@ impl Program {
         let requests = match &self.origin {
             Origin::Source(source) => {
                 let source = source.clone();
-                let request: Request = Box::new(move |compiler, options| compiler.compile(&source, options, &headers));
+                let request: Request =
+                    Box::new(move |compiler, options| compiler.compile_lazily(&source, options, &headers));
                 vec![(indices, request)]
             }
             Origin::Il(il) => vec![(indices, translate(il, BinaryKind::Object))],

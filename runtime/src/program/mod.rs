@@ -113,6 +113,12 @@ impl Program {
         self.state.lock().builds.iter().map(|build| build.binary.clone().filter(|_| shown)).collect()
     }
 
+    /// The binaries as the host may store them, with the functions that compiling left for later.
+    pub fn complete_binaries(&self) -> Result<Vec<Option<Binary>>> {
+        let complete = |binary| compiler().complete(&binary).map_err(|reason| error!(CL_OUT_OF_RESOURCES, "{reason}"));
+        self.binaries().into_iter().map(|binary| binary.map(complete).transpose()).collect()
+    }
+
     /// Whether the host may ask about kernels' arguments. We always know them, but other drivers do not, and a program
     /// that is tested here should work there.
     pub fn shows_arguments(&self) -> bool {

@@ -84,6 +84,49 @@ fn a_link_names_what_is_missing_doubled_or_declared_wrongly() {
     assert_mentions(&link(&cl, &[&main, &wrong], c"").unwrap_err(), "the call to `f` does not match");
 }
 
+/// Functions `f0` to `f999`, each of which adds its number, in so much text that an object leaves the unused for later.
+fn large_library() -> String {
+    let padding = " ".repeat(500);
+    (0..1000).map(|number| format!("int f{number}(int x) {{{padding}return x + {number}; }}\n")).collect()
+}
+
+#[test]
+fn an_object_keeps_unused_functions_as_its_headers_had_them() {
+    let (cl, folder) = (Cl::new(), tempfile::tempdir().unwrap());
+    let [header, alias] = ["library.h", "alias.h"].map(|name| folder.path().join(name));
+    std::fs::write(&header, "#pragma once\n".to_owned() + &large_library()).unwrap();
+    std::os::unix::fs::symlink(&header, &alias).unwrap();
+    let source = format!(
+        "#include {header:?}\n#include {alias:?}\n#if __has_include({:?})\n#error it was not there\n#endif
+        int later(int); kernel void k(global int *p) {{ *p = later(f1(0)); }} int later(int x) {{ return f20(x); }}",
+        folder.path().join("new.h")
+    );
+    let [alone, stored, joined, archived] = [(); 4].map(|()| compile(&cl, &source, &[]));
+    std::fs::write(&header, "#error changed").unwrap();
+    std::fs::write(folder.path().join("new.h"), "").unwrap();
+    std::fs::remove_file(alias).unwrap();
+
+    assert_eq!(result(&cl, &link(&cl, &[&alone], c"").unwrap()), 21);
+    let other = compile(&cl, "int f700(int); kernel void other(global int *p) { *p = f700(7); }", &[]);
+    let stored = cl.try_program_from_binary(&stored.binary()).unwrap();
+    let archived = link(&cl, &[&archived], c"-create-library").unwrap();
+    for object in [&stored, &joined, &archived] {
+        let out = cl.zeroed::<i32>(1);
+        link(&cl, &[&other, object], c"").unwrap().kernel("other").run(1, &[&out]);
+        assert_eq!(out.read(), [707]);
+    }
+    let twin = compile(&cl, "int f5(int x) { return x; }", &[]);
+    assert_mentions(&link(&cl, &[&alone, &twin], c"").unwrap_err(), "'f5': symbol multiply defined");
+}
+
+#[test]
+fn a_mistake_in_an_unused_function_fails_the_compilation() {
+    let program = Cl::new().program(large_library() + "int g() { return nothing; } kernel void k() {}");
+    let status = call!(clCompileProgram(program.raw(), 0, null(), null(), 0, null(), null(), None, null_mut()));
+    assert_eq!(status, CL_COMPILE_PROGRAM_FAILURE);
+    assert_mentions(&program.log(), "undeclared identifier 'nothing'");
+}
+
 #[test]
 fn a_binary_of_the_first_format_runs() {
     let cl = Cl::new();

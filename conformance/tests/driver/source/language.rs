@@ -246,3 +246,21 @@ fn a_programs_own_overloads_join_the_builtins_of_their_name() {
         kernel void k(global int *out) { point p = {-3, 2}; out[0] = abs(p); out[1] = max(max(p), 1); }";
     assert_output(source, 1, &[5, 2]);
 }
+
+#[test]
+fn a_function_is_found_however_a_kernel_reaches_it() {
+    let calls = [
+        "int f(int); int g(int x) { return f(x); } int f(int x) { return x + 1; }",
+        "int f(int x) { return x + 1; } int f(int); static int g(int x) { return f(x); }",
+        "int f(int x) { return x + 1; } int g(int x) { int (^block)(void) = ^{ return f(x); }; return block(); }",
+        "int f(int x) { static global int one = 1; return x + one; } int g(int) __asm__(\"f\");",
+        "__attribute__((weak)) int g(int x) { return x + 1; }",
+        "inline int g(int x) { return x + 1; } extern int g(int);",
+        "inline __attribute__((noinline)) int g(int x) { return x + 1; }",
+        "inline __attribute__((noinline, overloadable)) int g(int x) { return x + 1; }",
+    ];
+    for functions in calls {
+        let source = format!("{functions} kernel void k(global int *p) {{ *p = g(41); }}");
+        assert_eq!(super::run(source, "-cl-std=CL2.0"), 42, "{functions}");
+    }
+}
