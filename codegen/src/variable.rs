@@ -29,6 +29,11 @@ impl<'a> Frontiers<'a> {
         Self { cfg, of }
     }
 
+    /// The first blocks after this one that it does not dominate, leaving back edges aside.
+    pub fn ahead(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.of[block].iter().copied().filter(move |&join| self.cfg.rank(join) > self.cfg.rank(block))
+    }
+
     /// A variable that is `initial` at the start of `origin`, which dominates the `writers` and every read.
     pub fn variable(&self, origin: Block, initial: Value, writers: &[Block]) -> Variable<'a> {
         let mut joins = FxHashSet::default();

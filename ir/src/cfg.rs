@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
+use crate::dominators::Search;
 use crate::{Block, Function};
 
 #[derive(Clone, Default)]
@@ -24,7 +25,8 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
-        let mut cfg = Self { order: reverse_postorder(function), nodes: SecondaryMap::new() };
+        let (search, order) = Search::new(function);
+        let mut cfg = Self { order, nodes: SecondaryMap::new() };
         cfg.nodes.resize(function.blocks.len());
         for (rank, &block) in (1..).zip(&cfg.order) {
             cfg.nodes[block].rank = rank;
@@ -32,22 +34,11 @@ impl Cfg {
                 cfg.nodes[successor].predecessors.push(block);
             }
         }
-        cfg.find_dominators();
+        for (block, dominator) in search.dominators(|block| cfg.predecessors(block)) {
+            cfg.nodes[block].dominator = Some(dominator);
+        }
         cfg.number_subtrees();
         cfg
-    }
-
-    /// Cooper, Harvey and Kennedy's iteration, which ends after its second round on reducible graphs.
-    fn find_dominators(&mut self) {
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in &self.order[1..] {
-                let placed = |&other: &Block| other == Function::ENTRY || self.nodes[other].dominator.is_some();
-                let predecessors = self.predecessors(block).iter().copied().filter(placed);
-                let dominator = predecessors.reduce(|a, b| self.climb_together(a, b));
-                changed |= std::mem::replace(&mut self.nodes[block].dominator, dominator) != dominator;
-            }
-        }
     }
 
     fn number_subtrees(&mut self) {
@@ -115,35 +106,4 @@ impl Cfg {
         let mut above = std::iter::successors(Some(earlier), |&block| self.dominator(block));
         above.find(|&block| self.dominates(block, later)).unwrap_or(Function::ENTRY)
     }
-
-    /// The same, before the subtrees are numbered.
-    fn climb_together(&self, mut a: Block, mut b: Block) -> Block {
-        while a != b {
-            let later = if self.rank(a) > self.rank(b) { &mut a } else { &mut b };
-            *later = self.dominator(*later).unwrap_or(Function::ENTRY);
-        }
-        a
-    }
-}
-
-/// A branch's first target comes before its second where the order is free.
-fn reverse_postorder(function: &Function) -> Vec<Block> {
-    let mut order = Vec::new();
-    let mut seen = SecondaryMap::with_default(false);
-    seen[Function::ENTRY] = true;
-    let mut stack = vec![(Function::ENTRY, function.blocks[Function::ENTRY].end.successors())];
-    while let Some((block, successors)) = stack.last_mut() {
-        match successors.pop() {
-            Some(next) if !std::mem::replace(&mut seen[next], true) => {
-                stack.push((next, function.blocks[next].end.successors()));
-            }
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

@@ -5,6 +5,7 @@
 
 mod builder;
 mod cfg;
+mod dominators;
 mod function;
 mod module;
 mod op;

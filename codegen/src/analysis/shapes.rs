@@ -4,12 +4,14 @@
 //! control: to phis where the arms of a varying branch meet, and to what leaves a loop that lanes leave at different
 //! times. A function with varying branches must be normalized.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use clift_ir::{BinaryOp, Block, Cast, Cfg, Func, Function, Op, Query, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 
 use crate::plan::Layout;
+use crate::variable::Frontiers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
@@ -77,6 +79,7 @@ impl Shapes {
         let mut this = Self { values: SecondaryMap::new(), arrivals: SecondaryMap::new() };
         let Some(layout) = sources.layout else { return this };
         let mut spread = SecondaryMap::with_default(false);
+        let frontiers = LazyCell::new(|| Frontiers::new(cfg));
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in cfg.order() {
@@ -89,7 +92,7 @@ impl Shapes {
                     changed |= std::mem::replace(&mut this.values[value], shape) != shape;
                 }
                 if this.branch_varies(function, block) && !std::mem::replace(&mut spread[block], true) {
-                    this.spread_from(function, cfg, block);
+                    this.spread_from(function, cfg, &frontiers, block);
                     changed = true;
                 }
             }
@@ -164,8 +167,9 @@ impl Shapes {
         }
     }
 
-    /// Follows the two arms of a varying branch, each under its own label, until all lanes have met again.
-    fn spread_from(&mut self, function: &Function, cfg: &Cfg, branch: Block) {
+    /// Follows the two arms of a varying branch, each under its own label, until all lanes have met again. No two
+    /// labels can meet in what one block dominates, so each step skips that.
+    fn spread_from(&mut self, function: &Function, cfg: &Cfg, frontiers: &Frontiers, branch: Block) {
         let forward = |from: Block| {
             function.blocks[from].end.successors().into_iter().filter(move |&to| cfg.rank(to) > cfg.rank(from))
         };
@@ -176,7 +180,7 @@ impl Shapes {
         while pending.len() > 1
             && let Some((_, (block, label))) = pending.pop_first()
         {
-            for next in forward(block) {
+            for next in frontiers.ahead(block) {
                 let (_, known) = pending.entry(cfg.rank(next)).or_insert((next, label));
                 if *known != label {
                     *known = next;

@@ -105,14 +105,20 @@ struct Stop {
 
 fn isolate_stops(function: &mut Function) -> Vec<Stop> {
     let mut stops = Vec::new();
-    for mut before in Cfg::new(function).order().iter().copied() {
-        let is_stop = |function: &Function, value: Value| matches!(function.op(value), Op::Barrier | Op::Yield);
-        while let Some(position) = function.blocks[before].insts.iter().position(|&value| is_stop(function, value)) {
-            let after = split_block(function, before, position + 1);
-            let stop = function.blocks[before].insts.remove(position);
-            stops.push(Stop { before, after, yields: *function.op(stop) == Op::Yield });
-            before = after;
+    for &before in Cfg::new(function).order() {
+        // From the back, so that splitting moves each instruction once.
+        let first = stops.len();
+        for position in (0..function.blocks[before].insts.len()).rev() {
+            let op = function.op(function.blocks[before].insts[position]);
+            if matches!(op, Op::Barrier | Op::Yield) {
+                let yields = *op == Op::Yield;
+                let after = split_block(function, before, position + 1);
+                function.blocks[before].insts.pop();
+                stops[first..].last_mut().into_iter().for_each(|later: &mut Stop| later.before = after);
+                stops.push(Stop { before, after, yields });
+            }
         }
+        stops[first..].reverse();
     }
     stops
 }

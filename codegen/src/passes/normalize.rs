@@ -7,11 +7,13 @@
 //! or else to the only exit, and phis in that exit for all that is used outside; one predecessor for each target of
 //! any other branch. Cost: a walk for each level of nesting.
 
+use std::collections::BTreeMap;
+
 use clift_ir::{Block, Builder, Cfg, Compare, Function, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::loops::{Loop, LoopData, Loops};
-use crate::edit::{funnel, homes, redirect, split_edge};
+use crate::edit::{funnel, homes, split_edge};
 use crate::variable::Frontiers;
 
 pub fn normalize(function: &mut Function) {
@@ -63,11 +65,13 @@ fn gather_exits(function: &mut Function, data: &LoopData) {
     let stay = function.add_phi(latch, Type::Bool, repeats.iter().map(|&from| (from, yes)).collect());
     let taken = function.add_phi(latch, Type::I32, repeats.iter().map(|&from| (from, no_exit)).collect());
 
+    // Exits to one place meet first, so that each variable leaves the loop as one value.
+    let mut sources = BTreeMap::<Block, Vec<Block>>::new();
+    data.exits.iter().for_each(|&(from, to)| sources.entry(to).or_default().push(from));
     let mut landings = Vec::new();
-    for (number, &(from, to)) in (0..).zip(&data.exits) {
-        let landing = split_edge(function, from, to);
-        let leaving = function.add_block();
-        redirect(function, from, landing, leaving);
+    for (number, (to, sources)) in (0..).zip(sources) {
+        let leaving = funnel(function, &sources, to);
+        let landing = split_edge(function, leaving, to);
         function.blocks[leaving].end = Terminator::Jump(latch);
         let number = function.constant(Type::I32, number);
         function.phi_entries_mut(stay).push((leaving, no));

@@ -117,7 +117,9 @@ fn prune_phis(function: &mut Function, cfg: &Cfg, aliases: &mut Aliases) -> bool
     let mut found = false;
     for &block in cfg.order() {
         for phi in function.phis(block).to_vec() {
-            function.phi_entries_mut(phi).retain(|entry| cfg.predecessors(block).contains(&entry.0));
+            let mut entries = std::mem::take(function.phi_entries_mut(phi));
+            entries.retain(|&(from, _)| cfg.reaches(from) && function.blocks[from].end.successors().contains(&block));
+            *function.phi_entries_mut(phi) = entries;
             let inputs = function.phi_entries(phi).iter().map(|entry| entry.1);
             if aliases.resolve(phi) == phi
                 && let Some(input) = only_input(phi, inputs, aliases)

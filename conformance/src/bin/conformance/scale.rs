@@ -6,12 +6,20 @@ use clift_conformance::sys::clUnloadPlatformCompiler;
 use clift_conformance::{Cl, Range, check, platform};
 
 /// Each kind of program, with what it repeats before its kernel and in it. `#` counts the repeats.
-const SOURCES: [(&str, &str, &str); 7] = [
+const SOURCES: [(&str, &str, &str); 11] = [
     ("arithmetic", "", "x = x * y + #.5f; y = y * #.25f - x;"),
     ("memory accesses", "", "p[i + 64 * #] = x; x = p[i + n * #] * #.5f + y;"),
     ("branches", "", "if (x > #.5f) { p[i + 64 * #] = y; x *= y; } else y += x;"),
     ("loops", "", "for (int t = 0; t < n; t++) x = x * y + #.5f; y += x;"),
     ("barriers", "", "p[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); x = p[i ^ 1] * #.5f + y;"),
+    ("early returns", "", "if (x == -#.5f) return; x = x * y + #.5f; p[i] = x;"),
+    ("uniform bounds", "", "if (x > (n * # + 3) / 7) p[i + 64] = x; x += y;"),
+    ("divergent loops", "", "for (int t = 0; t < (i & 3); t++) x = x * y + #.5f;"),
+    (
+        "loops with barriers",
+        "",
+        "for (int t = 0; t < n; t++) { p[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); x += p[i ^ #]; }",
+    ),
     ("functions", "float f#(float x, float y) { return sin(x) * #.5f + y; }", "x = f#(x, y);"),
     ("kernels", "kernel void k#(global float *p) { p[get_global_id(0)] *= #.5f; }", ""),
 ];

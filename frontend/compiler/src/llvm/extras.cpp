@@ -113,12 +113,13 @@ extern "C" void clift_isolate_loops(LLVMValueRef function) {
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
     FindFunctionBackedges(*unwrap<Function>(function), edges);
     DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> backward(edges.begin(), edges.end());
-    SetVector<BasicBlock *> entries;
+    MapVector<BasicBlock *, SetVector<BasicBlock *>> entries;
     for (auto [latch, header] : edges)
         for (const BasicBlock *from : predecessors(header))
             if (!backward.contains({from, header}))
-                entries.insert(const_cast<BasicBlock *>(from));
-    for (BasicBlock *entry : entries) {
+                entries[const_cast<BasicBlock *>(header)].insert(const_cast<BasicBlock *>(from));
+    for (auto &[header, sources] : entries) {
+        BasicBlock *entry = SplitBlockPredecessors(header, sources.getArrayRef(), "");
         BasicBlock *rest = entry->splitBasicBlock(entry->getTerminator());
         ReplaceInstWithInst(entry->getTerminator(),
                             BranchInst::Create(rest, rest, ConstantInt::getTrue(entry->getContext())));
