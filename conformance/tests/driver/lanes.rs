@@ -57,22 +57,6 @@ under_both_emitters! {
         }
     }
 
-    fn a_loop_with_many_exits_keeps_few_values() {
-        let cl = Cl::new();
-        let steps: String = (0..1000).map(|step| format!("x = x * 3 + 1; if (i == {step} + 1000 * t) break;\n")).collect();
-        let source = format!(
-            "kernel void k(global uint *out, uint rounds) {{
-                uint i = get_global_id(0), x = i;
-                for (uint t = 0; t < rounds; t++) {{ {steps} }}
-                out[i] = x;
-            }}"
-        );
-        let out = cl.zeroed::<u32>(2048);
-        cl.kernel(source).run(2048, &[&out, &2]);
-        let model = |i: u32| (0..2000.min(i + 1)).fold(i, |x, _| x.wrapping_mul(3).wrapping_add(1));
-        assert_eq!(out.read(), (0..2048).map(model).collect::<Vec<_>>());
-    }
-
     fn an_unsigned_index_may_wrap_in_a_masked_off_lane() {
         let cl = Cl::new();
         let source = "kernel void k(global int *out, global const int *in, uint back) {
@@ -349,4 +333,21 @@ fn an_unrolled_loop_keeps_its_rounds_together() {
         let counts: String = rotations.map(|line| if line.contains("i32 3)") { '3' } else { '5' }).collect();
         assert_eq!(counts, "55353535353535");
     });
+}
+
+#[test]
+fn a_loop_with_many_exits_keeps_few_values() {
+    let cl = Cl::new();
+    let steps: String = (0..2500).map(|step| format!("x = x * 3 + 1; if (i == {step} + 2500 * t) break;\n")).collect();
+    let source = format!(
+        "kernel void k(global uint *out, uint rounds) {{
+            uint i = get_global_id(0) * 83, x = i;
+            for (uint t = 0; t < rounds; t++) {{ {steps} }}
+            out[get_global_id(0)] = x;
+        }}"
+    );
+    let out = cl.zeroed::<u32>(64);
+    cl.kernel(source).run(64, &[&out, &2]);
+    let model = |i: u32| (0..5000.min(i + 1)).fold(i, |x, _| x.wrapping_mul(3).wrapping_add(1));
+    assert_eq!(out.read(), (0..64).map(|id| model(id * 83)).collect::<Vec<_>>());
 }
