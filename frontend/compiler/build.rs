@@ -16,7 +16,7 @@ fn ask(program: &str, question: &str) -> String {
 }
 
 fn main() {
-    let sources = ["src/clang.cpp", "src/llvm/extras.cpp"];
+    let sources = ["src/clang/run.cpp", "src/llvm/extras.cpp"];
     cc::Build::new()
         .cpp(true)
         .cpp_link_stdlib(None)
@@ -26,7 +26,7 @@ fn main() {
         .warnings(false)
         .define("NDEBUG", None)
         .compile("clift_cxx");
-    for source in sources {
+    for source in sources.into_iter().chain(["src/clang/disk.h", "src/clang/helpers.h", "src/clang/listener.h"]) {
         println!("cargo::rerun-if-changed={source}");
     }
 

@@ -8,8 +8,7 @@ use clift_frontend::checks::Level;
 use clift_frontend::protocol::{self, ByteBuf, Helpers, Input, Product, Request, Response};
 use rustc_hash::FxHashMap;
 
-use crate::clang::{Record, Source};
-use crate::disk::Disk;
+use crate::clang::{Disk, Record, Source};
 use crate::llvm::{Context, Module, Value};
 use crate::{kernels, lifetime, passes, spir, spirv, translate};
 

@@ -2,7 +2,6 @@
 
 mod assemble;
 mod clang;
-mod disk;
 mod job;
 mod kernels;
 mod lifetime;

@@ -1,5 +1,7 @@
 //! Compiles OpenCL C to LLVM IR for the `spir64` target, with no optimization at all.
 
+mod disk;
+
 use std::ffi::{CString, c_char, c_void};
 use std::marker::PhantomData;
 
@@ -7,9 +9,9 @@ use clift_builtins::{DECLARATIONS, DECLARED_PREFIXES};
 use clift_frontend::checks::Level;
 use clift_frontend::protocol::{CompileOptions, File};
 use clift_frontend::{Header, Target};
+pub use disk::Disk;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
-use crate::disk::Disk;
 use crate::limits::{MACRO_TOKENS, expanded_too_far};
 use crate::llvm::{Context, Module};
 

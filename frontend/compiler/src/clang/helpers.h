@@ -1,0 +1,60 @@
+// Chooses the functions that become IR.
+
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+
+#include "listener.h"
+
+// Clang makes IR for every function that is not `static`, since another file may call it. This holds those back until
+// the source ends, and then makes them `static` if they are many: clang skips those that nothing reaches.
+struct Helpers : clang::MultiplexConsumer {
+    const Listener &listener;
+    std::vector<clang::FunctionDecl *> held;
+    bool has_kernels = false;
+
+    Helpers(std::unique_ptr<clang::ASTConsumer> emitter, const Listener &listener)
+        : MultiplexConsumer(std::move(emitter)), listener(listener) {}
+
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+        auto function = group.isSingleDecl() ? dyn_cast<clang::FunctionDecl>(group.getSingleDecl()) : nullptr;
+        if (!function || !function->doesThisDeclarationHaveABody())
+            return MultiplexConsumer::HandleTopLevelDecl(group);
+        bool is_kernel = function->hasAttr<clang::DeviceKernelAttr>();
+        has_kernels |= is_kernel;
+        // Clang would leave such a body to another file, which no program has.
+        if (function->getASTContext().GetGVALinkageForFunction(function) == clang::GVA_AvailableExternally)
+            function->dropAttr<clang::NoInlineAttr>();
+        // A mangled name tells whether its function is `static`.
+        bool is_mangled = function->getLangOpts().CPlusPlus || function->hasAttr<clang::OverloadableAttr>();
+        if (is_kernel || is_mangled || function->isInlined() || !function->isExternallyVisible())
+            return MultiplexConsumer::HandleTopLevelDecl(group);
+        held.push_back(function);
+        return true;
+    }
+
+    void HandleTranslationUnit(clang::ASTContext &context) override {
+        size_t bytes = 0;
+        for (clang::FunctionDecl *function : held)
+            bytes += source_bytes(*function, context.getSourceManager());
+        bool leaves_out = has_kernels && bytes > listener.max_helper_bytes;
+        if (leaves_out)
+            listener.left_out_helpers(listener.state);
+        for (clang::FunctionDecl *function : held) {
+            if (leaves_out)
+                for (clang::FunctionDecl *declaration : function->redecls())
+                    declaration->addAttr(clang::InternalLinkageAttr::CreateImplicit(context));
+            MultiplexConsumer::HandleTopLevelDecl(clang::DeclGroupRef(function));
+        }
+        MultiplexConsumer::HandleTranslationUnit(context);
+    }
+
+    static size_t source_bytes(const clang::FunctionDecl &function, const clang::SourceManager &sources) {
+        auto [first_file, start] = sources.getDecomposedExpansionLoc(function.getBeginLoc());
+        auto [last_file, end] = sources.getDecomposedExpansionLoc(function.getEndLoc());
+        return 1 + (first_file == last_file ? end - start : 0);
+    }
+};
