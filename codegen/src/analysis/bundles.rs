@@ -8,11 +8,12 @@
 
 use std::mem::discriminant;
 
-use clift_ir::{Access, Address, Block, Cfg, Function, Op, Type, Value};
+use clift_ir::{Access, Address, BinaryOp, Block, Cfg, Function, Op, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::loops::Loops;
+use crate::edit::placed;
 
 pub type Bundle = Vec<Value>;
 
@@ -25,6 +26,8 @@ pub struct Bundles {
     pub stores: Vec<Value>,
     /// The instructions that they save, weighted by their loops.
     pub gain: f32,
+    /// The cycles in which loops wait for their vectors from the round before, weighted likewise.
+    pub waiting: f32,
 }
 
 impl Bundles {
@@ -54,7 +57,7 @@ impl Bundles {
                 }
             }
         }
-        search.found
+        Self { waiting: search.waiting(&cfg), ..search.found }
     }
 
     /// The bundle that is exactly these values, in this order.
@@ -99,6 +102,16 @@ fn are_alike(function: &Function, a: Value, b: Value) -> bool {
     same_operation && ty(a) == ty(b) && ty(a) != Type::Ptr
 }
 
+/// The cycles until an operation's result can be used.
+fn latency(function: &Function, value: Value) -> u32 {
+    match function.op(value) {
+        Op::Phi(_) => 0,
+        Op::Fma(..) | Op::Binary(BinaryOp::Mul, ..) => 4,
+        Op::Binary(..) if function.ty(value).is_float() => 4,
+        _ => 1,
+    }
+}
+
 struct Search<'a> {
     function: &'a Function,
     loops: Loops,
@@ -129,6 +142,27 @@ impl<'a> Search<'a> {
 
     fn weight(&self, value: Value) -> f32 {
         self.loops.weight(self.places[value].0)
+    }
+
+    /// Follows each loop's longest chain of vector operations from a phi to a phi's next value.
+    fn waiting(&self, cfg: &Cfg) -> f32 {
+        let (function, loop_of) = (self.function, |value| self.loops.innermost(self.places[value].0));
+        let mut cycles = FxHashMap::<Value, u32>::default();
+        for (block, value) in placed(function, cfg).filter(|(_, value)| self.found.claims.contains_key(value)) {
+            let is_carried = matches!(function.op(value), Op::Phi(_)) && self.loops.headed_by(block).is_some();
+            let mut ready = None;
+            function.op(value).for_each_operand(|operand| {
+                ready = ready.max(cycles.get(&operand).copied().filter(|_| loop_of(operand) == loop_of(value)));
+            });
+            let done = if is_carried { Some(0) } else { ready.map(|ready| ready + latency(function, value)) };
+            cycles.extend(done.map(|done| (value, done)));
+        }
+        let longest = |header: Block| {
+            let inputs = function.phis(header).iter().flat_map(|&phi| function.phi_entries(phi));
+            let carried = inputs.filter(|(_, input)| loop_of(*input) == self.loops.innermost(header));
+            carried.filter_map(|(_, input)| cycles.get(input).copied()).max().unwrap_or(0)
+        };
+        self.loops.iter().map(|(_, it)| longest(it.header) as f32 * self.loops.weight(it.header)).sum()
     }
 
     /// Says whether it paid, starting from this gain.

@@ -32,6 +32,8 @@ const SHUFFLE_PENALTY: f32 = 1.5;
 const UNEVENNESS: f32 = 2.0;
 /// How far the estimate for irregular work may be from the truth.
 const DOUBT: f32 = 4.0;
+/// The instructions that run in a cycle, with the spills of staggered chains beside them.
+const CROWDED_PACE: f32 = 1.3;
 
 /// The best way to put a work-item's own vectors in lanes.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +41,7 @@ pub struct OwnVectors {
     /// Nothing if it has none that are worth it.
     pub lanes: Option<u32>,
     gain: f32,
+    waiting: f32,
     /// The instructions that it saves, however often they run.
     pub shrinkage: usize,
 }
@@ -48,8 +51,12 @@ impl OwnVectors {
     pub fn of(functions: &PrimaryMap<Func, Function>, isa: Option<Isa>) -> [Self; 2] {
         let with = |lanes: u32| {
             let all = functions.values().map(|function| Bundles::find(function, lanes as usize));
-            let (gain, bundles) = all.fold((0.0, 0), |(gain, count), it| (gain + it.gain, count + it.list.len()));
-            Self { lanes: Some(lanes), gain, shrinkage: bundles * (lanes as usize - 1) }
+            all.fold(Self { lanes: Some(lanes), ..Self::default() }, |sum, it| Self {
+                gain: sum.gain + it.gain,
+                waiting: sum.waiting + it.waiting,
+                shrinkage: sum.shrinkage + it.list.len() * (lanes as usize - 1),
+                ..sum
+            })
         };
         let better = |best: Self, lanes| Some(with(lanes)).filter(|it| it.gain > best.gain).unwrap_or(best);
         let first = better(Self::default(), 4);
@@ -185,14 +192,22 @@ impl Estimate {
     }
 
     /// With work-items in lanes, each component of their vectors takes a register and an instruction of its own.
+    fn component_work(&self, lanes: u32) -> f32 {
+        self.vector_work(lanes) + SHUFFLE_PENALTY * self.transposing_work / lanes as f32
+    }
+
     fn prefers(&self, own: OwnVectors, lanes: u32, registers: u32) -> bool {
         let Some(own_lanes) = own.lanes else { return false };
         let vectors = own.gain / (own_lanes - 1) as f32;
         // What stays scalar runs beside the vectors, on other ports.
         let own_work = vectors + (self.scalar_work - own.gain - vectors) / 2.0;
         let crowding = (self.pressure as f32 / registers as f32).max(self.size as f32 / CODE_BUDGET as f32);
-        let work = self.vector_work(lanes) + SHUFFLE_PENALTY * self.transposing_work / lanes as f32;
-        own_work * RELUCTANCE < work * crowding.clamp(1.0, 3.0)
+        own_work * RELUCTANCE < self.component_work(lanes) * crowding.clamp(1.0, 3.0)
+    }
+
+    /// Whether a work-item's few vectors wait for each other longer than staggered chains of components would take.
+    fn stalls(&self, own: OwnVectors, isa: Isa) -> bool {
+        self.size <= CODE_BUDGET && own.waiting * CROWDED_PACE > self.component_work(isa.lanes())
     }
 
     /// For Cranelift's registers, unless a wider instruction set is given.
@@ -201,7 +216,8 @@ impl Estimate {
         let registers = isa.map_or(16, Isa::registers);
         // The wide emitter staggers chains, which spares most spills.
         let room = if isa.is_some() { 2 * registers } else { registers };
-        if self.scalar_work < self.vector_work(lanes) || self.prefers(own, lanes, room) {
+        let keeps_vectors = self.prefers(own, lanes, room) && !isa.is_some_and(|isa| self.stalls(own, isa));
+        if self.scalar_work < self.vector_work(lanes) || keeps_vectors {
             return 1;
         }
         // Resuming a batch costs the same however wide it is, and a loop's chain of dependent operations needs company.
@@ -228,7 +244,7 @@ impl Estimate {
         let is_irregular = self.has_uneven_loop || !self.scattered.is_empty();
         let is_plausible = |&width: &u32| match width / lanes {
             // In an uneven loop as few as one lane may be at work.
-            0 if own.lanes.is_some() || self.has_uneven_loop => true,
+            0 if own.lanes.is_some() && !self.stalls(own, isa) || self.has_uneven_loop => true,
             0 => is_irregular && self.scalar_work < DOUBT * self.vector_work(lanes),
             count => {
                 (is_irregular || chosen == 1 && count == 1)

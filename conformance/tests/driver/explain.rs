@@ -41,10 +41,14 @@ k.cl:13:12: remark: runs lane by lane
 
 /// The first line that `explain` gives for a kernel with this body, after its name.
 fn verdict(body: &str) -> String {
+    verdict_with(body, ("CLIFT_TIER", "cranelift"))
+}
+
+fn verdict_with(body: &str, (variable, value): (&str, &str)) -> String {
     let folder = tempfile::tempdir().unwrap();
     let source = format!("kernel void k(volatile global int *p, global uint16 *v, int n) {{ {body} }}");
     std::fs::write(folder.path().join("k.cl"), source).unwrap();
-    let outcome = outcome(clift().args(["explain", "k.cl"]).env("CLIFT_TIER", "cranelift").current_dir(&folder));
+    let outcome = outcome(clift().args(["explain", "k.cl"]).env(variable, value).current_dir(&folder));
     outcome.assert_success();
     outcome.stdout.lines().next().unwrap().replace("kernel `k`: ", "")
 }
@@ -72,4 +76,19 @@ fn wide_vectors_stay_whole() {
     let body =
         "uint16 a = v[get_global_id(0)], b = 1; while (n--) { a += b * b; b ^= a; } v[get_global_id(0)] = a + b;";
     assert_eq!(verdict(body), "one work-item with its own vectors in lanes");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn wide_vectors_that_wait_for_each_other_are_split_once_hot() {
+    let is_split = |step: &str| {
+        let steps = step.repeat(8);
+        let body =
+            format!("uint16 a = v[get_global_id(0)], b = ~a; while (n--) {{ {steps} }} v[get_global_id(0)] = a + b;");
+        let verdict = verdict_with(&body, ("CLIFT_CPU_LEVEL", "3"));
+        assert!(verdict.starts_with("one work-item with its own vectors in lanes"), "{verdict}");
+        verdict.ends_with("once it is hot")
+    };
+    assert_eq!(is_split("a = a * b + 1; b = b * a + 1;"), is_x86_feature_detected!("avx2"));
+    assert!(!is_split("a = (a >> 1) + (a ^ 5) + (a & 9); b = (b >> 1) + (b ^ 5) + (b & 9);"));
 }

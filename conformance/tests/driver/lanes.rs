@@ -312,6 +312,32 @@ fn rival_widths_share_a_launch_and_run_each_work_item_once() {
     });
 }
 
+/// A kernel's LLVM IR, where it is the first that this process builds and `CLIFT_DUMP_DIR` is set.
+fn optimized(source: &str) -> String {
+    Cl::new().kernel(source);
+    let files = std::fs::read_dir(std::env::var_os("CLIFT_DUMP_DIR").unwrap()).unwrap();
+    let optimized = files.map(|file| file.unwrap().path()).find(|it| it.to_string_lossy().contains("optimized"));
+    std::fs::read_to_string(optimized.unwrap()).unwrap()
+}
+
+#[test]
+fn a_loop_over_wide_vectors_stays_rolled_amid_scalar_work() {
+    let folder = tempfile::tempdir().unwrap();
+    in_child(&[("CLIFT_DUMP_DIR", folder.path().to_str().unwrap())], || {
+        let scalar_work: String = (0..40).map(|step| format!("n = n * n + {step};")).collect();
+        let source = format!(
+            "kernel void k(global uint16 *v, uint n) {{
+                {scalar_work}
+                uint16 a = v[0], b = n;
+                for (int i = 0; i < 4; i++) {{ {} }}
+                v[0] = a;
+            }}",
+            "a ^= b * b; b -= a;".repeat(8)
+        );
+        assert_eq!(optimized(&source).matches("mul <16 x i32>").count(), 8);
+    });
+}
+
 #[test]
 fn an_unrolled_loop_keeps_its_rounds_together() {
     let folder = tempfile::tempdir().unwrap();
@@ -325,10 +351,7 @@ fn an_unrolled_loop_keeps_its_rounds_together() {
             }
             out[0] = b;
         }";
-        Cl::new().kernel(source);
-        let files = std::fs::read_dir(std::env::var_os("CLIFT_DUMP_DIR").unwrap()).unwrap();
-        let optimized = files.map(|file| file.unwrap().path()).find(|it| it.to_string_lossy().contains("optimized"));
-        let text = std::fs::read_to_string(optimized.unwrap()).unwrap();
+        let text = optimized(source);
         let rotations = text.lines().filter(|line| line.contains("call i32 @llvm.fshl"));
         let counts: String = rotations.map(|line| if line.contains("i32 3)") { '3' } else { '5' }).collect();
         assert_eq!(counts, "55353535353535");

@@ -32,10 +32,14 @@ fn is_free(instruction: Value) -> bool {
     )
 }
 
-/// About the number of instructions that a function has once its vectors are split.
-pub fn size(function: Value) -> usize {
+/// About the number of instructions that each of a function's becomes once its vectors are split.
+pub fn sizes(function: Value) -> impl Iterator<Item = usize> {
     let costly = function.instructions().filter(|&instruction| !is_free(instruction));
-    costly.map(|instruction| instruction.ty().lanes().1 as usize).sum()
+    costly.map(|instruction| instruction.ty().lanes().1 as usize)
+}
+
+fn size(function: Value) -> usize {
+    sizes(function).sum()
 }
 
 /// Each component of an argument or result is stored and loaded again.

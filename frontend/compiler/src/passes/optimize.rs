@@ -5,7 +5,7 @@
 
 use std::ffi::CStr;
 
-use super::inline::{Inliner, size};
+use super::inline::{Inliner, sizes};
 use super::{UNOPTIMIZED, calls, is_builtin, is_division};
 use crate::kernels;
 use crate::llvm::{self, Builder, Module, Opcode, Shape, Value, ValueKind};
@@ -35,10 +35,10 @@ const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint
 const LEGALIZE: &CStr = c"lower-switch,fix-irreducible";
 
 /// The size up to which a loop is unrolled unasked. It is larger where that may free a private array, and smaller
-/// where the instructions that LLVM counts are mostly wide vectors.
+/// where most work is on wide vectors, which LLVM counts as one instruction each.
 const UNROLLED_SIZE: &CStr = c"150";
 const UNROLLED_SIZE_WITH_VECTORS: &CStr = c"60";
-const WIDE_LANES: usize = 6;
+const WIDE_LANES: usize = 8;
 const UNROLLED_SIZE_WITH_ARRAYS: &CStr = c"1200";
 const SMALL_ARRAY_BYTES: u64 = 1024;
 
@@ -83,6 +83,10 @@ fn promote_counters(function: Value) {
     }
 }
 
+fn works_on_wide_vectors(function: Value) -> bool {
+    2 * sizes(function).filter(|&size| size >= WIDE_LANES).sum::<usize>() > sizes(function).sum()
+}
+
 fn optimize(module: &Module, function: Value) {
     let blocks = function.reverse_postorder();
     let loops = llvm::latch_count(&blocks);
@@ -92,7 +96,7 @@ fn optimize(module: &Module, function: Value) {
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     let unrolled_size = match has_arrays {
         true => UNROLLED_SIZE_WITH_ARRAYS,
-        false if size(function) > WIDE_LANES * function.instructions().count() => UNROLLED_SIZE_WITH_VECTORS,
+        false if works_on_wide_vectors(function) => UNROLLED_SIZE_WITH_VECTORS,
         false => UNROLLED_SIZE,
     };
     llvm::set_option(c"unroll-threshold", unrolled_size);
