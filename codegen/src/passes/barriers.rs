@@ -140,15 +140,17 @@ fn exits_of_uncut_loops(function: &mut Function, stops: &[Stop]) -> SecondaryMap
     exits
 }
 
-/// Branches by halves to the block that has this state's number.
+/// Branches by halves to the block that has this state's number. Cranelift lays a branch's first arm out last, so the
+/// later states go there. Otherwise all resumes would come before the code that they join, with all their values live.
 fn dispatch(b: &mut Builder, state: Value, resumes: &[(i64, Block)]) {
     if let [(_, only)] = resumes {
         return b.jump(*only);
     }
     let (low, high) = resumes.split_at(resumes.len() / 2);
-    let is_low = b.compare_with(Compare::ULt, state, high[0].0);
-    let arms = [low, high].map(|half| (b.function.add_block(), half));
-    b.branch(is_low, arms[0].0, arms[1].0);
+    let first_high = b.int(Type::I32, high[0].0);
+    let is_high = b.compare(Compare::ULe, first_high, state);
+    let arms = [high, low].map(|half| (b.function.add_block(), half));
+    b.branch(is_high, arms[0].0, arms[1].0);
     for (block, half) in arms {
         b.block = block;
         dispatch(b, state, half);
