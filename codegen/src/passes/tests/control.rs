@@ -186,22 +186,22 @@ fn a_load_is_saved_across_a_barrier_and_an_address_computed_again() {
     assert_snapshot!(tidied(cut, input), @"
     fn f(%0: ptr, %1: i32) -> i32 {
     b0:
-        %2 = ult %1, 2_i32
+        %2 = ule 2_i32, %1
         branch %2, b1, b2
     b1:
         %3 = query local_id 0
         %4 = offset %0, %3
-        %5 = load local i8 1 [%4]
-        %6 = query frame 0
-        save varying 0 %6, %5
-        return 2_i32
+        %5 = query frame 0
+        %6 = restore i8 varying 0 %5
+        store local [%4 + 1], %6
+        return 0_i32
     b2:
         %7 = query local_id 0
         %8 = offset %0, %7
-        %9 = query frame 0
-        %10 = restore i8 varying 0 %9
-        store local [%8 + 1], %10
-        return 0_i32
+        %9 = load local i8 1 [%8]
+        %10 = query frame 0
+        save varying 0 %10, %9
+        return 2_i32
     }
     ");
 }
