@@ -95,6 +95,11 @@ impl Cfg {
         std::iter::from_fn(move || pending.pop().inspect(|&block| pending.extend(self.children(block).iter().rev())))
     }
 
+    /// How many blocks [`Self::subtree`] gives.
+    pub fn subtree_size(&self, root: Block) -> usize {
+        self.nodes[root].subtree.len()
+    }
+
     /// A block dominates itself.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         self.reaches(b) && self.nodes[a].subtree.contains(&self.nodes[b].subtree.start)

@@ -23,7 +23,14 @@ pub fn hoist(function: &mut Function) {
     let loops = Loops::new(function, &cfg);
     let mut homes = homes(function, &cfg);
     let (mut blocks, mut left) = (SecondaryMap::<Loop, usize>::new(), SecondaryMap::<Loop, usize>::new());
-    cfg.order().iter().flat_map(|&block| loops.around(block)).for_each(|id| blocks[id] += 1);
+    for &block in cfg.order() {
+        // An emitter makes blocks for what runs lane by lane.
+        let by_lane = |&&value: &&Value| {
+            matches!(function.op(value), Op::Host(..) | Op::Atomic { .. } | Op::CompareExchange { .. })
+        };
+        let count = 1 + function.blocks[block].insts.iter().filter(by_lane).count();
+        loops.around(block).for_each(|id| blocks[id] += count);
+    }
     for &block in cfg.order().iter().filter(|&&block| loops.depth(block) > 0) {
         for value in std::mem::take(&mut function.blocks[block].insts) {
             let mut home = block;

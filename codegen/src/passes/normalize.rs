@@ -16,6 +16,9 @@ use crate::analysis::loops::{Loop, LoopData, Loops};
 use crate::edit::{funnel, homes, split_edge};
 use crate::variable::Frontiers;
 
+/// An arm with more blocks than this comes second, if the other is shorter.
+const LONG_ARM: usize = 64;
+
 pub fn normalize(function: &mut Function) {
     add_preheaders(function);
     let deepest = loops_of(function).iter().map(|(_, data)| data.depth).max().unwrap_or(0);
@@ -27,6 +30,7 @@ pub fn normalize(function: &mut Function) {
     merge_returns(function);
     split_critical_edges(function);
     close_loops(function);
+    put_short_arms_first(function);
 }
 
 fn loops_of(function: &Function) -> Loops {
@@ -123,6 +127,21 @@ fn split_critical_edges(function: &mut Function) {
             if cfg.predecessors(to).len() > 1 && !cfg.dominates(to, from) {
                 split_edge(function, from, to);
             }
+        }
+    }
+}
+
+/// A mask lives until its arm has run. In a deep nest, such as a row of `&&`, those of all levels would live at once.
+fn put_short_arms_first(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    for &block in cfg.order() {
+        if let Terminator::Branch(condition, yes, no) = function.blocks[block].end
+            && !cfg.dominates(yes, block)
+            && cfg.subtree_size(yes) > cfg.subtree_size(no).max(LONG_ARM)
+        {
+            let mut b = Builder::new(function, block);
+            let opposite = b.not(condition);
+            b.branch(opposite, no, yes);
         }
     }
 }

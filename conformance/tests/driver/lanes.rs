@@ -57,6 +57,47 @@ under_both_emitters! {
         }
     }
 
+    fn a_long_row_of_conditions_stops_at_the_first_false_one() {
+        let cl = Cl::new();
+        let row: String = (0..300).map(|step| format!("(x += in[{step}]) != i && ")).collect();
+        let source = format!(
+            "kernel void k(global uint *out, global const uint *in) {{
+                uint i = get_global_id(0), x = 0;
+                out[i] = {row} i % 4 ? x + 1000 : x;
+            }}"
+        );
+        let out = cl.zeroed::<u32>(1024);
+        cl.kernel(source).run(1024, &[&out, &cl.buffer(&[2u32; 300])]);
+        let model = |i: u32| match i {
+            2..=600 if i.is_multiple_of(2) => i,
+            _ if i.is_multiple_of(4) => 600,
+            _ => 1600,
+        };
+        assert_eq!(out.read(), (0..1024).map(model).collect::<Vec<_>>());
+    }
+
+    fn a_private_array_may_have_very_many_accesses() {
+        let cl = Cl::new();
+        let steps: String =
+            (0..300).map(|step| format!("own[(i + {step}) % 8] = x; x += own[x % 8] + {step};\n")).collect();
+        let source = format!(
+            "kernel void k(global uint *out) {{
+                uint i = get_global_id(0), x = i, own[8] = {{0}};
+                {steps} out[i] = x;
+            }}"
+        );
+        let out = cl.zeroed::<u32>(100);
+        cl.kernel(source).run(100, &[&out]);
+        let model = |i: u32| {
+            let mut own = [0; 8];
+            (0..300).fold(i, |x, step| {
+                own[(i + step) as usize % 8] = x;
+                x.wrapping_add(own[x as usize % 8]).wrapping_add(step)
+            })
+        };
+        assert_eq!(out.read(), (0..100).map(model).collect::<Vec<_>>());
+    }
+
     fn an_unsigned_index_may_wrap_in_a_masked_off_lane() {
         let cl = Cl::new();
         let source = "kernel void k(global int *out, global const int *in, uint back) {

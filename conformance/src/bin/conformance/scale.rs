@@ -6,7 +6,7 @@ use clift_conformance::sys::clUnloadPlatformCompiler;
 use clift_conformance::{Cl, Range, check, platform};
 
 /// Each kind of program, with what it repeats before its kernel and in it. `#` counts the repeats.
-const SOURCES: [(&str, &str, &str); 11] = [
+const SOURCES: [(&str, &str, &str); 15] = [
     ("arithmetic", "", "x = x * y + #.5f; y = y * #.25f - x;"),
     ("memory accesses", "", "p[i + 64 * #] = x; x = p[i + n * #] * #.5f + y;"),
     ("branches", "", "if (x > #.5f) { p[i + 64 * #] = y; x *= y; } else y += x;"),
@@ -20,6 +20,10 @@ const SOURCES: [(&str, &str, &str); 11] = [
         "",
         "for (int t = 0; t < n; t++) { p[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); x += p[i ^ #]; }",
     ),
+    ("uniform exits", "", "if (n == -#) return; x = x * y + #.5f; p[i] = x;"),
+    ("barriers with branches", "", "if (i < 32) p[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); x += p[i ^ #];"),
+    ("private arrays", "", "own[(i + #) & 15] = x; x += own[(n + #) & 15];"),
+    ("printf calls", "", r#"if (x == -#.5f) printf("%f %d", x, #);"#),
     ("functions", "float f#(float x, float y) { return sin(x) * #.5f + y; }", "x = f#(x, y);"),
     ("kernels", "kernel void k#(global float *p) { p[get_global_id(0)] *= #.5f; }", ""),
 ];
@@ -42,7 +46,7 @@ fn source(before: &str, inside: &str, lines: usize) -> String {
     format!(
         "{before} kernel void k(global float *p, int n) {{
             int i = get_global_id(0);
-            float x = p[i], y = i;
+            float x = p[i], y = i, own[16] = {{0}};
             {inside} p[i] = x + y;
         }}"
     )

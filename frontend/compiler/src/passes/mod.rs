@@ -3,6 +3,7 @@
 pub mod blocks;
 mod calls;
 mod check;
+mod combine;
 mod inline;
 mod library;
 mod optimize;
@@ -13,7 +14,7 @@ use clift_frontend::protocol::CompileOptions;
 pub use library::{KERNEL_BODY, source_name};
 
 use crate::job::Result;
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{Linkage, Module, Opcode, Value};
 
 /// String attributes of the user's functions. They are part of the binary format.
 const UNOPTIMIZED: &str = "clift-unoptimized";
@@ -65,6 +66,10 @@ pub fn lower(module: &Module, checks: Level) -> Result<Option<Tables>> {
 /// True for what came from the builtin library, which is optimized already.
 fn is_builtin(function: Value) -> bool {
     !function.has_flag(prepare::FROM_USER)
+}
+
+fn variables(function: Value) -> impl Iterator<Item = Value> {
+    function.entry().instructions().filter(|instruction| instruction.is(Opcode::LLVMAlloca))
 }
 
 fn is_division(instruction: Value) -> bool {

@@ -6,7 +6,7 @@
 use std::ffi::CStr;
 
 use super::inline::{Inliner, sizes};
-use super::{UNOPTIMIZED, calls, is_builtin, is_division};
+use super::{UNOPTIMIZED, calls, combine, is_builtin, is_division, variables};
 use crate::kernels;
 use crate::llvm::{self, Builder, Module, Opcode, Shape, Value, ValueKind};
 
@@ -70,10 +70,6 @@ pub fn run(module: &Module, bottom_up: &[Value]) {
     }
 }
 
-fn variables(function: Value) -> impl Iterator<Item = Value> {
-    function.entry().instructions().filter(|instruction| instruction.is(Opcode::LLVMAlloca))
-}
-
 /// In a function with very many loops, promotes the variables that have as few uses as a loop's counter.
 fn promote_counters(function: Value) {
     let is_brief = |variable: &Value| variable.users().nth(COUNTER_USES).is_none();
@@ -91,7 +87,7 @@ fn optimize(module: &Module, function: Value) {
     let blocks = function.reverse_postorder();
     let loops = llvm::latch_count(&blocks);
     if variables(function).next().is_none() && loops == 0 {
-        return function.run_passes(OPTIMIZE_PLAIN);
+        return combine::run_passes(module, function, OPTIMIZE_PLAIN);
     }
     let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     let unrolled_size = match has_arrays {
@@ -101,13 +97,13 @@ fn optimize(module: &Module, function: Value) {
     };
     llvm::set_option(c"unroll-threshold", unrolled_size);
     if blocks.len() > HUGE_BLOCKS || loops > HUGE_LOOPS {
-        function.run_passes(PREPARE_HUGE);
+        combine::run_passes(module, function, PREPARE_HUGE);
         function.isolate_loops();
-        return function.run_passes(UNROLL_HUGE);
+        return combine::run_passes(module, function, UNROLL_HUGE);
     }
-    function.run_passes(BEFORE_HOISTING);
+    combine::run_passes(module, function, BEFORE_HOISTING);
     hoist(module, function);
-    function.run_passes(AFTER_HOISTING);
+    combine::run_passes(module, function, AFTER_HOISTING);
 }
 
 /// Moves loads and stores out of loops. LLVM would also regroup `row + i + x` as `(row + x) + i`, and so lose the
