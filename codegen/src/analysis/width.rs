@@ -242,13 +242,14 @@ impl Estimate {
     pub fn rivals(&self, isa: Isa, own: OwnVectors, chosen: u32, private_size: u64) -> [Option<u32>; 2] {
         let lanes = isa.lanes();
         let is_irregular = self.has_uneven_loop || !self.scattered.is_empty();
+        let fills_no_register = own.lanes.is_some_and(|own_lanes| own_lanes < lanes);
         let is_plausible = |&width: &u32| match width / lanes {
             // In an uneven loop as few as one lane may be at work.
             0 if own.lanes.is_some() && !self.stalls(own, isa) || self.has_uneven_loop => true,
             0 => is_irregular && self.scalar_work < DOUBT * self.vector_work(lanes),
             count => {
                 (is_irregular || chosen == 1 && count == 1)
-                    && (chosen > 1 || self.transposing_work < self.shared_work / 2.0)
+                    && (chosen > 1 || fills_no_register || self.transposing_work < self.shared_work / 2.0)
                     && self.size * count <= CODE_BUDGET
                     && private_size <= FRAME_BUDGET / u64::from(width)
             }

@@ -353,6 +353,23 @@ fn rival_widths_share_a_launch_and_run_each_work_item_once() {
     });
 }
 
+#[test]
+fn own_vectors_that_fill_no_register_get_a_rival() {
+    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+        let cl = Cl::new();
+        let source = "kernel void k(global int *out, global const int4 *in) {
+            int4 sum = 0;
+            for (int row = 0; row < 4; row++) sum += in[get_global_id(0) + row * get_global_size(0)];
+            out[get_global_id(0)] = sum.x + sum.y + sum.z + sum.w;
+        }";
+        const ITEMS: i32 = 1 << 16;
+        let (out, input) = (cl.zeroed::<i32>(ITEMS as usize), cl.buffer(&Vec::from_iter(0..16 * ITEMS)));
+        let kernel = cl.kernel(source);
+        until_widened(2, || kernel.run(ITEMS as usize, &[&out, &input]));
+        assert_eq!(out.read(), Vec::from_iter((0..ITEMS).map(|i| 64 * i + 24 + 96 * ITEMS)));
+    });
+}
+
 /// A kernel's LLVM IR, where it is the first that this process builds and `CLIFT_DUMP_DIR` is set.
 fn optimized(source: &str) -> String {
     Cl::new().kernel(source);
@@ -376,6 +393,19 @@ fn a_loop_over_wide_vectors_stays_rolled_amid_scalar_work() {
             "a ^= b * b; b -= a;".repeat(8)
         );
         assert_eq!(optimized(&source).matches("mul <16 x i32>").count(), 8);
+    });
+}
+
+#[test]
+fn a_loop_that_mostly_loads_wide_vectors_is_unrolled() {
+    let folder = tempfile::tempdir().unwrap();
+    in_child(&[("CLIFT_DUMP_DIR", folder.path().to_str().unwrap())], || {
+        let source = "kernel void k(global float8 *v, int stride) {
+            float8 sum = 0;
+            for (int i = 0; i < 16; i++) sum += v[i * stride];
+            v[0] = sum;
+        }";
+        assert_eq!(optimized(source).matches("load <8 x float>").count(), 16);
     });
 }
 

@@ -32,14 +32,13 @@ fn is_free(instruction: Value) -> bool {
     )
 }
 
-/// About the number of instructions that each of a function's becomes once its vectors are split.
-pub fn sizes(function: Value) -> impl Iterator<Item = usize> {
-    let costly = function.instructions().filter(|&instruction| !is_free(instruction));
-    costly.map(|instruction| instruction.ty().lanes().1 as usize)
+/// About the number of instructions that this one becomes once its vectors are split.
+pub fn split_size(instruction: Value) -> usize {
+    if is_free(instruction) { 0 } else { instruction.ty().lanes().1 as usize }
 }
 
-fn size(function: Value) -> usize {
-    sizes(function).sum()
+pub fn size(function: Value) -> usize {
+    function.instructions().map(split_size).sum()
 }
 
 /// Each component of an argument or result is stored and loaded again.

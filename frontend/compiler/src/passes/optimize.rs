@@ -5,7 +5,7 @@
 
 use std::ffi::CStr;
 
-use super::inline::{Inliner, sizes};
+use super::inline::{Inliner, size, split_size};
 use super::{UNOPTIMIZED, calls, combine, is_builtin, is_division, variables};
 use crate::kernels;
 use crate::llvm::{self, Builder, Module, Opcode, Shape, Value, ValueKind};
@@ -35,7 +35,7 @@ const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint
 const LEGALIZE: &CStr = c"lower-switch,fix-irreducible";
 
 /// The size up to which a loop is unrolled unasked. It is larger where that may free a private array, and smaller
-/// where most work is on wide vectors, which LLVM counts as one instruction each.
+/// where most work is arithmetic on wide vectors, which LLVM counts as one instruction each.
 const UNROLLED_SIZE: &CStr = c"150";
 const UNROLLED_SIZE_WITH_VECTORS: &CStr = c"60";
 const WIDE_LANES: usize = 8;
@@ -79,8 +79,10 @@ fn promote_counters(function: Value) {
     }
 }
 
+/// Loads do not count: unrolled, each has one stride, which the CPU's prefetcher can follow.
 fn works_on_wide_vectors(function: Value) -> bool {
-    2 * sizes(function).filter(|&size| size >= WIDE_LANES).sum::<usize>() > sizes(function).sum()
+    let arithmetic = function.instructions().filter(|instruction| !instruction.is(Opcode::LLVMLoad));
+    2 * arithmetic.map(split_size).filter(|&size| size >= WIDE_LANES).sum::<usize>() > size(function)
 }
 
 fn optimize(module: &Module, function: Value) {
