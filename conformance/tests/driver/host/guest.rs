@@ -193,11 +193,11 @@ fn idle_threads_go_to_sleep_for_good() {
             ours.flat_map(|task| both.map(|name| status_field(task.join("status"), name))).sum()
         };
         let (start, mut before) = (Instant::now(), 0);
-        while mem::replace(&mut before, switches()) != before {
-            assert!(start.elapsed() < PATIENCE, "the driver's threads keep waking");
+        // A thread has neither its name nor a count until it first runs.
+        while mem::replace(&mut before, switches()) != before || before == 0 {
+            assert!(start.elapsed() < PATIENCE, "the driver's threads never start, or keep waking");
             thread::sleep(Duration::from_millis(100));
         }
-        assert!(before > 0);
     });
 }
 
