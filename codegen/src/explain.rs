@@ -123,11 +123,11 @@ fn remark_on(function: &Function, shapes: &Shapes, value: Value, width: u32) -> 
         };
     }
     let by_lane = match *op {
-        Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) | Op::Shuffle(..) => true,
+        Op::Shuffle(..) => true,
         Op::Unary(op, _) => matches!(op, UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount),
         Op::Binary(BinaryOp::SMulHi | BinaryOp::UMulHi, ..) => function.ty(value) == Type::I64,
         Op::Binary(op, ..) => op.is_division(),
-        _ => false,
+        _ => op.runs_in_turn(),
     };
     (by_lane && shapes.of(value) == Shape::Varying).then_some(Remark::LaneByLane)
 }

@@ -396,10 +396,13 @@ impl Op {
         }
     }
 
+    /// Each active work-item performs it in turn and gets its own result, even where all have the same operands.
+    pub fn runs_in_turn(&self) -> bool {
+        matches!(self, Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..))
+    }
+
     /// It acts for the active lanes only, and so takes a mask under divergent control flow.
     pub fn takes_mask(&self) -> bool {
-        use Op::*;
-        matches!(self, Load { .. } | Store { .. } | Atomic { .. } | CompareExchange { .. })
-            || matches!(self, Ballot(_) | Call(..) | Host(..))
+        self.runs_in_turn() || matches!(self, Op::Load { .. } | Op::Store { .. } | Op::Ballot(_) | Op::Call(..))
     }
 }

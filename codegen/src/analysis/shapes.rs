@@ -136,7 +136,7 @@ impl Shapes {
         match *op {
             Op::Param(index) => sources.params.get(index as usize).copied().unwrap_or(Shape::UNIFORM),
             Op::Query(query, dimension) => of_query(query, dimension, layout),
-            Op::SlotAddress(_) | Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => {
+            _ if op.runs_in_turn() || matches!(op, Op::SlotAddress(_)) => {
                 Shape::varying_if(layout != Layout::Components)
             }
             Op::Pack(_) => Shape::Varying,

@@ -275,9 +275,7 @@ fn arithmetic(function: &Function, shapes: &Shapes, value: Value) -> [f32; 3] {
         _ if shapes.of(value) != Shape::Varying => [1.0, 0.3, 0.0],
         Op::Cast(Cast::FromHalf | Cast::ToHalf, _) => [CONVERSION_SIZE, CONVERSION_SIZE, 0.0],
         Op::Binary(SDiv | UDiv | SRem | URem, ..) if ty == Type::I32 => [6.0, 10.0, 0.0],
-        Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) | Op::Binary(SDiv | UDiv | SRem | URem, ..) => {
-            [3.0, 0.0, 3.5]
-        }
+        ref op if op.runs_in_turn() || matches!(op, Op::Binary(SDiv | UDiv | SRem | URem, ..)) => [3.0, 0.0, 3.5],
         _ => [1.0, registers(ty) as f32, 0.0],
     }
 }

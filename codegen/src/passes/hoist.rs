@@ -25,10 +25,7 @@ pub fn hoist(function: &mut Function) {
     let (mut blocks, mut left) = (SecondaryMap::<Loop, usize>::new(), SecondaryMap::<Loop, usize>::new());
     for &block in cfg.order() {
         // An emitter makes blocks for what runs lane by lane.
-        let by_lane = |&&value: &&Value| {
-            matches!(function.op(value), Op::Host(..) | Op::Atomic { .. } | Op::CompareExchange { .. })
-        };
-        let count = 1 + function.blocks[block].insts.iter().filter(by_lane).count();
+        let count = 1 + function.blocks[block].insts.iter().filter(|&&it| function.op(it).runs_in_turn()).count();
         loops.around(block).for_each(|id| blocks[id] += count);
     }
     for &block in cfg.order().iter().filter(|&&block| loops.depth(block) > 0) {

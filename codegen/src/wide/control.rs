@@ -110,7 +110,7 @@ impl Writer<'_> {
             Op::Load { address, element, count, access } => {
                 return self.load(address, element, count.into(), access, mask);
             }
-            Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => self.for_active(value, mask),
+            ref op if op.runs_in_turn() => self.for_active(value, mask),
             Op::Ballot(predicate) => {
                 let (chosen, active) = (self.bits(Some(predicate)), self.bits(mask));
                 self.binary("and", &chosen, &active)
