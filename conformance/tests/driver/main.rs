@@ -9,6 +9,7 @@ mod explain;
 mod runner;
 #[macro_use]
 mod host;
+mod hot;
 mod il;
 mod images;
 mod lanes;
@@ -18,3 +19,4 @@ mod opencl3;
 mod random;
 mod source;
 mod traps;
+mod unrolling;
