@@ -84,6 +84,20 @@ fn a_link_names_what_is_missing_doubled_or_declared_wrongly() {
     assert_mentions(&link(&cl, &[&main, &wrong], c"").unwrap_err(), "the call to `f` does not match");
 }
 
+#[test]
+fn an_alias_names_a_function_or_a_variable_in_any_object() {
+    let cl = Cl::new();
+    let names = r#"int twice(int x) { return 2 * x; } int doubled(int) __attribute__((alias("twice")));
+        constant int table[2] = {3, 4}; extern constant int other[2] __attribute__((alias("table")));"#;
+    let user = "int doubled(int); extern constant int other[2];
+        kernel void k(global int *p) { *p = doubled(other[*p + 1]); }";
+    assert_eq!(result(&cl, &cl.build(format!("{names}\n{user}"), "")), 8);
+    let [names, user] = [names, user].map(|source| compile(&cl, source, &[]));
+    for objects in [[&names, &user], [&user, &names]] {
+        assert_eq!(result(&cl, &link(&cl, &objects, c"").unwrap()), 8);
+    }
+}
+
 /// Functions `f0` to `f999`, each of which adds its number, in so much text that an object leaves the unused for later.
 fn large_library() -> String {
     let padding = " ".repeat(500);

@@ -8,7 +8,7 @@ use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
-use super::{Linkage, Module, Opcode, Value, borrowed};
+use super::{Linkage, Module, Opcode, Value, borrowed, chain};
 
 unsafe extern "C" {
     fn clift_read_reachable(module: LLVMModuleRef, roots: *const LLVMValueRef, root_count: usize) -> LLVMErrorRef;
@@ -27,6 +27,12 @@ impl Module<'_> {
         let reason = llvm!(std::ffi::CStr::from_ptr(message)).to_string_lossy().into();
         llvm!(LLVMDisposeErrorMessage(message));
         Err(reason)
+    }
+
+    /// Each second name, with what it stands for.
+    pub fn aliases(&self) -> impl Iterator<Item = (Value, Value)> + use<> {
+        let all = chain(llvm!(LLVMGetFirstGlobalAlias(self.raw)), LLVMGetNextGlobalAlias);
+        all.map(|alias| (Value(alias), Value(llvm!(LLVMAliasGetAliasee(alias)))))
     }
 
     pub fn triple(&self) -> String {

@@ -39,8 +39,12 @@ pub fn seal(module: &Module, options: &CompileOptions) {
     }
 }
 
-/// Drops the functions that no kernel reaches, from a program that nothing more will be linked with.
+/// Drops aliases and the functions that no kernel reaches, from a program that nothing more will be linked with.
 pub fn close(module: &Module) {
+    for (alias, target) in module.aliases() {
+        alias.replace_uses(target);
+        alias.set_linkage(Linkage::LLVMInternalLinkage);
+    }
     let helpers = module.definitions().filter(|function| !function.is_kernel());
     helpers.for_each(|function| function.set_linkage(Linkage::LLVMInternalLinkage));
     module.remove_unused();
