@@ -67,8 +67,9 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         // Extensions and the language.
         CL_DEVICE_EXTENSIONS => reply.joined(features::extensions().map(|(name, _)| name), " "),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => reply.versioned(features::extensions()),
-        CL_DEVICE_OPENCL_C_VERSION => reply.text("OpenCL C 1.2 Clift"),
-        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => reply.value::<cl_version>(make_version(1, 2, 0)),
+        // The highest backwards compatible version, which the specification does not take 3.0 to be.
+        CL_DEVICE_OPENCL_C_VERSION => reply.text("OpenCL C 2.0 Clift"),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => reply.value::<cl_version>(make_version(2, 0, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => reply.versioned(features::C_VERSIONS.iter().copied()),
         CL_DEVICE_OPENCL_C_FEATURES => reply.versioned(features::c_features()),
         CL_DEVICE_BUILT_IN_KERNELS => reply.joined(BUILT_IN_KERNELS.iter().map(|&(name, _)| name), ";"),

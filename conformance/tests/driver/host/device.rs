@@ -67,7 +67,9 @@ fn every_core_query_has_an_answer_and_others_have_none() {
 fn strings_have_the_forms_that_clients_parse() {
     assert!(info_text!(clGetPlatformInfo(platform(), CL_PLATFORM_VERSION)).starts_with("OpenCL 3.1 "));
     assert!(info_text!(clGetDeviceInfo(device(), CL_DEVICE_VERSION)).starts_with("OpenCL 3.1 "));
-    assert!(info_text!(clGetDeviceInfo(device(), CL_DEVICE_OPENCL_C_VERSION)).starts_with("OpenCL C "));
+    assert!(info_text!(clGetDeviceInfo(device(), CL_DEVICE_OPENCL_C_VERSION)).starts_with("OpenCL C 2.0 "));
+    let numeric = info!(cl_version, clGetDeviceInfo(device(), CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR));
+    assert_eq!(numeric, make_version(2, 0, 0));
     // OpenCV reads the extensions into a buffer of this size.
     assert!(info_text!(clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS)).len() < 4080);
     let name = info_text!(clGetDeviceInfo(device(), CL_DEVICE_NAME));
