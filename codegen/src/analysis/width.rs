@@ -265,17 +265,18 @@ fn registers(ty: Type) -> u32 {
 
 /// An instruction's cost in scalar code, for each register of vector code, and for each lane of that.
 fn arithmetic(function: &Function, shapes: &Shapes, value: Value) -> [f32; 3] {
-    use BinaryOp::*;
+    const LANE_BY_LANE: [f32; 3] = [3.0, 0.0, 3.5];
     let ty = function.ty(value);
     match *function.op(value) {
         // These fold into addresses, or cost nothing.
         Op::Phi(_) | Op::Part(..) | Op::Param(_) | Op::Query(..) | Op::Offset(..) => [0.0; 3],
-        Op::Cast(..) | Op::Binary(Shl, ..) if ty == Type::I64 => [0.0; 3],
+        Op::Cast(..) | Op::Binary(BinaryOp::Shl, ..) if ty == Type::I64 => [0.0; 3],
         Op::Barrier => [10.0, 3.0, 0.0],
         _ if shapes.of(value) != Shape::Varying => [1.0, 0.3, 0.0],
         Op::Cast(Cast::FromHalf | Cast::ToHalf, _) => [CONVERSION_SIZE, CONVERSION_SIZE, 0.0],
-        Op::Binary(SDiv | UDiv | SRem | URem, ..) if ty == Type::I32 => [6.0, 10.0, 0.0],
-        ref op if op.runs_in_turn() || matches!(op, Op::Binary(SDiv | UDiv | SRem | URem, ..)) => [3.0, 0.0, 3.5],
+        Op::Binary(op, ..) if op.is_division() && ty == Type::I32 => [6.0, 10.0, 0.0],
+        Op::Binary(op, ..) if op.is_division() => LANE_BY_LANE,
+        ref op if op.runs_in_turn() => LANE_BY_LANE,
         _ => [1.0, registers(ty) as f32, 0.0],
     }
 }
