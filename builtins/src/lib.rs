@@ -23,6 +23,13 @@ pub fn host_function(name: &str) -> Option<HostFunction> {
     Some(match name {
         "clock" => clock::read,
         "printf" => printf::print,
+        "yield" => yield_core,
         _ => return None,
     })
+}
+
+/// Offers this core to another thread. A loop that has waited long for another work-group calls it.
+extern "C" fn yield_core(_environment: u64, _: u64, _: u64, _: u64, _: u64, _: u64) -> u64 {
+    std::thread::yield_now();
+    0
 }

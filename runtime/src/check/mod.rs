@@ -14,8 +14,8 @@ use clift_codegen::ir::Space;
 use clift_codegen::{NdRange, SCRATCH_ALIGN};
 use clift_frontend::checks::{ANYWHERE, FIRST_ARGUMENT, Tables, Tracking};
 pub use failures::host_function;
-pub use report::REPORT_KINDS;
 use report::{Finding, Kind};
+pub use report::{REPORT_KINDS, Stopped, launch_ended};
 pub use shadow::Shadow;
 
 use crate::kernel::{ArgumentKind, Signature, Value};

@@ -56,6 +56,18 @@ pub struct Finding {
     pub count: u64,
 }
 
+/// Why a launch ended before its last work-item.
+pub struct Stopped {
+    pub error: crate::Error,
+    /// The file and line at which a work-item was stopped, if they are known.
+    pub location: Option<(String, u32)>,
+}
+
+/// Tells checking mode of the end of a launch. One whose kernel has no checks has no session.
+pub fn launch_ended(_kernel: &str, session: Option<&Session>, _stopped: Option<&Stopped>) {
+    session.into_iter().for_each(Session::finish);
+}
+
 /// The noun and the verb.
 fn words(action: Action) -> (&'static str, &'static str) {
     match action {

@@ -12,7 +12,7 @@ use super::arguments::{Arguments, local_memory_size};
 use super::family::Ancestor;
 use super::tier::{self, Tasks};
 use super::{Kernel, Range};
-use crate::check::{self, Session};
+use crate::check::{self, Session, Stopped};
 use crate::command::{Command, Execution, Work};
 use crate::device::limits::LOCAL_MEMORY;
 use crate::guest::{self, Stop, Workspace};
@@ -107,9 +107,13 @@ impl KernelWork {
         let run = || self.run_tasks(&launch, execution.queue, checks.as_ref().map_or(0, Session::thread_shadow_size));
         let NdRange { global, local, .. } = &self.range;
         let outcome = trace::span("kernel", || (name.clone(), json!({ "global": global, "local": local })), run);
-        checks.iter().for_each(Session::finish);
         print(&environment.take_output());
-        outcome.map_err(|error| error!(error.code, "kernel `{name}` was stopped: {error}"))
+        let stopped = outcome.err().map(|Stopped { error, location }| {
+            let at = location.as_ref().map(|(file, line)| format!("at {file}:{line}, ")).unwrap_or_default();
+            Stopped { error: error!(error.code, "kernel `{name}` was stopped: {at}{error}"), location }
+        });
+        check::launch_ended(name, checks.as_ref(), stopped.as_ref());
+        stopped.map_or(Ok(()), |stopped| Err(stopped.error))
     }
 
     fn start_checks<'a>(&'a self, launch: &Launch, queue: &'a Queue) -> Result<Option<Session<'a>>> {
@@ -121,10 +125,11 @@ impl KernelWork {
             .map(Some)
     }
 
-    fn run_tasks(&self, launch: &Launch, queue: &Queue, shadow_size: usize) -> Result<()> {
+    fn run_tasks(&self, launch: &Launch, queue: &Queue, shadow_size: usize) -> Result<(), Stopped> {
         let watch = Watch::start_if_needed(queue.context());
         let zero_memory = queue.context().options().zero_memory;
         let failure = OnceLock::new();
+        let location = OnceLock::new();
         let verdict = || failure.get().or_else(|| watch.as_ref()?.verdict());
         let run = |launch: &Launch, tasks: Tasks| {
             // SAFETY: `self` keeps the arguments' memory alive, and the host vouches for raw addresses.
@@ -134,7 +139,13 @@ impl KernelWork {
                 Some(watch) => watch.exposed(run),
                 None => run(),
             };
-            outcome?.and_then(|stop| self.explain(stop, launch)).map_or(Ok(()), Err)
+            let Some(stop) = outcome? else { return Ok(()) };
+            if let Stop::BadAccess { instruction, .. } | Stop::BadInstruction { instruction } = stop
+                && let Some((file, line @ 1..)) = launch.locate(instruction)
+            {
+                location.get_or_init(|| (file.to_owned(), line));
+            }
+            self.explain(stop).map_or(Ok(()), Err)
         };
         let body = |tasks: Tasks| {
             let mut tasks = tasks.take_while(|_| verdict().is_none());
@@ -151,25 +162,22 @@ impl KernelWork {
             crew.share(tasks, self.entry.pace.start_for(items), &body);
             self.entry.pace.record(items, clock::now() - began);
         }
-        verdict().cloned().map_or(Ok(()), Err)
+        verdict().cloned().map_or(Ok(()), |error| Err(Stopped { error, location: location.into_inner() }))
     }
 
     /// An interruption needs no explanation, since the watchdog has given one.
-    fn explain(&self, stop: Stop, launch: &Launch) -> Option<Error> {
-        let (what, instruction) = match stop {
+    fn explain(&self, stop: Stop) -> Option<Error> {
+        let what = match stop {
             Stop::Interrupted => return None,
-            Stop::StackOverflow => return Some(error!(CL_OUT_OF_RESOURCES, "it overflowed its stack")),
-            Stop::BadInstruction { instruction } => ("it reached an illegal instruction".into(), instruction),
-            Stop::BadAccess { address: None, instruction } => ("it used an invalid address".into(), instruction),
-            Stop::BadAccess { address: Some(address), instruction } => {
+            Stop::StackOverflow => "it overflowed its stack".into(),
+            Stop::BadInstruction { .. } => "it reached an illegal instruction".into(),
+            Stop::BadAccess { address: None, .. } => "it used an invalid address".into(),
+            Stop::BadAccess { address: Some(address), .. } => {
                 let near = self.nearest_argument(address).unwrap_or_default();
-                (format!("it used the invalid address {address:#x}{near}"), instruction)
+                format!("it used the invalid address {address:#x}{near}")
             }
         };
-        Some(match launch.locate(instruction).filter(|&(_, line)| line != 0) {
-            Some((file, line)) => error!(CL_OUT_OF_RESOURCES, "at {file}:{line}, {what}"),
-            None => error!(CL_OUT_OF_RESOURCES, "{what}"),
-        })
+        Some(error!(CL_OUT_OF_RESOURCES, "{what}"))
     }
 
     /// Says where an address lies if it is just outside a memory argument.
