@@ -37,6 +37,8 @@ pub struct Facts {
     pub preferred_group_multiple: u32,
     /// Sub-groups take consecutive linear local ids, and only a group's last one may be smaller.
     pub sub_group_size: u32,
+    /// A loop may wait for another work-group or for the host. Each task of such a kernel is one work-group.
+    pub may_wait: bool,
 }
 
 pub struct Kernel {
@@ -84,6 +86,7 @@ impl Kernel {
             max_group_size: 1 << (GROUP_PRIVATE_LIMIT / held_at_once).clamp(1, MAX_GROUP_SIZE).ilog2(),
             preferred_group_multiple: PREFERRED_GROUP_MULTIPLE,
             sub_group_size: required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE),
+            may_wait: usage.uses.contains(Uses::WAITING),
         };
         Self { program, entry, usages, local_offsets, facts, specializations: Memo::default() }
     }
