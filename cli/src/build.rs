@@ -23,10 +23,16 @@ pub struct Options {
     options: Vec<String>,
 }
 
-/// One word of a string of build options.
+/// Quotes a word so that the driver reads it back as one option. Only the backslashes before a double quote are doubled.
 fn quote(word: &str) -> String {
-    let is_plain = !word.contains(|c: char| c.is_whitespace() || c == '"' || c == '\\');
-    if is_plain { word.to_owned() } else { format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"")) }
+    let mut quoted = String::new();
+    for piece in word.split('"') {
+        let last_backslashes = &piece[piece.trim_end_matches('\\').len()..];
+        quoted += if quoted.is_empty() { "\"" } else { "\\\"" };
+        quoted += piece;
+        quoted += last_backslashes;
+    }
+    quoted + "\""
 }
 
 pub fn run(options: &Options, explain: bool) -> Result<ExitCode> {

@@ -114,10 +114,46 @@ fn unknown(flag: &str) -> Error {
     Error::Options(format!("`{flag}` is not an option"))
 }
 
-/// Splits at white space, with a shell's quotes and backslashes.
+/// Splits at white space outside double quotes, and drops those quotes.
+///
+/// Apostrophes and backslashes belong to C's literals and to the names of folders, so they stay, but for the
+/// backslashes that escape something. Before a double quote they are read as on a Windows command line: each pair
+/// stands for one, and an odd one makes the quote part of the word.
 fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
-    let text: Vec<u8> = text.iter().map(|&byte| if matches!(byte, b'\r' | 0) { b' ' } else { byte }).collect();
-    shlex::bytes::split(&text).ok_or_else(|| Error::Options("a quote or backslash is left open".into()))
+    let mut words = Vec::new();
+    let mut current: Option<Vec<u8>> = None;
+    let mut is_quoted = false;
+    let mut has_bare_apostrophe = false;
+    let mut backslashes = 0;
+    for &byte in text {
+        let byte = if matches!(byte, b'\r' | 0) { b' ' } else { byte };
+        let is_escaped = backslashes % 2 == 1;
+        if byte.is_ascii_whitespace() && !is_quoted && !is_escaped {
+            words.extend(current.take());
+            has_bare_apostrophe = false;
+        } else {
+            let word = current.get_or_insert_default();
+            // The backslash of `'\''` is C's own, but those of `\'7\'` are not.
+            let can_be_escaped = byte.is_ascii_whitespace() || byte == b'\'' && !has_bare_apostrophe;
+            if byte == b'"' {
+                word.truncate(word.len() - usize::div_ceil(backslashes, 2));
+            } else if is_escaped && can_be_escaped && !is_quoted {
+                word.pop();
+            }
+            if byte == b'"' && !is_escaped {
+                is_quoted = !is_quoted;
+            } else {
+                word.push(byte);
+            }
+            has_bare_apostrophe |= byte == b'\'' && !is_escaped;
+        }
+        backslashes = if byte == b'\\' { backslashes + 1 } else { 0 };
+    }
+    if is_quoted {
+        return Err(Error::Options("a double quote is left open".into()));
+    }
+    words.extend(current);
+    Ok(words)
 }
 
 #[cfg(test)]
@@ -132,6 +168,27 @@ mod tests {
         let options = CompileOptions::parse(b"-D A=1\r\n-I \"my dir\" -DS(x)=#x -D T=\\\"t\\\" -I\xe9").unwrap();
         let wanted: [&[u8]; 5] = [b"-DA=1", b"-Imy dir", b"-DS(x)=#x", b"-DT=\"t\"", b"-I\xe9"];
         assert_eq!(options.clang_arguments, wanted);
+    }
+
+    #[test]
+    fn only_double_quotes_group_and_backslashes_stay_unless_they_escape() {
+        let cases: [(&str, &[&str]); 11] = [
+            (r"-DC='7' it's 'a b'", &["-DC='7'", "it's", "'a", "b'"]),
+            (r"'\n' '\\' '\''", &[r"'\n'", r"'\\'", r"'\''"]),
+            (r#"'\"'"#, &[r#"'"'"#]),
+            (r#"\"a\tb\\c\""#, &[r#""a\tb\\c""#]),
+            (r#"\"a\\\"b\""#, &[r#""a\"b""#]),
+            (r#""\"a b\n\"""#, &[r#""a b\n""#]),
+            (r#""ends with\\" next"#, &[r"ends with\", "next"]),
+            (r#""a\ b\'c" """#, &[r"a\ b\'c", ""]),
+            (r"a\b last\", &[r"a\b", r"last\"]),
+            (r"my\ folder \'7\'", &["my folder", "'7'"]),
+            ("#a\t$b\n", &["#a", "$b"]),
+        ];
+        for (text, wanted) in cases {
+            let words = split(text.as_bytes()).unwrap();
+            assert_eq!(words.iter().map(|word| String::from_utf8_lossy(word)).collect::<Vec<_>>(), wanted, "{text}");
+        }
     }
 
     #[test]

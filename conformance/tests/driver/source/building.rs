@@ -1,7 +1,9 @@
 //! Options, logs, limits and what the API reports of a kernel.
 
+use std::process::Command;
+
 use clift_conformance::sys::*;
-use clift_conformance::{Cl, info, info_text};
+use clift_conformance::{Cl, artifact, info, info_text};
 
 use super::{WRITE_N, assert_mentions, failure, run};
 
@@ -10,6 +12,41 @@ fn macros_are_defined_in_order_and_may_be_quoted() {
     assert_eq!(run(WRITE_N, "-D N=1 -UN -D\"N=2 + 3\""), 5);
     assert_eq!(run(WRITE_N, "-D S(x)=#x -D N=sizeof(S(four))"), 5);
     assert_eq!(run(WRITE_N, r#"-DN=sizeof(\"ab\")"#), 3);
+}
+
+#[test]
+fn literals_in_macros_keep_their_apostrophes_and_escapes() {
+    assert_eq!(run(WRITE_N, "-DN='7'"), i32::from(b'7'));
+    assert_eq!(run(WRITE_N, r"-DN='\n'*1000+'\''+'\\'"), 10_000 + i32::from(b'\'' + b'\\'));
+    assert_eq!(run(WRITE_N, r#"-DN=\"a\tb\"[1]"#), i32::from(b'\t'));
+    assert_eq!(run(WRITE_N, r#"-D "N=sizeof(\"a \\ b\")""#), 6);
+}
+
+#[test]
+fn a_folder_may_have_any_name() {
+    let parent = tempfile::tempdir().unwrap();
+    let source = format!("#include \"n.h\"\n{WRITE_N}");
+    for (number, name) in (1..).zip(["it's", r"back\slash", r"two\\", "it's mine", r#"a "b\" c\"#, "#"]) {
+        let folder = parent.path().join(name);
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::write(folder.join("n.h"), format!("#define N {number}")).unwrap();
+        if !name.contains(' ') {
+            assert_eq!(run(&source, &format!("-I {}", folder.display())), number);
+        }
+        if !name.ends_with('\\') {
+            assert_eq!(run(&source, &format!("-I \"{}\"", folder.display())), number);
+        }
+
+        let [file, binary] = ["k.cl", "k.bin"].map(|name| folder.join(name));
+        std::fs::write(&file, source.replace("= N", "= N + EXTRA")).unwrap();
+        let mut command = Command::new(artifact("clift"));
+        command.arg("build").arg(&file).arg("-o").arg(&binary).args(["--", r#"-DEXTRA='\\' + "\"\t"[1]"#]);
+        assert!(command.status().unwrap().success(), "{name}");
+        let cl = Cl::new();
+        let program = cl.try_program_from_binary(&std::fs::read(binary).unwrap()).unwrap();
+        program.try_build("").unwrap();
+        assert_eq!(super::result(&cl, &program), number + i32::from(b'\\' + b'\t'));
+    }
 }
 
 #[test]
