@@ -26,7 +26,7 @@ fn output_of(command: &str, input: &str) -> Vec<u8> {
     output.stdout
 }
 
-fn compile(source: &str, options: &str) -> Vec<u8> {
+pub fn compile(source: &str, options: &str) -> Vec<u8> {
     output_of(&format!("clang-22 --target=spirv64 -cl-std=CL3.0 -w {options} -c -xcl - -o -"), source)
 }
 
@@ -76,7 +76,7 @@ fn built(program: Program, options: &str) -> Program {
 }
 
 #[track_caller]
-fn build(cl: &Cl, il: &[u8]) -> Program {
+pub fn build(cl: &Cl, il: &[u8]) -> Program {
     built(try_load(cl, il).unwrap(), "")
 }
 

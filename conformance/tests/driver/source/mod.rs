@@ -4,6 +4,7 @@ mod binaries;
 mod building;
 mod cache;
 mod language;
+mod loops;
 mod process;
 
 use clift_conformance::sys::*;

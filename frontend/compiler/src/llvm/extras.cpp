@@ -2,8 +2,10 @@
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -124,6 +126,24 @@ extern "C" void clift_isolate_loops(LLVMValueRef function) {
         ReplaceInstWithInst(entry->getTerminator(),
                             BranchInst::Create(rest, rest, ConstantInt::getTrue(entry->getContext())));
     }
+}
+
+extern "C" bool clift_is_irreducible(LLVMValueRef raw) {
+    auto *function = unwrap<Function>(raw);
+    SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
+    FindFunctionBackedges(*function, edges);
+    if (edges.empty())
+        return false;
+    DominatorTree dominators(*function);
+    return any_of(edges, [&](auto edge) { return !dominators.dominates(edge.second, edge.first); });
+}
+
+// Gives what the verifier has against a function, which is empty if it is valid.
+extern "C" char *clift_verify_function(LLVMValueRef function) {
+    std::string complaints;
+    raw_string_ostream stream(complaints);
+    verifyFunction(*unwrap<Function>(function), &stream);
+    return strdup(complaints.c_str());
 }
 
 // Replaces a variable that is only loaded and stored by values, which are searched backward from each load.

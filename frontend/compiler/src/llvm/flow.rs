@@ -7,6 +7,7 @@ use super::{Block, Value};
 
 unsafe extern "C" {
     fn clift_isolate_loops(function: LLVMValueRef);
+    fn clift_is_irreducible(function: LLVMValueRef) -> bool;
     fn clift_promote(variable: LLVMValueRef);
 }
 
@@ -15,6 +16,11 @@ impl Value {
     /// which takes cubic time for a row of loops. This ends each way at its loop, until `simplifycfg` runs.
     pub fn isolate_loops(self) {
         llvm!(clift_isolate_loops(self.0));
+    }
+
+    /// Whether a function has a loop with several entries.
+    pub fn is_irreducible(self) -> bool {
+        llvm!(clift_is_irreducible(self.0))
     }
 
     /// Turns a variable into values, if it is only loaded and stored whole. That takes time for the blocks in which it

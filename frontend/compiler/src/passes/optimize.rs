@@ -32,7 +32,9 @@ const COUNTER_USES: usize = 16;
 /// For a function with no loop and no private variable, where the rest would find little.
 const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 
-const LEGALIZE: &CStr = c"lower-switch,fix-irreducible";
+/// Gives each loop one entry. `fix-irreducible` loses the values of phis where both arms of a branch go to entries of
+/// one loop, so each arm first gets a block of its own.
+const MAKE_REDUCIBLE: &CStr = c"break-crit-edges,fix-irreducible";
 
 /// The size up to which a loop is unrolled unasked. It is larger where that may free a private array, and smaller
 /// where most work is arithmetic on wide vectors, which LLVM counts as one instruction each.
@@ -147,8 +149,10 @@ fn legalize(function: Value) {
     let is_wide = |instruction: &Value| matches!(instruction.ty().shape(), Shape::Int(65..));
     let divisions: Vec<_> = function.instructions().filter(|&inst| is_division(inst)).filter(is_wide).collect();
     divisions.into_iter().for_each(Value::expand_division);
-    let has_loop = llvm::latch_count(&function.reverse_postorder()) > 0;
-    if has_loop || function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
-        function.run_passes(LEGALIZE);
+    if function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
+        function.run_passes(c"lower-switch");
+    }
+    if function.is_irreducible() {
+        function.run_passes(MAKE_REDUCIBLE);
     }
 }
