@@ -2,19 +2,21 @@
 //!
 //! Entries appear by renaming, so processes share a folder without locks. To bound its size without listing it at each
 //! build, every writer adds a byte to a tally file for each block that it fills.
+//!
+//! The folder is the user's to choose, and may hold other files. Only the tally and the entries are ever changed or
+//! removed, and their names are ones that nothing else would have.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::protocol::{self, Dependency, Found, Response};
-use crate::{CacheConfig, checksum};
+use crate::{CacheConfig, checksum, system};
 
 const BLOCK: u64 = 4096;
-const TALLY: &str = "tally";
-/// Only files with this in their names are ever removed, since the folder is the user's to choose.
+const TALLY: &str = ".clift-cache-tally";
 const SUFFIX: &str = ".clift-entry";
 
 impl CacheConfig {
@@ -41,15 +43,25 @@ impl CacheConfig {
         if blocks > limit {
             return Ok(());
         }
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        system::create_private_folder(&self.folder)?;
+        system::without_file_size_signal(|| {
+            self.make_room(blocks, limit)?;
+            // The name is that of an entry, so that what a killed writer leaves is removed in its turn.
+            let mut file =
+                tempfile::Builder::new().prefix(&format!("{key}.")).suffix(SUFFIX).tempfile_in(&self.folder)?;
+            file.write_all(&bytes)?;
+            file.persist(self.path(key))?;
+            Ok(())
+        })
+    }
+
+    /// Counts the blocks of a new entry, and removes old entries if that passes the limit.
+    fn make_room(&self, blocks: u64, limit: u64) -> io::Result<()> {
         let mut tally = File::options().create(true).append(true).open(self.folder.join(TALLY))?;
         tally.write_all(&vec![0; blocks as usize])?;
         if tally.stream_position()? > limit {
             tally.set_len(self.shrink_to((limit - blocks) / 4 * 3)? + blocks)?;
         }
-        let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.folder)?;
-        file.write_all(&bytes)?;
-        file.persist(self.path(key))?;
         Ok(())
     }
 
@@ -71,9 +83,9 @@ impl CacheConfig {
         }
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?
             .flatten()
-            .filter(|entry| entry.file_name().as_encoded_bytes().ends_with(SUFFIX.as_bytes()))
+            .filter(|entry| is_name_of_entry(&entry.file_name()))
             .filter_map(|entry| {
-                let metadata = entry.metadata().ok()?;
+                let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
                 Some((metadata.modified().ok()?, metadata.len().div_ceil(BLOCK), entry.path()))
             })
             .collect();
@@ -95,6 +107,12 @@ impl CacheConfig {
         }
         Ok(total)
     }
+}
+
+/// Whether a name is a key and the suffix, with or without the random letters of an entry that is being written.
+fn is_name_of_entry(name: &OsStr) -> bool {
+    let key = name.to_str().and_then(|name| name.strip_suffix(SUFFIX)?.split('.').next());
+    key.is_some_and(|key| blake3::Hash::from_hex(key).is_ok())
 }
 
 fn is_unchanged(dependency: &Dependency) -> bool {
@@ -128,7 +146,8 @@ mod tests {
     fn the_folder_stays_within_its_size_and_keeps_foreign_files() {
         let folder = tempfile::tempdir().unwrap();
         let cache = cache(&folder);
-        fs::write(folder.path().join("notes"), "mine").unwrap();
+        let foreign = ["notes", "tally", "notes.clift-entry", &"0".repeat(64)].map(|name| folder.path().join(name));
+        foreign.iter().for_each(|path| fs::write(path, "mine").unwrap());
         for round in 0..50u8 {
             let key = blake3::hash(&[round]);
             cache.put(&key, &response(10_000)).unwrap();
@@ -136,7 +155,9 @@ mod tests {
             let sizes = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len());
             assert!(sizes.sum::<u64>() <= cache.max_bytes);
         }
-        assert!(folder.path().join("notes").exists());
+        cache.clear().unwrap();
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), foreign.len());
+        foreign.iter().for_each(|path| assert_eq!(fs::read_to_string(path).unwrap(), "mine"));
     }
 
     proptest! {

@@ -1,7 +1,5 @@
 //! The calls that the runtime makes.
 
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -9,7 +7,7 @@ use crate::binary::{Maker, Rest};
 use crate::options::{CompileOptions, LinkOptions};
 use crate::pool::Pool;
 use crate::protocol::{self, ByteBuf, Files, Helpers, Input, Job, Request, Response};
-use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, process, spirv};
+use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, installation, spirv};
 
 const MAX_SOURCE_MIB: usize = 256;
 
@@ -20,12 +18,15 @@ const MAX_SOURCE_MIB: usize = 256;
 /// its parent's.
 pub struct Compiler {
     config: Config,
+    /// Stands for all that shapes kernel IR, apart from the job's input.
+    maker: Maker,
     pool: Pool,
 }
 
 impl Compiler {
     pub fn new(config: Config) -> Self {
-        Self { config, pool: Pool::new(process::locate()) }
+        let maker = blake3::keyed_hash(&installation::get().identity, &protocol::encode(&config.target)).into();
+        Self { config, maker, pool: Pool::default() }
     }
 
     /// Ends the idle processes, as `clUnloadPlatformCompiler` asks.
@@ -44,20 +45,15 @@ impl Compiler {
             return self.run(spir_input(binary, options)?, BinaryKind::Executable);
         }
         Self::check_options(options)?;
-        let kept = binary.executable(&self.maker()).and_then(|bytes| postcard::from_bytes::<Executable>(bytes).ok());
+        let kept = binary.executable(&self.maker).and_then(|bytes| postcard::from_bytes::<Executable>(bytes).ok());
         match kept.filter(Executable::is_well_formed) {
             Some(executable) => Ok(Output { log: String::new(), binary: binary.clone(), executable: Some(executable) }),
             None => self.run(bitcode_input(std::slice::from_ref(binary)), BinaryKind::Executable),
         }
     }
 
-    /// `clCompileProgram`. The result is an object.
-    pub fn compile(&self, source: &[u8], options: &[u8], headers: &[Header]) -> Result<Output, Error> {
-        self.run(source_input(source, options, headers, Helpers::All(Files::new()))?, BinaryKind::Object)
-    }
-
-    /// As `compile`, but sooner where a source includes a large library and its kernels use little of it. The object
-    /// links like any other, but must go through [`Self::complete`] before its bytes are stored.
+    /// `clCompileProgram`. The result is an object, which may lack the functions of a large library that its kernels do
+    /// not use. It links like any other, but must go through [`Self::complete`] before its bytes are stored.
     pub fn compile_lazily(&self, source: &[u8], options: &[u8], headers: &[Header]) -> Result<Output, Error> {
         let (mut output, files) =
             self.run_in_part(source_input(source, options, headers, Helpers::IfFew)?, BinaryKind::Object)?;
@@ -106,7 +102,7 @@ impl Compiler {
             input: Input::Assembly { text: assembly.into(), passes: passes.into() },
             executable: true,
         };
-        let Response { log, product } = self.respond(job, &self.maker())?;
+        let Response { log, product } = self.respond(job)?;
         product.and_then(|product| postcard::from_bytes(&product.executable).ok()).ok_or(Error::Failed(log))
     }
 
@@ -120,34 +116,27 @@ impl Compiler {
         LinkOptions::parse(options).map(drop)
     }
 
-    /// The compiler's executable holds the builtin library, so its size and date stand for all that shapes kernel IR.
-    fn maker(&self) -> Maker {
-        let stamp = self.pool.program.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
-        blake3::hash(&protocol::encode(&(env!("CARGO_PKG_VERSION"), stamp, &self.config.target))).into()
-    }
-
     fn run(&self, input: Input, kind: BinaryKind) -> Result<Output, Error> {
         self.run_in_part(input, kind).map(|(output, _)| output)
     }
 
     fn run_in_part(&self, input: Input, kind: BinaryKind) -> Result<(Output, Option<Files>), Error> {
-        let maker = self.maker();
         let job = Job { target: self.config.target.clone(), input, executable: kind == BinaryKind::Executable };
-        let Response { log, product } = self.respond(job, &maker)?;
+        let Response { log, product } = self.respond(job)?;
         let Some(product) = product else { return Err(Error::Failed(log)) };
         let executable = (kind == BinaryKind::Executable).then(|| postcard::from_bytes(&product.executable));
-        let executable = executable.transpose().map_err(|_| failed("the compiler process is of another release"))?;
-        let binary = Binary::new(kind, maker, &product.bitcode, &product.executable);
+        let executable = executable.transpose().map_err(|_| failed("the compiler process gave a damaged result"))?;
+        let binary = Binary::new(kind, self.maker, &product.bitcode, &product.executable);
         Ok((Output { log, binary, executable }, product.rest))
     }
 
-    fn respond(&self, job: Job, maker: &Maker) -> Result<Response, Error> {
+    fn respond(&self, job: Job) -> Result<Response, Error> {
         let cache = self.config.cache.as_ref().filter(|_| self.config.dump.is_none());
-        let cache = cache.map(|cache| (cache, blake3::keyed_hash(maker, &protocol::encode(&job))));
+        let cache = cache.map(|cache| (cache, blake3::keyed_hash(&self.maker, &protocol::encode(&job))));
         if let Some(response) = cache.and_then(|(cache, key)| cache.get(&key)) {
             return Ok(response);
         }
-        let bytes = |path: PathBuf| ByteBuf::from(path.into_os_string().into_vec());
+        let bytes = |path: PathBuf| ByteBuf::from(path.into_os_string().into_encoded_bytes());
         let (folder, dump) = (std::env::current_dir().ok().map(bytes), self.config.dump.clone().map(bytes));
         let response = self.pool.run(&Request { job, folder, dump }).map_err(|reason| failed(&reason))?;
         if let Some((cache, key)) = cache

@@ -9,12 +9,14 @@ pub mod checks;
 mod checksum;
 mod client;
 mod executable;
+mod installation;
 mod options;
 mod pool;
 mod process;
 #[doc(hidden)]
 pub mod protocol;
 pub mod spirv;
+mod system;
 
 use std::path::PathBuf;
 
@@ -22,6 +24,7 @@ pub use binary::{Binary, BinaryKind};
 pub use client::Compiler;
 pub use executable::{AccessQualifier, Argument, ArgumentKind, Executable, Kernel};
 use serde::{Deserialize, Serialize};
+pub use system::without_file_size_signal;
 
 /// Code that runs at any address, with its entry at the start.
 #[derive(Serialize, Deserialize)]

@@ -1,13 +1,13 @@
 //! Lends compiler processes to the threads that build, starting no more of them than there are cores.
 
-use std::path::PathBuf;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use crate::installation;
 use crate::process::{Failure, Process};
 use crate::protocol::{self, Request, Response};
 
+#[derive(Default)]
 pub struct Pool {
-    pub program: PathBuf,
     state: Mutex<State>,
     returned: Condvar,
 }
@@ -25,10 +25,6 @@ struct Loan<'a> {
 }
 
 impl Pool {
-    pub fn new(program: PathBuf) -> Self {
-        Self { program, state: Mutex::default(), returned: Condvar::new() }
-    }
-
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -52,19 +48,27 @@ impl Pool {
     pub fn run(&self, request: &Request) -> Result<Response, String> {
         let request = protocol::frame(request);
         let mut loan = self.borrow();
+        let installation = installation::get();
+        let program = installation.program.display();
+        let cannot_start = |error| format!("cannot start the compiler process {program}: {error}");
         loop {
             let is_new = loan.process.is_none();
-            let mut process =
-                loan.process.take().map_or_else(|| Process::start(&self.program), Ok).map_err(|error| {
-                    format!("cannot start the compiler process {}: {error}", self.program.display())
-                })?;
+            let mut process = match loan.process.take() {
+                Some(process) => process,
+                None => Process::start(installation).map_err(cannot_start)?,
+            };
             match process.exchange(&request) {
                 Ok(response) => {
                     loan.process = Some(process);
                     return Ok(response);
                 }
                 Err(Failure::Died(reason)) => return Err(reason),
-                Err(Failure::Gone) if is_new => return Err("the compiler process died as it started".into()),
+                Err(Failure::Gone) if is_new => {
+                    process.end().map_err(cannot_start)?;
+                    return Err(format!(
+                        "the compiler process died as it started; {program} may be damaged or from another release"
+                    ));
+                }
                 // It retires when it has been idle for long or has grown large.
                 Err(Failure::Gone) => {}
             }

@@ -1,18 +1,19 @@
-//! What the client and the compiler process say to each other. Both come from one release, so it may change freely.
+//! What the client and the compiler process say to each other.
 //!
 //! A message is a mark, a length and a postcard value. Bytes without the mark are the last words of a dying process.
+//! The client's first message is the [`Identity`] of the compiler that it expects, and any other compiler answers with
+//! last words. That much must stay the same in every release, and all the rest may change freely.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf;
 
+pub use crate::installation::{Identity, identity_of};
 pub use crate::options::CompileOptions;
+pub use crate::system::as_path;
 use crate::{Header, Target};
 
 const MARK: [u8; 4] = *b"\0clf";
@@ -119,10 +120,6 @@ impl Found {
     pub fn file(contents: &[u8]) -> Self {
         Self::File(blake3::hash(contents).into())
     }
-}
-
-pub fn as_path(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod clang;
+mod host;
 mod job;
 mod kernels;
 mod lifetime;
@@ -14,10 +15,7 @@ mod spirv;
 mod translate;
 
 use std::io::Write;
-use std::os::fd::FromRawFd;
-use std::os::unix::net::UnixStream;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clift_frontend::protocol::{self, Request};
 
@@ -25,14 +23,12 @@ use clift_frontend::protocol::{self, Request};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// An idle process gives its memory back after this long. The client starts another when it needs one.
-const IDLE_TIME: Duration = Duration::from_secs(30);
-
 fn main() -> ExitCode {
-    // SAFETY: nothing else in this process uses its standard input.
-    let mut socket = unsafe { UnixStream::from_raw_fd(libc::STDIN_FILENO) };
-    if socket.set_read_timeout(Some(IDLE_TIME)).is_err() {
+    let Ok(mut socket) = host::connect() else {
         eprintln!("clift-compiler is started by libclift.so, and has no use on its own");
+        return ExitCode::FAILURE;
+    };
+    if !host::shake_hands(&socket) {
         return ExitCode::FAILURE;
     }
     limits::install();

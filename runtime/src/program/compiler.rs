@@ -1,6 +1,5 @@
 //! This process's client of the compiler processes and the disk cache.
 
-use std::env;
 use std::path::PathBuf;
 
 use clift_frontend::{CacheConfig, Compiler, Config};
@@ -31,7 +30,6 @@ pub fn cache() -> Option<CacheConfig> {
 }
 
 fn cache_folder() -> Option<PathBuf> {
-    let absolute = |variable| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let xdg = || absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    settings::get().cache_dir.clone().or_else(|| Some(xdg()?.join("clift")))
+    let default = || Some(dirs::cache_dir().filter(|folder| folder.is_absolute())?.join("clift"));
+    settings::get().cache_dir.clone().or_else(default)
 }

@@ -3,6 +3,7 @@
 use std::fs;
 
 use clift_conformance::in_child;
+use libc::setrlimit;
 
 use super::{WRITE_N, compiler_processes, run};
 
@@ -71,4 +72,17 @@ fn a_source_that_reads_the_clock_is_not_kept() {
         assert_eq!(run(WRITE_N, "-DN=sizeof(__TIME__)"), 9);
         assert_eq!(fs::read_dir(std::env::var_os("CLIFT_CACHE_DIR").unwrap()).unwrap().count(), 0);
     });
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_only_costs_time() {
+    let folder = tempfile::tempdir().unwrap();
+    // The lower limit stops the tally, and the higher one the entry and the dumps.
+    for (bytes, dumps) in [(0, "".as_ref()), (100, folder.path())] {
+        in_child(&[("CLIFT_DUMP_DIR", dumps.to_str().unwrap())], || {
+            let limit = libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY };
+            assert_eq!(call!(setrlimit(libc::RLIMIT_FSIZE, &limit)), 0);
+            assert_eq!(run(format!("// {}\n{WRITE_N}", line!()), "-DN=7"), 7);
+        });
+    }
 }

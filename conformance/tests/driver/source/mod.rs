@@ -3,6 +3,7 @@
 mod binaries;
 mod building;
 mod cache;
+mod installation;
 mod language;
 mod loops;
 mod process;

@@ -1,11 +1,18 @@
 //! The compiler process, and the host's habits that it must bear.
 
-use std::io::{Read, Seek};
+use std::fs;
+use std::io::{self, Read, Seek};
 use std::os::fd::AsRawFd;
-use std::time::Duration;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-use clift_conformance::in_child;
-use libc::{SIG_IGN, SIGCHLD, SIGKILL, close, dup2, kill, setrlimit, signal, waitpid};
+use clift_conformance::sys::clUnloadPlatformCompiler;
+use clift_conformance::{Child, check, in_child, platform};
+use libc::{
+    _exit, SIG_IGN, SIGCHLD, SIGKILL, close, dup2, fork, kill, pipe2, prctl, raise, read, setrlimit, signal, sleep,
+    waitpid,
+};
 
 use super::{WRITE_N, assert_mentions, compiler_processes, failure, run};
 
@@ -15,9 +22,42 @@ fn assert_builds() {
     assert_eq!(run(WRITE_N, "-DN=6"), 6);
 }
 
+/// The one compiler process, which is the child of its keeper.
 fn the_compiler() -> i32 {
-    let [id] = compiler_processes()[..] else { panic!("there is not exactly one compiler process") };
-    id
+    let [keeper] = compiler_processes()[..] else { panic!("there is not exactly one compiler process") };
+    fs::read_to_string(format!("/proc/{keeper}/task/{keeper}/children")).unwrap().trim().parse().unwrap()
+}
+
+#[track_caller]
+fn wait_until(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(20), "it never happens");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// True while a process runs, and while it is a zombie.
+fn exists(process: i32) -> bool {
+    fs::exists(format!("/proc/{process}")).unwrap()
+}
+
+fn become_a_subreaper() {
+    assert_eq!(call!(prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong)), 0);
+}
+
+/// Makes a system call fail, in this thread and all that it starts.
+fn refuse(system_call: libc::c_long, error: i32) {
+    let instruction = |code: u32, k, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut filter = [
+        instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        instruction(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, system_call as u32, 1),
+        instruction(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ERRNO | error as u32, 0),
+        instruction(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    assert_eq!(call!(prctl(libc::PR_SET_NO_NEW_PRIVS, 1u64, 0u64, 0u64, 0u64)), 0);
+    assert_eq!(call!(prctl(libc::PR_SET_SECCOMP, u64::from(libc::SECCOMP_MODE_FILTER), &raw const program)), 0);
 }
 
 /// A few hundred bytes that expand without end, for all practical purposes.
@@ -26,17 +66,75 @@ fn explosive_source() -> String {
 }
 
 #[test]
-fn one_process_serves_many_builds_and_is_replaced_if_the_host_reaps_it() {
+fn one_process_serves_many_builds_and_is_replaced_if_it_is_killed() {
     in_child(UNCACHED, || {
         assert_builds();
         let first = the_compiler();
         assert_builds();
         assert_eq!(the_compiler(), first);
         call!(kill(first, SIGKILL));
-        assert_eq!(call!(waitpid(first, std::ptr::null_mut(), 0)), first);
+        wait_until(|| compiler_processes().is_empty());
+        assert!(!exists(first), "it is a zombie");
         assert_builds();
         assert_ne!(the_compiler(), first);
     });
+}
+
+#[test]
+fn a_host_neither_waits_for_the_compiler_nor_hears_of_its_end() {
+    static SIGNALLED: AtomicBool = AtomicBool::new(false);
+    extern "C" fn note_signal(_signal: i32) {
+        SIGNALLED.store(true, Ordering::SeqCst);
+    }
+    in_child(UNCACHED, || {
+        // An orphan would now come back to this process, as it does to PID 1.
+        become_a_subreaper();
+        call!(signal(SIGCHLD, note_signal as *const () as usize));
+        assert_builds();
+        let compiler = the_compiler();
+        assert_eq!(call!(waitpid(-1, null_mut(), libc::WNOHANG)), -1);
+        assert_eq!(io::Error::last_os_error().raw_os_error(), Some(libc::ECHILD));
+
+        check(call!(clUnloadPlatformCompiler(platform())));
+        assert!(!exists(compiler) && compiler_processes().is_empty());
+        assert!(!SIGNALLED.load(Ordering::SeqCst));
+    });
+}
+
+#[test]
+fn the_compiler_ends_with_its_host_although_a_forked_child_has_its_socket() {
+    let outcome = Child::new().env("CLIFT_CACHE", "0").run(|| {
+        assert_builds();
+        let compiler = the_compiler();
+        let heir = call!(fork());
+        if heir == 0 {
+            call!(sleep(60));
+            call!(_exit(0));
+        }
+        println!("{compiler} {heir}");
+        call!(raise(SIGKILL));
+    });
+    let (compiler, heir) = outcome.stdout.trim().split_once(' ').unwrap_or_else(|| panic!("{outcome:?}"));
+    // A process that has ended has no executable, whether or not anything reaps it.
+    wait_until(|| fs::read_link(format!("/proc/{compiler}/exe")).is_err());
+    call!(kill(heir.parse().unwrap(), SIGKILL));
+}
+
+#[test]
+fn the_compiler_holds_no_pipe_of_the_host_even_without_close_range() {
+    for has_close_range in [true, false] {
+        in_child(UNCACHED, || {
+            if !has_close_range {
+                refuse(libc::SYS_close_range, libc::ENOSYS);
+            }
+            let mut ends = [0; 2];
+            assert_eq!(call!(pipe2(ends.as_mut_ptr(), libc::O_NONBLOCK)), 0);
+            assert_builds();
+            call!(close(ends[1]));
+            wait_until(|| call!(read(ends[0], [0u8].as_mut_ptr().cast(), 1)) == 0);
+            assert!(exists(the_compiler()));
+        });
+    }
 }
 
 #[test]
@@ -46,7 +144,7 @@ fn a_death_during_a_build_fails_only_that_build() {
         assert_builds();
         let compiler = the_compiler();
         let pages = move || {
-            let sizes = std::fs::read_to_string(format!("/proc/{compiler}/statm")).unwrap();
+            let sizes = fs::read_to_string(format!("/proc/{compiler}/statm")).unwrap();
             sizes.split(' ').next().unwrap().parse::<u64>().unwrap()
         };
         let idle_pages = pages();
@@ -85,8 +183,7 @@ fn a_host_may_close_the_socket_and_reuse_its_number() {
     in_child(UNCACHED, || {
         assert_builds();
         let is_socket = |number: &i32| {
-            std::fs::read_link(format!("/proc/self/fd/{number}"))
-                .is_ok_and(|to| to.to_string_lossy().starts_with("socket:"))
+            fs::read_link(format!("/proc/self/fd/{number}")).is_ok_and(|to| to.to_string_lossy().starts_with("socket:"))
         };
         let [socket] = (3..64).filter(is_socket).collect::<Vec<_>>()[..] else { panic!("not exactly one socket") };
         let mut file = tempfile::tempfile().unwrap();
