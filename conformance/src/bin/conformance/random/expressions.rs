@@ -170,7 +170,7 @@ impl Generator {
             }
             _ => expression(Type::UINT, format!("{}u", self.rng.below(variable.length)), []),
         };
-        (variable.place.replace('#', &format!("$0 % {}", variable.length)), index)
+        (variable.place.replace('#', &self.disguise(&format!("$0 % {}", variable.length))), index)
     }
 
     fn leaf(&mut self, ty: Type, level: Level) -> Node {
@@ -208,6 +208,7 @@ impl Generator {
     fn load(&mut self, ty: Type, level: Level) -> Node {
         if self.scope.shared_is_stable && level == Level::Varying && self.rng.percent(50) {
             let index = self.rng.pick(&["lid", "(lid + 1) % group", "group - 1 - lid", "$0 % group", "0", "lid / 2"]);
+            let index = self.disguise(index);
             let load = expression(self.shared_type, format!("shared[{index}]"), [self.value(Type::UINT, level, 1)]);
             return self.cast(load, self.shared_type, ty);
         }
@@ -216,9 +217,9 @@ impl Generator {
         let small = self.rng.below(9);
         let uniform_level = level.min(Level::Doubtful);
         let template = match if level == Level::Varying { self.rng.below(13) } else { 0 } {
-            0 => format!("{array}[$0 % {INPUT_LENGTH}]"),
-            1 => format!("{array}[$1 % {INPUT_LENGTH}]"),
-            2 => format!("{array}[me + {small}]"),
+            0 => format!("{array}[{}]", self.disguise(&format!("$0 % {INPUT_LENGTH}"))),
+            1 => format!("{array}[{}]", self.disguise(&format!("$1 % {INPUT_LENGTH}"))),
+            2 => format!("{array}[{}]", self.disguise(&format!("me + {small}"))),
             3 => format!("{array}[me + (int)($0 & 255)]"),
             4 => format!("{array}[me * {} + {small}]", self.rng.within(2..=5)),
             5 => format!("{array}[items - 1 - me]"),

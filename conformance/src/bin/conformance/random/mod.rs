@@ -2,25 +2,34 @@
 //! same text compiled as C.
 
 mod expressions;
+mod indices;
+mod irreducible;
 mod program;
 mod reference;
 mod scope;
 mod statements;
 mod tree;
 mod types;
+mod waits;
 mod worker;
 
+use std::num::NonZero;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use anyhow::Result;
 use program::Case;
+use tempfile::TempDir;
 pub use worker::{WorkerOptions, work};
 
 const PRELUDE: &str = include_str!("prelude.h");
 /// The kernels' argument of that name.
 const NOISE: u64 = 0x1234_5678_9abc_def1;
-const BATCH: usize = 50;
+/// The most seeds that share one run of clang, and one worker for each setting.
+const MAX_BATCH: u64 = 256;
 /// Every seed runs under these.
 const MAIN_SETTINGS: [&str; 2] = ["default", "CLIFT_LANES=1"];
 /// Every other seed also runs under one of these, in turn.
@@ -39,7 +48,7 @@ const OTHER_SETTINGS: [&str; 8] = [
 pub struct Options {
     /// One seed, or a range such as 0..10000
     #[arg(value_parser = parse_seeds)]
-    seeds: std::ops::Range<u64>,
+    seeds: Range<u64>,
     /// Run every seed under these settings alone, such as `default` or `CLIFT_LANES=4,CLIFT_CPU_LEVEL=1`
     #[arg(long)]
     settings: Vec<String>,
@@ -55,9 +64,12 @@ pub struct Options {
     /// Seconds after which a kernel counts as hung
     #[arg(long, default_value_t = 20)]
     patience: u32,
+    /// Batches of seeds to run at once [default: one for each core]
+    #[arg(long)]
+    jobs: Option<NonZero<usize>>,
 }
 
-fn parse_seeds(text: &str) -> Result<std::ops::Range<u64>, std::num::ParseIntError> {
+fn parse_seeds(text: &str) -> Result<Range<u64>, std::num::ParseIntError> {
     match text.split_once("..") {
         Some((start, end)) => Ok(start.parse()?..end.parse()?),
         None => text.parse().map(|seed: u64| seed..seed.saturating_add(1)),
@@ -106,15 +118,17 @@ fn describe(case: &Case) -> String {
     format!("// seed {seed}: global {global:?}, local {local:?}, offset {offset:?}, options `{options}`\n{source}")
 }
 
-/// Prints the smallest kernel found that fails in the same way: with wrong bytes, or with the same exit status.
+/// Prints the smallest kernel found that fails in the same way: with wrong bytes, a failed build or the same exit status.
 fn shrink(seed: u64, settings: &str, mut last_fault: String, options: &Options, folder: &Path) {
     let (mut case, mut tree) = program::generate(seed);
-    let kind = |fault: &str| fault.split_once('\n').map(|(status, _)| status.to_owned());
+    let kind = |fault: &str| {
+        fault.split_once('\n').map(|(status, errors)| (status.to_owned(), errors.contains(worker::BUILD_FAILED)))
+    };
     let deadline = Instant::now() + Duration::from_secs(options.shrink_seconds);
     tree.shrink(&mut |source| {
         let smaller = [Case { source: source.to_owned(), ..case.clone() }];
         let attempt = || {
-            let actual = worker::actual(&smaller, settings, options.patience.min(3)).ok()?.pop()?;
+            let actual = worker::actual(&smaller, settings, options.patience.min(3), folder).ok()?.pop()?;
             let expected = if actual.is_ok() { reference::expected(&smaller, folder).ok()?.pop()? } else { Vec::new() };
             fault(&smaller[0], &expected, &actual).filter(|fault| kind(fault) == kind(&last_fault))
         };
@@ -126,38 +140,81 @@ fn shrink(seed: u64, settings: &str, mut last_fault: String, options: &Options, 
     println!("\n{PRELUDE}\n{}\nshrunk, under {settings}: {last_fault}\n", describe(&case));
 }
 
+/// A folder that holds the inputs, for the reference and the workers.
+fn workspace() -> Result<TempDir> {
+    static INPUTS: LazyLock<[Vec<u8>; 3]> = LazyLock::new(program::inputs);
+    let folder = tempfile::tempdir()?;
+    for (name, bytes) in program::INPUT_FILES.iter().zip(&*INPUTS) {
+        fs::write(folder.path().join(name), bytes)?;
+    }
+    Ok(folder)
+}
+
+/// Failures are ordered by the length of their source, since the shortest kernels shrink soonest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Failure<'a> {
+    source_length: usize,
+    seed: u64,
+    settings: &'a str,
+    fault: String,
+}
+
+#[derive(Default)]
+struct Findings<'a> {
+    runs: usize,
+    failures: Vec<Failure<'a>>,
+}
+
+fn run_batch<'a>(seeds: Range<u64>, options: &'a Options, findings: &Mutex<Findings<'a>>) -> Result<()> {
+    let folder = workspace()?;
+    let cases: Vec<_> = seeds.clone().map(|seed| program::generate(seed).0).collect();
+    let expected = reference::expected(&cases, folder.path())?;
+    for settings in options.all_settings() {
+        let chosen: Vec<_> = cases.iter().filter(|case| options.covers(settings, case.seed)).cloned().collect();
+        let results = worker::actual(&chosen, settings, options.patience, folder.path())?;
+        let mut findings = findings.lock().expect("no batch has panicked");
+        for (case, actual) in chosen.iter().zip(results) {
+            findings.runs += 1;
+            if let Some(fault) = fault(case, &expected[(case.seed - seeds.start) as usize], &actual) {
+                let summary: Vec<_> = fault.lines().filter(|line| !line.is_empty()).take(3).collect();
+                println!("seed {} under {settings}: {}", case.seed, summary.join(" | "));
+                findings.failures.push(Failure { source_length: case.source.len(), seed: case.seed, settings, fault });
+            }
+        }
+    }
+    Ok(())
+}
+
+fn run_batches(options: &Options) -> Result<Findings<'_>> {
+    let jobs = options.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
+    let Range { start, end } = options.seeds;
+    let size = end.saturating_sub(start).div_ceil(jobs as u64).clamp(1, MAX_BATCH);
+    let findings = Mutex::default();
+    let run_share = |job| {
+        let mut starts = (start..end).step_by(size as usize).skip(job).step_by(jobs);
+        starts.try_for_each(|first| run_batch(first..end.min(first.saturating_add(size)), options, &findings))
+    };
+    thread::scope(|scope| {
+        let threads: Vec<_> = (0..jobs).map(|job| scope.spawn(move || run_share(job))).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("no batch has panicked"))
+    })?;
+    Ok(findings.into_inner().expect("no batch has panicked"))
+}
+
 pub fn run(options: &Options) -> Result<bool> {
     if options.print {
         println!("{PRELUDE}");
         options.seeds.clone().for_each(|seed| println!("{}", describe(&program::generate(seed).0)));
         return Ok(true);
     }
-    // Workers inherit the driver and the cache that this chooses.
+    // Workers inherit the driver that this chooses.
     clift_conformance::artifact("libclift.so");
-    let folder = tempfile::tempdir()?;
-    reference::prepare(folder.path())?;
-    let (mut runs, mut failures) = (0, Vec::new());
-    for start in options.seeds.clone().step_by(BATCH) {
-        let cases: Vec<_> = (start..options.seeds.end).take(BATCH).map(|seed| program::generate(seed).0).collect();
-        let expected = reference::expected(&cases, folder.path())?;
-        for settings in options.all_settings() {
-            let chosen: Vec<_> = cases.iter().filter(|case| options.covers(settings, case.seed)).cloned().collect();
-            for (case, actual) in chosen.iter().zip(worker::actual(&chosen, settings, options.patience)?) {
-                runs += 1;
-                if let Some(fault) = fault(case, &expected[(case.seed - start) as usize], &actual) {
-                    let summary: Vec<_> = fault.lines().filter(|line| !line.is_empty()).take(3).collect();
-                    println!("seed {} under {settings}: {}", case.seed, summary.join(" | "));
-                    failures.push((case.source.len(), case.seed, settings, fault));
-                }
-            }
-        }
-    }
+    let Findings { runs, mut failures } = run_batches(options)?;
     let count = failures.len();
-    // The shortest kernels shrink soonest.
     failures.sort();
-    failures.dedup_by_key(|(_, seed, ..)| *seed);
-    for (_, seed, settings, fault) in failures.into_iter().take(options.shrink) {
-        shrink(seed, settings, fault, options, folder.path());
+    failures.dedup_by_key(|failure| failure.seed);
+    for Failure { seed, settings, fault, .. } in failures.into_iter().take(options.shrink) {
+        shrink(seed, settings, fault, options, workspace()?.path());
     }
     println!("{} kernels, {runs} runs, {count} failures", options.seeds.clone().count());
     Ok(count == 0)

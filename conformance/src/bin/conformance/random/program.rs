@@ -3,10 +3,12 @@
 use clift_conformance::Rng;
 use serde::{Deserialize, Serialize};
 
+use super::NOISE;
 use super::scope::*;
 use super::statements::BARRIER;
 use super::tree::{Node, declaration, essential, expression, statement};
 use super::types::{Class, Type};
+use super::waits::{self, COUNTERS_LENGTH, Waiter};
 
 /// One launch of the kernel `k`, whose parameters are `PARAMETERS` and then the outputs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,6 +19,8 @@ pub struct Case {
     pub global: Vec<usize>,
     pub local: Option<Vec<usize>>,
     pub offset: Vec<usize>,
+    /// The size that the kernel requires, if it uses sub-groups.
+    pub sub_group_size: Option<usize>,
     /// The name, element size and length of each buffer that the kernel writes. They start as zeros.
     pub outputs: Vec<(String, usize, usize)>,
 }
@@ -30,6 +34,8 @@ impl Case {
         self.outputs.iter().map(|(_, size, length)| size * length).sum()
     }
 }
+
+pub const INPUT_FILES: [&str; 3] = ["input0", "input1", "input2"];
 
 /// The contents of `bytes`, `floats` and `doubles`.
 pub fn inputs() -> [Vec<u8>; 3] {
@@ -58,10 +64,17 @@ fn range(rng: &mut Rng, partial_groups: bool) -> (Vec<usize>, Vec<usize>) {
 /// The case of a seed, and the tree of its source.
 pub fn generate(seed: u64) -> (Case, Node) {
     let mut rng = Rng::new(seed);
-    let has_barriers = rng.percent(40);
-    let sees_groups = has_barriers || rng.percent(60);
-    let modern = rng.percent(35);
-    let partial_groups = modern && rng.percent(50);
+    let waiter = match rng.below(10) {
+        0 => Some(Waiter::WorkItem),
+        1 => Some(Waiter::SubGroup { size: rng.pick(&[4, 8, 8, 16, 32]) }),
+        _ => None,
+    };
+    let sub_group_size = if let Some(Waiter::SubGroup { size }) = waiter { Some(size) } else { None };
+    let has_barriers = rng.percent(if waiter.is_some() { 75 } else { 40 });
+    let sees_groups = has_barriers || waiter.is_some() || rng.percent(60);
+    let is_modern = sub_group_size.is_some() || rng.percent(35);
+    // How a partial group falls into sub-groups is the driver's choice.
+    let partial_groups = is_modern && sub_group_size.is_none() && rng.percent(50);
     let (global, local) = range(&mut rng, partial_groups);
     let has_offset = rng.percent(35);
     let offset = global.iter().map(|_| if has_offset { rng.below(40) } else { 0 }).collect();
@@ -74,11 +87,15 @@ pub fn generate(seed: u64) -> (Case, Node) {
     let mut generator = Generator {
         shared_type: if rng.percent(30) { Type::UINT } else { rng.pick(&palette) },
         pointee: rng.pick(&palette),
+        has_large_terms: rng.percent(30),
         rng,
         scope: Scope::default(),
         helpers: Vec::new(),
         palette,
         sees_groups,
+        is_modern,
+        waiter,
+        pollers: Vec::new(),
         budget: 0,
         most_repeats: 1,
         names: 0,
@@ -90,23 +107,33 @@ pub fn generate(seed: u64) -> (Case, Node) {
         nodes.push(generator.helper(format!("helper{index}"), &constants, together));
     }
     let items = global.iter().product();
-    let mut outputs = vec![("sums".to_owned(), 8, items), ("counters".to_owned(), 4, COUNTERS)];
+    let mut outputs = vec![("sums".to_owned(), 8, items), ("counters".to_owned(), 4, COUNTERS_LENGTH)];
     let (kernel, arrays) = generator.kernel(&constants, has_barriers);
+    nodes.append(&mut generator.pollers);
+    if let Some(size) = sub_group_size {
+        nodes.push(essential(format!("SUB_GROUP_SIZE({size})"), []));
+    }
     outputs.extend((0..).zip(arrays).map(|(index, ty)| (format!("out{index}"), ty.size(), items * OWNED)));
 
     let tree = Node::Block([nodes, vec![kernel]].concat());
-    let options = if modern { "-w -cl-std=CL3.0" } else { "-w" }.to_owned();
+    let options = if is_modern { "-w -cl-std=CL3.0" } else { "-w" }.to_owned();
     let local = sees_groups.then_some(local);
-    (Case { seed, source: tree.source(), options, global, local, offset, outputs }, tree)
+    (Case { seed, source: tree.source(), options, global, local, offset, sub_group_size, outputs }, tree)
 }
 
 impl Generator {
-    /// The type `Record` and a constant table. The variables are those that every function has.
+    /// The type `Record`, a constant table, and the macro `HIDE`, which gives a value that the optimizer cannot see.
+    /// The variables are those that every function has.
     fn program_scope(&mut self) -> (Vec<Node>, Vec<Variable>) {
         let [head, middle, tail] = [(); 3].map(|()| self.any_type());
         let element = self.any_type().element();
         let entries: Vec<_> = (0..7).map(|_| element.literal(&mut self.rng)).collect();
         let nodes = vec![
+            declaration(
+                "HIDE",
+                format!("#define HIDE(type, value) ((type)(value) ^ (type)(noise - {NOISE:#x}ul))"),
+                [],
+            ),
             declaration(
                 "Record",
                 format!("typedef struct {{ {head} head; {middle} middle[3]; {tail} tail; }} Record;"),
@@ -135,15 +162,26 @@ impl Generator {
         self.most_repeats = 1;
     }
 
+    /// Usually nothing. Otherwise an attribute that over-aligns an array, and perhaps a statement that tests its address.
+    fn over_alignment(&mut self, array: &str) -> (String, String) {
+        if !self.rng.percent(6) {
+            return Default::default();
+        }
+        let bytes = self.rng.pick(&[128, 256, 1024, 4096, 8192, 16384]);
+        let test = format!("sum += MISALIGNMENT(HIDE(ulong, {array}), {bytes});");
+        (format!(" ALIGNED({bytes})"), if self.rng.percent(75) { test } else { String::new() })
+    }
+
     fn declare_array(&mut self, name: &str, ty: Type, length: usize, level: Level) -> Node {
         let start = self.nested(|this| {
             this.scope.variables.push(Variable::new("j", Type::INT, Level::Uniform, Kind::ReadOnly));
             this.value(ty, level, 1)
         });
         self.scope.variables.push(Variable::new(format!("{name}[#]"), ty, level, Kind::Private).array(length));
+        let (attribute, test) = self.over_alignment(name);
         declaration(
             name,
-            format!("{ty} {name}[{length}];\nfor (int j = 0; j < {length}; j++) {name}[j] = $0;"),
+            format!("{ty} {name}[{length}]{attribute};\n{test}\nfor (int j = 0; j < {length}; j++) {name}[j] = $0;"),
             [start],
         )
     }
@@ -260,14 +298,21 @@ impl Generator {
         }
 
         let leave = "{ sums[me] = sum + 1; return; }".to_owned();
+        body.extend(waits::local_arrays());
+        if self.waiter.is_some() && self.rng.percent(40) {
+            body.push(self.look_back());
+        }
         if has_barriers {
             let ty = self.shared_type;
+            let (attribute, test) = self.over_alignment("storage");
             let text = format!(
-                "LOCAL_VARIABLE {ty} storage[{SHARED_LENGTH}];\nlocal {ty} *shared = storage;\nshared[lid] = $0;\n{BARRIER}"
+                "LOCAL_VARIABLE {ty} storage[{SHARED_LENGTH}]{attribute};\n{test}\n\
+                 local {ty} *shared = storage;\nshared[lid] = $0;\n{BARRIER}"
             );
             body.push(declaration("shared", text, [self.value(ty, Level::Varying, 1)]));
             self.scope.shared_is_stable = true;
             self.scope.jumps = vec![Jump { text: leave.clone(), together: true }];
+            body.extend(self.wait().filter(|_| self.rng.percent(60)));
             body.push(self.block(budget / 2 + 1));
             self.scope.together = false;
         }

@@ -1,4 +1,5 @@
-// Enough of OpenCL C to run a random kernel as C. Work-items take turns, each on its own stack, from barrier to barrier.
+// Enough of OpenCL C to run a random kernel as C. Work-items take turns, each on its own stack. A turn ends at a barrier
+// and at a poll. Groups run in order, so one never has to wait for an earlier one.
 #include <stdio.h>
 #include <stdlib.h>
 #include <ucontext.h>
@@ -20,8 +21,8 @@ VECTORS(char) VECTORS(uchar) VECTORS(short) VECTORS(ushort) VECTORS(int) VECTORS
 VECTORS(float) VECTORS(double)
 
 enum { MAX_GROUP = 128, STACK = 1 << 18 };
-typedef struct { size_t global[3], local[3], offset[3]; int items, has_barriers; } Launch;
-typedef struct { size_t id[3]; ucontext_t context; int done; long barriers; } Item;
+typedef struct { size_t global[3], local[3], offset[3]; int items, has_barriers, sub_group_size; } Launch;
+typedef struct { size_t id[3]; ucontext_t context; int done, at_barrier; long barriers, sub_group_barriers; } Item;
 
 static Launch launch;
 static size_t group_id[3];
@@ -41,9 +42,33 @@ static size_t get_local_size(int d) {
     return left < launch.local[d] ? left : launch.local[d];
 }
 
+static uint group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+static uint get_num_sub_groups(void) { return (group_size() + launch.sub_group_size - 1) / launch.sub_group_size; }
+static uint get_sub_group_id(void) { return (item - group_items) / launch.sub_group_size; }
+static uint get_sub_group_local_id(void) { return (item - group_items) % launch.sub_group_size; }
+
+// Without barriers, nothing waits for a work-item that runs later.
+static void end_turn(void) {
+    if (launch.has_barriers) swapcontext(&item->context, &scheduler);
+}
+
+static void wait_for_sub_group(void) {
+    Item *first = item - get_sub_group_local_id();
+    item->sub_group_barriers++;
+    for (Item *other = first; other < first + launch.sub_group_size && other < group_items + group_size(); other++)
+        while (other->sub_group_barriers < item->sub_group_barriers) end_turn();
+}
+
+static uint exchange(volatile uint *pointer, uint value) {
+    uint old = *pointer;
+    *pointer = value;
+    return old;
+}
+
 static void wait_at(int line) {
     item->barriers = (item->barriers * 31 + line) % 1000003;
-    swapcontext(&item->context, &scheduler);
+    item->at_barrier = 1;
+    end_turn();
 }
 
 static void run_item(void) {
@@ -53,11 +78,11 @@ static void run_item(void) {
 
 static void run_group(void) {
     static char stacks[MAX_GROUP][STACK];
-    size_t x = get_local_size(0), y = get_local_size(1), count = x * y * get_local_size(2);
+    size_t x = get_local_size(0), y = get_local_size(1), count = group_size();
     for (size_t i = 0; i < count; i++) {
         item = &group_items[i];
         item->id[0] = i % x, item->id[1] = i / x % y, item->id[2] = i / x / y;
-        item->done = item->barriers = 0;
+        item->done = item->at_barrier = item->barriers = item->sub_group_barriers = 0;
         if (!launch.has_barriers) {
             run_item();
             continue;
@@ -67,14 +92,22 @@ static void run_group(void) {
         item->context.uc_link = &scheduler;
         makecontext(&item->context, run_item, 0);
     }
-    while (!group_items->done)
+    while (launch.has_barriers) {
+        int polling = 0;
         for (item = group_items; item < group_items + count; item++) {
-            swapcontext(&scheduler, &item->context);
+            if (!item->done && !item->at_barrier) swapcontext(&scheduler, &item->context);
+            polling |= !item->done && !item->at_barrier;
+        }
+        if (polling) continue;
+        for (item = group_items; item < group_items + count; item++) {
             if (item->done != group_items->done || item->barriers != group_items->barriers) {
                 fputs("the kernel has a divergent barrier\n", stderr);
                 exit(1);
             }
+            item->at_barrier = 0;
         }
+        if (group_items->done) return;
+    }
 }
 
 // Appends the outputs of one launch to the results.
@@ -111,8 +144,20 @@ int main(void) {
 #define LOCAL_VARIABLE static
 #define CONVERT(type, value) __builtin_convertvector(value, type)
 #define COUNT(count, mask) ((count) & (mask))
+#define ALIGNED(bytes)
+#define MISALIGNMENT(address, bytes) 0
+#define SUB_GROUP_SIZE(size)
+#define POLL(value) (end_turn(), (value))
+#define mem_fence(flags)
+#define sub_group_barrier(flags) wait_for_sub_group()
 #define barrier(flags) wait_at(__LINE__)
 #define atomic_add(pointer, value) (*(pointer) += (value))
+#define atomic_uint uint
+#define atomic_load(pointer) (*(pointer))
+#define atomic_store exchange
+#define atomic_xchg exchange
+#define atomic_or(pointer, value) exchange(pointer, *(pointer) | (value))
+#define atomic_cmpxchg(pointer, expected, value) exchange(pointer, *(pointer) == (expected) ? (value) : *(pointer))
 #define as_uint(value) (((union { float from; uint to; }){value}).to)
 #define as_ulong(value) (((union { double from; ulong to; }){value}).to)
 #define min __builtin_elementwise_min

@@ -9,18 +9,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clift_conformance::Outcome;
 
-use super::program::{Case, inputs};
+use super::program::Case;
+use super::waits::POLLERS;
 use super::{NOISE, PRELUDE};
 
 const PROGRAM_SCOPE_NAMES: [&str; 6] = ["k", "Record", "table", "helper0", "helper1", "helper2"];
-
-/// Puts the inputs in the folder where `expected` will work.
-pub fn prepare(folder: &Path) -> Result<()> {
-    for (index, bytes) in inputs().iter().enumerate() {
-        fs::write(folder.join(format!("input{index}")), bytes)?;
-    }
-    Ok(())
-}
 
 fn list(values: &[usize], length: usize, rest: usize) -> String {
     let values: Vec<_> = (0..length).map(|index| values.get(index).unwrap_or(&rest).to_string()).collect();
@@ -31,7 +24,7 @@ fn translation_unit(cases: &[Case]) -> Result<String> {
     let mut unit = [include_str!("reference.c"), PRELUDE].concat();
     let mut calls = String::new();
     for (index, case) in cases.iter().enumerate() {
-        for name in PROGRAM_SCOPE_NAMES {
+        for name in PROGRAM_SCOPE_NAMES.into_iter().chain(POLLERS) {
             writeln!(unit, "#undef {name}\n#define {name} {name}_{index}")?;
         }
         writeln!(unit, "#line 1 \"seed {}\"\n{}", case.seed, case.source)?;
@@ -41,7 +34,9 @@ fn translation_unit(cases: &[Case]) -> Result<String> {
 
         let local = case.local.as_deref().unwrap_or_default();
         let range = [list(&case.global, 3, 1), list(local, 3, 1), list(&case.offset, 3, 0)].join(", ");
-        let launch = format!("(Launch){{{range}, {}, {}}}", case.items(), u8::from(case.source.contains("barrier")));
+        let (has_barriers, sub_group_size) =
+            (u8::from(case.source.contains("barrier")), case.sub_group_size.unwrap_or(1));
+        let launch = format!("(Launch){{{range}, {}, {has_barriers}, {sub_group_size}}}", case.items());
         let sizes: Vec<_> = case.outputs.iter().map(|(_, size, length)| size * length).collect();
         writeln!(calls, "fputs(\"seed {}\\n\", stderr);", case.seed)?;
         writeln!(calls, "run(entry_{index}, {launch}, (size_t[]){}, results);", list(&sizes, 4, 0))?;
@@ -49,7 +44,7 @@ fn translation_unit(cases: &[Case]) -> Result<String> {
     Ok(format!("{unit}static void run_all(FILE *results) {{\n{calls}}}\n"))
 }
 
-/// The outputs of each case, one after the other.
+/// The outputs of each case, one after the other. The folder holds the inputs.
 pub fn expected(cases: &[Case], folder: &Path) -> Result<Vec<Vec<u8>>> {
     fs::write(folder.join("reference.c"), translation_unit(cases)?)?;
     let compiled = Command::new("clang-22")

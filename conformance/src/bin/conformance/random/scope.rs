@@ -2,7 +2,9 @@
 
 use clift_conformance::Rng;
 
+use super::tree::Node;
 use super::types::Type;
+use super::waits::Waiter;
 
 /// Elements in each input array.
 pub const INPUT_LENGTH: usize = 4096;
@@ -97,6 +99,14 @@ pub struct Generator {
     pub pointee: Type,
     /// False when the driver picks the group size, which the kernel then must not see.
     pub sees_groups: bool,
+    /// The program is built as OpenCL C 3.0.
+    pub is_modern: bool,
+    /// Indices may have large terms that cancel.
+    pub has_large_terms: bool,
+    /// Absent if the kernel has no waits.
+    pub waiter: Option<Waiter>,
+    /// The functions that the waits call.
+    pub pollers: Vec<Node>,
     /// Statements left to write.
     pub budget: usize,
     pub most_repeats: usize,

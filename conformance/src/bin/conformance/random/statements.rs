@@ -35,13 +35,17 @@ impl Generator {
             21..=26 if self.scope.together && self.scope.shared_is_stable => Some(self.exchange()),
             27 => self.unusual_store(),
             28..=30 => Some(statement(format!("sum = sum * 31 + {};", self.rng.below(1000)), [])),
+            31 if may_loop => Some(self.state_machine()),
+            32 if may_loop && self.rng.percent(50) => Some(self.switch_into_loops()),
+            33..=35 if self.has_large_terms => Some(self.look_up()),
+            33..=39 => self.wait(),
             _ => None,
         };
         chosen.unwrap_or_else(|| self.assignment(|generator, ty, level| generator.value(ty, level, 2)))
     }
 
     /// Picks how a construct's conditions may vary, and notes whether the group stays together in it.
-    fn control(&mut self) -> Level {
+    pub fn control(&mut self) -> Level {
         self.scope.together &= self.rng.percent(55);
         if self.scope.together { Level::Uniform } else { self.any_level() }
     }
@@ -65,6 +69,19 @@ impl Generator {
             _ => format!("{place} = $1;"),
         };
         statement(text, [index, value])
+    }
+
+    /// Reads an array at a varying index, and keeps the value in `sum`, where a wrong address is sure to show.
+    fn look_up(&mut self) -> Node {
+        let array = self.variable(|array| array.length > 1).expect("every function has `array`");
+        let (ty, place) = match self.scope.shared_is_stable && self.rng.percent(50) {
+            true => (self.shared_type, format!("shared[{}]", self.disguise("($0 + (uint)me) % group"))),
+            false => {
+                (array.ty, array.place.replace('#', &self.disguise(&format!("($0 + (uint)me) % {}", array.length))))
+            }
+        };
+        let element = expression(ty, place, [self.value(Type::UINT, Level::Varying, 0)]);
+        statement("sum = sum * 31 + $0;", [self.cast(element, ty, Type::ULONG)])
     }
 
     fn unusual_store(&mut self) -> Option<Node> {
@@ -105,7 +122,7 @@ impl Generator {
         })
     }
 
-    fn allow_jump(&mut self, text: &str) {
+    pub fn allow_jump(&mut self, text: &str) {
         self.scope.jumps.retain(|jump| jump.text != text);
         self.scope.jumps.push(Jump { text: text.to_owned(), together: self.scope.together });
     }
@@ -124,7 +141,7 @@ impl Generator {
         Some(statement(format!("if ({condition}) {}", jump.text), parts))
     }
 
-    fn enter_loop(&mut self, counter: &str, ty: Type) {
+    pub fn enter_loop(&mut self, counter: &str, ty: Type) {
         let level = if self.scope.together { Level::Uniform } else { Level::Doubtful };
         // Twice, since a loop's counter is what most of its values depend on.
         self.scope.variables.extend(vec![Variable::new(counter, ty, level, Kind::ReadOnly); 2]);
@@ -152,18 +169,6 @@ impl Generator {
                 _ => format!("for ({ty} {i} = 0, end = $0 % 6; {i} < end; {i}++) {{\n$1}}"),
             };
             statement(text, [bound, this.block(4), this.condition(level, 1)])
-        })
-    }
-
-    fn loop_with_two_entries(&mut self) -> Node {
-        self.nested(|this| {
-            let level = this.control();
-            let (i, top, middle) = (this.name("i"), this.name("top"), this.name("middle"));
-            this.enter_loop(&i, Type::INT);
-            let text = format!(
-                "{{\nint {i} = 0;\nif ($0) goto {middle};\n{top}:;\n$1{middle}:;\n$2if (++{i} < 4 && $3) goto {top};\n}}"
-            );
-            statement(text, [this.condition(level, 1), this.block(2), this.block(2), this.condition(level, 1)])
         })
     }
 
@@ -236,11 +241,11 @@ impl Generator {
                     [],
                 );
             }
-            2 => "shared[group - 1 - lid] = sent;",
-            3 => "if ($2) shared[lid] = sent;",
-            4 if ty == Type::UINT => "atomic_add(&shared[lid / 4], sent);",
-            4 => "if (lid == group / 2) shared[0] = sent;",
-            _ => "shared[lid] = sent;",
+            2 => format!("shared[{}] = sent;", self.disguise("group - 1 - lid")),
+            3 => format!("if ($2) shared[{}] = sent;", self.disguise("lid")),
+            4 if ty == Type::UINT => format!("atomic_add(&shared[{}], sent);", self.disguise("lid / 4")),
+            4 => format!("if (lid == group / 2) shared[{}] = sent;", self.disguise("0")),
+            _ => format!("shared[{}] = sent;", self.disguise("lid")),
         };
         let sent = self.value(ty, Level::Varying, 2);
         let (between, condition) = self.nested(|this| {

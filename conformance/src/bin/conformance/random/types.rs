@@ -21,6 +21,7 @@ pub struct Type {
 impl Type {
     pub const INT: Self = Self { class: Class::Signed, bits: 32, width: 1 };
     pub const UINT: Self = Self::INT.with(Class::Unsigned);
+    pub const LONG: Self = Self { bits: 64, ..Self::INT };
     pub const ULONG: Self = Self { bits: 64, ..Self::UINT };
     pub const FLOAT: Self = Self::INT.with(Class::Float);
 
