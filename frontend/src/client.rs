@@ -1,13 +1,13 @@
 //! The calls that the runtime makes.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use crate::binary::{Maker, Rest};
 use crate::options::{CompileOptions, LinkOptions};
 use crate::pool::Pool;
 use crate::protocol::{self, ByteBuf, Files, Helpers, Input, Job, Request, Response};
-use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, installation, spirv};
+use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, installation, spirv, system};
 
 const MAX_SOURCE_MIB: usize = 256;
 
@@ -21,17 +21,27 @@ pub struct Compiler {
     /// Stands for all that shapes kernel IR, apart from the job's input.
     maker: Maker,
     pool: Pool,
+    exit_handler: Once,
 }
 
 impl Compiler {
     pub fn new(config: Config) -> Self {
         let maker = blake3::keyed_hash(&installation::get().identity, &protocol::encode(&config.target)).into();
-        Self { config, maker, pool: Pool::default() }
+        Self { config, maker, pool: Pool::default(), exit_handler: Once::new() }
     }
 
     /// Ends the idle processes, as `clUnloadPlatformCompiler` asks.
     pub fn unload(&self) {
         self.pool.unload();
+    }
+
+    /// Ends and reaps the idle processes when the host exits. As orphans they would end too, but stay as zombies in a
+    /// container whose first process reaps nothing.
+    pub fn unload_at_exit(&'static self) {
+        extern "C" fn unload(pool: &Pool) {
+            pool.try_unload();
+        }
+        self.exit_handler.call_once(|| system::at_exit(unload, &self.pool));
     }
 
     /// `clBuildProgram` on source. The result is an executable.

@@ -34,6 +34,12 @@ impl Pool {
         drop(idle);
     }
 
+    /// As `unload`, but does nothing if the lock is held. A host may exit from a signal handler that interrupts its holder.
+    pub fn try_unload(&self) {
+        let idle = self.state.try_lock().map(|mut state| std::mem::take(&mut state.idle));
+        drop(idle);
+    }
+
     fn borrow(&self) -> Loan<'_> {
         // Two at least, so that one long build does not hold up all the others.
         let is_full = |state: &mut State| {

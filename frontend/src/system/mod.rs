@@ -36,6 +36,16 @@ pub(crate) fn path_of_this_library() -> PathBuf {
     as_path(name.to_bytes()).to_owned()
 }
 
+/// Calls `handler` when the host calls `exit`, in this process and in those that it forks.
+pub(crate) fn at_exit<T: Sync>(handler: extern "C" fn(&T), argument: &'static T) {
+    unsafe extern "C" {
+        fn __cxa_atexit(handler: *const libc::c_void, argument: *const libc::c_void, library: *const ())
+        -> libc::c_int;
+    }
+    // SAFETY: the handler takes one pointer, which stays valid, and the library is never unloaded.
+    unsafe { __cxa_atexit(handler as *const _, std::ptr::from_ref(argument).cast(), std::ptr::null()) };
+}
+
 pub fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }

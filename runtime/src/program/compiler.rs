@@ -12,11 +12,13 @@ const DEFAULT_CACHE_SIZE: u64 = 512 << 20;
 
 pub(crate) fn compiler() -> &'static Compiler {
     static COMPILER: PerProcess<Compiler> = PerProcess::new();
-    COMPILER.get(|| {
+    let compiler = COMPILER.get(|| {
         let settings = settings::get();
         let cache = cache().filter(|_| settings.cache != Some(false));
         Compiler::new(Config { target: features::compiler_target(), cache, dump: settings.dump_dir.clone() })
-    })
+    });
+    compiler.unload_at_exit();
+    compiler
 }
 
 /// Ends the idle compiler processes. The next build starts one again.

@@ -102,6 +102,34 @@ fn a_host_neither_waits_for_the_compiler_nor_hears_of_its_end() {
 }
 
 #[test]
+fn a_host_that_exits_leaves_no_orphan() {
+    let outcome = Child::new().env("CLIFT_CACHE", "0").run(|| {
+        assert_builds();
+        println!("{} {}", the_compiler(), compiler_processes()[0]);
+    });
+    outcome.assert_success();
+    let (compiler, keeper) = outcome.stdout.trim().split_once(' ').unwrap();
+    assert!(!exists(compiler.parse().unwrap()) && !exists(keeper.parse().unwrap()));
+}
+
+#[test]
+fn a_forked_child_that_exits_leaves_its_parents_compiler_alone() {
+    in_child(UNCACHED, || {
+        assert_builds();
+        let compiler = the_compiler();
+        let child = call!(fork());
+        if child == 0 {
+            assert_builds();
+            std::process::exit(0);
+        }
+        let mut status = -1;
+        assert_eq!((call!(waitpid(child, &mut status, 0)), status), (child, 0));
+        assert_builds();
+        assert_eq!(the_compiler(), compiler);
+    });
+}
+
+#[test]
 fn the_compiler_ends_with_its_host_although_a_forked_child_has_its_socket() {
     let outcome = Child::new().env("CLIFT_CACHE", "0").run(|| {
         assert_builds();
