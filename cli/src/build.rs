@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use opencl_sys::{CL_INVALID_BUILD_OPTIONS, CL_SUCCESS};
 
-use crate::opencl::{LOADER, Library, Session};
-use crate::{doctor, files};
+use crate::files;
+use crate::opencl::{Library, Session};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,13 +43,12 @@ pub fn run(options: &Options, explain: bool) -> Result<ExitCode> {
     let beside = beside.map(|folder| ["-I".to_owned(), folder.display().to_string()]).into_iter().flatten();
     let words: Vec<_> = beside.chain(options.options.iter().cloned()).map(|word| quote(&word)).collect();
 
-    // SAFETY: this process has one thread so far.
-    unsafe { std::env::set_var(files::SELECTOR, files::library()?) };
     if explain {
-        // SAFETY: as above.
+        // SAFETY: this process has one thread so far.
         unsafe { std::env::set_var("CLIFT_EXPLAIN", "1") };
     }
-    let session = Session::open(Library::open(LOADER).context(doctor::NO_LOADER)?)?;
+    // The command calls its own driver directly, so no loader or variable can lead it to another.
+    let session = Session::open(Library::open(&files::library()?)?.platform_of_driver()?)?;
     let build = session.build(&source, &CString::new(words.join(" "))?)?;
     let log = build.log.replace("<source>", &file.display().to_string());
     if explain && build.status == CL_SUCCESS {

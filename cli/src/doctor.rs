@@ -1,71 +1,140 @@
 //! `clift doctor`: walks the path that a program takes to a result, and stops at the first thing wrong.
+//!
+//! Loaders differ in where they look, so the doctor asks them. It reads registrations itself only to say why none of them
+//! lists Clift.
 
-use std::ffi::{CString, OsStr};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::files::{self, COMPILER, LIBRARY};
-use crate::opencl::{LOADER, Library, Session};
+use crate::files::{self, COMPILER, LIBRARY, REGISTRATION, SYSTEM_VENDORS};
+use crate::opencl::{Library, Platform, Session};
+use crate::system;
+use crate::vendors::{self, FILENAMES, VENDOR_PATH, VENDORS};
 
-pub const NO_LOADER: &str = "there is no OpenCL loader; install the package ocl-icd-libopencl1";
+const LOADER: &str = "libOpenCL.so.1";
+const NO_LOADER: &str = "there is no OpenCL loader; install the package ocl-icd-libopencl1";
 const REINSTALL: &str = "run `sudo clift install`, or start the program with `clift run`";
 const KERNEL: &str = "kernel void twice(global int *p) { p[get_global_id(0)] *= 2; }";
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The loader inside pyopencl's wheel, if this command came from Clift's wheel and is installed beside that one.
+fn loader_of_pyopencl() -> Option<PathBuf> {
+    let library = files::library().ok()?;
+    let pythons = entries(library.parent()?.parent()?);
+    let folders = pythons.flat_map(|python| entries(&python)).map(|packages| packages.join("pyopencl/.libs"));
+    let mut files = folders.filter(|folder| folder.join(REGISTRATION).exists()).flat_map(|folder| entries(&folder));
+    files.find(|file| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libOpenCL")))
+}
 
 /// The first line of an `.icd` file.
 fn named_library(registration: &Path) -> Result<PathBuf> {
     let text =
         fs::read(registration).with_context(|| format!("cannot read {}; {REINSTALL}", registration.display()))?;
-    Ok(OsStr::from_bytes(text.split(|&byte| byte == b'\n').next().unwrap_or_default()).into())
+    Ok(system::path_of(text.split(|&byte| byte == b'\n').next().unwrap_or_default()))
 }
 
-/// The library of Clift that ocl-icd would load. Its variable may name a folder, an `.icd` file or a library.
+/// The library of Clift that ocl-icd would try. Its variable may name a folder, an `.icd` file or a library.
 fn registered_library() -> Result<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(|value| (name, PathBuf::from(value)));
-    let chosen = variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"));
-    let place = chosen.as_ref().map_or(Path::new(files::VENDORS), |(_, place)| place);
-    let is_registration = |path: &Path| path.extension().is_some_and(|extension| extension == "icd");
-    let entries = || fs::read_dir(place).into_iter().flatten().flatten().map(|entry| entry.path());
-    let libraries: Vec<_> = match () {
-        () if place.is_dir() => entries().filter(|path| is_registration(path)).map(|it| named_library(&it)).collect(),
-        () if is_registration(place) => vec![named_library(&Path::new(files::VENDORS).join(place))],
-        () => vec![Ok(place.to_owned())],
+    let default_folder = variable(VENDOR_PATH).unwrap_or(SYSTEM_VENDORS.into());
+    let place = variable(VENDORS).unwrap_or(default_folder.clone());
+    let registrations = if place.is_dir() {
+        vendors::registrations_in(&place)
+    } else if vendors::is_registration(&place) {
+        let in_default_folder = default_folder.join(&place);
+        vec![if in_default_folder.exists() { in_default_folder } else { place.clone() }]
+    } else if place.ends_with(LIBRARY) {
+        return Ok(place);
+    } else {
+        Vec::new()
     };
-    let (found, unreadable): (Vec<_>, Vec<_>) = libraries.into_iter().partition(Result::is_ok);
-    let ours = found.into_iter().flatten().find(|library| library.ends_with(LIBRARY));
-    ours.map(Ok).or(unreadable.into_iter().next()).unwrap_or_else(|| match &chosen {
-        Some((name, _)) => {
-            Err(anyhow!("{name} is {}, which does not lead to Clift; unset it, or {REINSTALL}", place.display()))
+    let mut unreadable = None;
+    for registration in registrations {
+        match named_library(&registration) {
+            Ok(library) if library.to_string_lossy().contains(LIBRARY) => return Ok(library),
+            Ok(_) => {}
+            Err(error) => unreadable = Some(error),
         }
-        None => Err(anyhow!("no .icd file in {} names Clift; {REINSTALL}", place.display())),
-    })
+    }
+    let setting = [VENDORS, VENDOR_PATH].into_iter().find(|name| variable(name).is_some());
+    Err(unreadable.unwrap_or_else(|| match setting {
+        Some(name) => anyhow!("{name} is {}, which does not lead to Clift; unset it, or {REINSTALL}", place.display()),
+        None => anyhow!("no .icd file in {} names Clift; {REINSTALL}", place.display()),
+    }))
+}
+
+fn load_driver(library: &Path) -> Result<Platform> {
+    let name = library.to_string_lossy();
+    let is_clean = name.trim().trim_start_matches('\u{feff}') == name;
+    ensure!(is_clean, "the driver is registered as {name:?}; save the .icd file with no BOM, spaces or CRLF");
+    let platform = Library::open(library).and_then(|driver| driver.platform_of_driver());
+    platform.map_err(|error| anyhow!("the registered driver does not load: {error:#}; {REINSTALL}"))
+}
+
+/// Finds Clift by one of the ways that a program may, and prints which.
+fn find_platform() -> Result<Platform> {
+    let wheel_loader = loader_of_pyopencl();
+    if let Some(package) = wheel_loader.as_ref().and_then(|loader| loader.parent()?.parent()) {
+        // SAFETY: no thread has started yet. pyopencl sets this when it is imported, and its loader reads it.
+        unsafe { env::set_var("PYOPENCL_HOME", package) };
+    }
+    let loader = Library::open(Path::new(LOADER));
+    if let Ok(loader) = &loader
+        && let Some(platform) = loader.platform_of_loader()?
+    {
+        println!("loader:   {LOADER}");
+        return Ok(platform);
+    }
+    if let Some(path) = wheel_loader
+        && let Some(platform) = Library::open(&path)?.platform_of_loader()?
+    {
+        println!("loader:   {}, which serves pyopencl alone; start other programs with `clift run`", path.display());
+        return Ok(platform);
+    }
+    let filenames = variable(FILENAMES).unwrap_or_default();
+    if let Some(library) = env::split_paths(&filenames).find(|library| library.ends_with(LIBRARY)) {
+        let platform = load_driver(&library)?;
+        println!(
+            "loader:   one that reads {FILENAMES}, such as Khronos' or pyopencl's; start programs that use the system's \
+             {LOADER} with `clift run`"
+        );
+        return Ok(platform);
+    }
+
+    loader.context(NO_LOADER)?;
+    println!("loader:   {LOADER}");
+    let library = registered_library()?;
+    load_driver(&library)?;
+    bail!(
+        "{} loads, but the loader does not list it. Khronos' loader takes only a folder in {VENDORS}, and ignores \
+         {VENDOR_PATH}; set {VENDORS} to a folder of .icd files, or {REINSTALL}",
+        library.display()
+    )
 }
 
 pub fn run() -> Result<()> {
-    let loader = Library::open(LOADER).context(NO_LOADER)?;
-    println!("loader:   {}", LOADER.to_string_lossy());
-
-    let library = registered_library()?;
-    let opened = Library::open(&CString::new(library.as_os_str().as_bytes())?);
-    opened.map_err(|error| anyhow!("the registered driver does not load: {error}; {REINSTALL}"))?;
-    println!("driver:   {}", library.display());
-
-    // A bare name is found by the dynamic linker, and only a build can tell then.
-    if let Ok(library) = library.canonicalize() {
-        let compiler = library.with_file_name(COMPILER);
-        let missing =
-            || format!("{} is missing, so no kernel can be built; build or install Clift again", compiler.display());
-        let can_run = compiler.metadata().ok().with_context(missing)?.permissions().mode() & 0o111 != 0;
-        ensure!(can_run, "{0} may not be run; try `chmod a+x {0}`", compiler.display());
-        println!("compiler: {}", compiler.display());
-    }
-
     // SAFETY: no thread has started yet. A cached result would hide a compiler that is broken.
     unsafe { env::set_var("CLIFT_CACHE", "0") };
-    let session = Session::open(loader)?;
+    let platform = find_platform()?;
+    let library = platform.library().context("the driver has no file")?.canonicalize()?;
+    println!("driver:   {}", library.display());
+
+    let compiler = library.with_file_name(COMPILER);
+    let Ok(metadata) = compiler.metadata() else {
+        bail!("{} is missing, so no kernel can be built; build or install Clift again", compiler.display())
+    };
+    ensure!(system::is_executable(&metadata), "{0} may not be run; try `chmod a+x {0}`", compiler.display());
+    println!("compiler: {}", compiler.display());
+
+    let session = Session::open(platform)?;
     println!("device:   {}", session.device_name()?);
     let build = session.build(KERNEL.as_bytes(), c"")?;
     let cure = "the compiler may be damaged or from another release; install Clift again";

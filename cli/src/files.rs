@@ -1,15 +1,23 @@
-//! Where Clift's own files are.
+//! Where Clift's own files are, and how the command writes files.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use crate::system;
 
 pub const LIBRARY: &str = "libclift.so";
 /// It always lies beside the library.
 pub const COMPILER: &str = "clift-compiler";
 /// The library's folder in an installed tree.
 pub const LIBRARY_FOLDER: &str = "lib/clift";
-pub const VENDORS: &str = "/etc/OpenCL/vendors";
+/// The file that names the library to a loader.
+pub const REGISTRATION: &str = "clift.icd";
+/// Where loaders look for such files.
+pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 
 /// The driver that belongs to this command: beside it in a build folder, or in the same installed tree.
 pub fn library() -> Result<PathBuf> {
@@ -25,5 +33,31 @@ pub fn library() -> Result<PathBuf> {
     })
 }
 
-/// Given a library, this makes it ocl-icd's only platform. `OCL_ICD_FILENAMES` beside it would list it a second time.
-pub const SELECTOR: &str = "OCL_ICD_VENDORS";
+/// The contents of an `.icd` file.
+pub fn registration_of(library: &Path) -> Vec<u8> {
+    [library.as_os_str().as_encoded_bytes(), b"\n"].concat()
+}
+
+/// A file for a run's results is made before the program starts, so that a bad path wastes no run.
+pub fn create(path: &Path) -> Result<File> {
+    File::create(path).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Renames a new file over the old one, which running programs may be reading or have mapped.
+pub fn replace(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
+    if !system::allows_file_of(contents.len()) {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().expect("a file is in a folder"))?;
+    file.write_all(contents)?;
+    system::set_mode(file.path(), mode)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// A new folder with a random name, and with this mode whatever the umask.
+pub fn temporary_folder(prefix: &str, mode: u32) -> io::Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix(prefix).permissions(system::permissions(0o700)).tempdir()?;
+    system::set_mode(folder.path(), mode)?;
+    Ok(folder)
+}

@@ -1,16 +1,13 @@
 //! `clift install` and `clift uninstall`.
 
-use std::fs::{self, DirBuilder, Permissions};
-use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap_complete::Shell;
 
-use crate::files::{self, COMPILER, LIBRARY, LIBRARY_FOLDER};
-use crate::manual;
+use crate::files::{self, COMPILER, LIBRARY, LIBRARY_FOLDER, REGISTRATION};
+use crate::{manual, system};
 
 #[derive(clap::Args)]
 pub struct Places {
@@ -18,15 +15,24 @@ pub struct Places {
     #[arg(long, value_name = "FOLDER", default_value = "/usr/local")]
     prefix: PathBuf,
     /// The folder where the loader looks for .icd files
-    #[arg(long, value_name = "FOLDER", default_value = files::VENDORS)]
+    #[arg(long, value_name = "FOLDER", default_value = files::SYSTEM_VENDORS)]
     vendors: PathBuf,
 }
 
-/// A file of the installation: where it goes, its mode, and how to get its contents.
-type Item = (PathBuf, u32, Box<dyn FnOnce() -> Result<Vec<u8>>>);
+/// What a file of the installation holds.
+enum Contents {
+    ThisCommand,
+    /// The file of this name in the driver's folder.
+    Driver(&'static str),
+    ManualPage,
+    Completions(Shell),
+    Registration,
+}
 
-fn item(path: PathBuf, mode: u32, contents: impl FnOnce() -> Result<Vec<u8>> + 'static) -> Item {
-    (path, mode, Box::new(contents))
+impl Contents {
+    fn mode(&self) -> u32 {
+        if matches!(self, Self::ThisCommand | Self::Driver(COMPILER)) { 0o755 } else { 0o644 }
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -34,32 +40,45 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 impl Places {
-    /// The registration comes last, so that no program finds half a driver.
-    fn files(&self) -> Result<[Item; 8]> {
+    /// The system's registration comes last, so that no program finds half a driver. The one beside the driver is for
+    /// `clift run`.
+    fn files(&self) -> Result<Vec<(PathBuf, Contents)>> {
         let prefix = std::path::absolute(&self.prefix)?;
-        let (drivers, share) = (prefix.join(LIBRARY_FOLDER), prefix.join("share"));
-        let driver = |name, mode| item(drivers.join(name), mode, move || read(&files::library()?.with_file_name(name)));
-        let completions = |path, shell| item(share.join(path), 0o644, move || Ok(manual::completions(shell)));
-        let registration = [drivers.join(LIBRARY).as_os_str().as_bytes(), b"\n"].concat();
-        Ok([
-            item(prefix.join("bin/clift"), 0o755, || read(&std::env::current_exe()?)),
-            driver(COMPILER, 0o755),
-            driver(LIBRARY, 0o644),
-            item(share.join("man/man1/clift.1"), 0o644, || Ok(manual::page()?)),
-            completions("bash-completion/completions/clift", Shell::Bash),
-            completions("fish/vendor_completions.d/clift.fish", Shell::Fish),
-            completions("zsh/site-functions/_clift", Shell::Zsh),
-            item(self.vendors.join("clift.icd"), 0o644, || Ok(registration)),
+        let drivers = prefix.join(LIBRARY_FOLDER);
+        let share = prefix.join("share");
+        Ok(vec![
+            (prefix.join("bin/clift"), Contents::ThisCommand),
+            (drivers.join(COMPILER), Contents::Driver(COMPILER)),
+            (drivers.join(LIBRARY), Contents::Driver(LIBRARY)),
+            (drivers.join(REGISTRATION), Contents::Registration),
+            (share.join("man/man1/clift.1"), Contents::ManualPage),
+            (share.join("bash-completion/completions/clift"), Contents::Completions(Shell::Bash)),
+            (share.join("fish/vendor_completions.d/clift.fish"), Contents::Completions(Shell::Fish)),
+            (share.join("zsh/site-functions/_clift"), Contents::Completions(Shell::Zsh)),
+            (self.vendors.join(REGISTRATION), Contents::Registration),
         ])
     }
 
-    pub fn install(&self) -> Result<()> {
-        let load = |(path, mode, contents): Item| Ok((path, contents()?, mode));
-        let files = self.files()?.into_iter().map(load).collect::<Result<Vec<_>>>()?;
-        // SAFETY: it only sets this process's mask. Every user must be able to reach the driver.
-        unsafe { libc::umask(0o022) };
-        for (path, contents, mode) in files {
-            replace(&path, &contents, mode).map_err(|error| explain("write", &path, error))?;
+    /// `definition` is that of the whole command, for the manual page and the completions.
+    pub fn install(&self, definition: &clap::Command) -> Result<()> {
+        let library = std::path::absolute(&self.prefix)?.join(LIBRARY_FOLDER).join(LIBRARY);
+        let mut loaded = Vec::new();
+        for (path, contents) in self.files()? {
+            let bytes = match contents {
+                Contents::ThisCommand => read(&std::env::current_exe()?)?,
+                Contents::Driver(name) => read(&files::library()?.with_file_name(name))?,
+                Contents::ManualPage => manual::page(definition.clone())?,
+                Contents::Completions(shell) => manual::completions(definition.clone(), shell),
+                Contents::Registration => files::registration_of(&library),
+            };
+            loaded.push((path, bytes, contents.mode()));
+        }
+        // Every user must be able to reach the driver.
+        system::create_files_readable();
+        for (path, bytes, mode) in loaded {
+            let folder = path.parent().expect("a file is in a folder");
+            let written = fs::create_dir_all(folder).and_then(|()| files::replace(&path, &bytes, mode));
+            written.map_err(|error| explain("write", &path, error))?;
             println!("installed {}", path.display());
         }
         Ok(())
@@ -67,7 +86,7 @@ impl Places {
 
     pub fn uninstall(&self) -> Result<()> {
         let mut removed = false;
-        for (path, ..) in self.files()?.iter().rev() {
+        for (path, _) in self.files()?.iter().rev() {
             match fs::remove_file(path) {
                 Ok(()) => println!("removed {}", path.display()),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -82,16 +101,6 @@ impl Places {
         }
         Ok(())
     }
-}
-
-/// Renames a new file over the old one, which running programs may have mapped.
-fn replace(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
-    let folder = path.parent().expect("a file is in a folder");
-    DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
-    file.write_all(contents)?;
-    file.persist(path)?;
-    Ok(())
 }
 
 fn explain(verb: &str, path: &Path, error: io::Error) -> anyhow::Error {

@@ -9,13 +9,16 @@ mod install;
 mod manual;
 mod opencl;
 mod run;
+mod system;
 mod trace;
+mod vendors;
 mod watch;
+mod witness;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Clift runs OpenCL programs on the CPU.
 #[derive(Parser)]
@@ -47,16 +50,19 @@ fn print(bytes: io::Result<Vec<u8>>) -> anyhow::Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().next().is_some_and(|name| name == witness::NAME) {
+        return witness::serve();
+    }
     let result = match Command::parse() {
         Command::Run(options) => run::run(&options),
         Command::Build(options) => build::run(&options, false),
         Command::Explain(options) => build::run(&options, true),
         Command::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
         Command::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),
-        Command::Install(places) => places.install().map(|()| ExitCode::SUCCESS),
+        Command::Install(places) => places.install(&Command::command()).map(|()| ExitCode::SUCCESS),
         Command::Uninstall(places) => places.uninstall().map(|()| ExitCode::SUCCESS),
-        Command::Completions { shell } => print(Ok(manual::completions(shell))),
-        Command::Man => print(manual::page()),
+        Command::Completions { shell } => print(Ok(manual::completions(Command::command(), shell))),
+        Command::Man => print(manual::page(Command::command())),
     };
     result.unwrap_or_else(|error| {
         eprintln!("clift: {error:#}");

@@ -2,21 +2,19 @@
 
 use std::io;
 
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use crate::Command;
-
-pub fn completions(shell: Shell) -> Vec<u8> {
+pub fn completions(mut command: Command, shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Command::command(), "clift", &mut script);
+    clap_complete::generate(shell, &mut command, "clift", &mut script);
     script
 }
 
 /// One page, with a section for each subcommand.
-pub fn page() -> io::Result<Vec<u8>> {
-    let mut command = Command::command().disable_help_subcommand(true);
+pub fn page(command: Command) -> io::Result<Vec<u8>> {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     let (whole, mut page) = (Man::new(command.clone()), Vec::new());
     whole.render_title(&mut page)?;

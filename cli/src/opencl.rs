@@ -1,41 +1,74 @@
-//! The few calls that the command makes to a driver. The loader is opened at run time, since it may be what is missing.
+//! The few calls that the command makes to OpenCL. Libraries are opened at run time, since they may be what is missing.
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
+use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-pub const LOADER: &CStr = c"libOpenCL.so.1";
+use crate::system;
 
-/// A shared library, which stays loaded.
-#[derive(Clone, Copy)]
-pub struct Library(*mut c_void);
+type GetPlatforms = unsafe extern "C" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
+type GetPlatformInfo = unsafe extern "C" fn(cl_platform_id, cl_platform_info, usize, *mut c_void, *mut usize) -> cl_int;
+
+/// A loader or a driver. It stays loaded.
+pub struct Library(&'static libloading::Library);
 
 impl Library {
-    pub fn open(name: &CStr) -> Result<Self> {
-        // SAFETY: the name is a C string, and so is the error that follows a failure.
-        unsafe {
-            let handle = libc::dlopen(name.as_ptr(), libc::RTLD_NOW);
-            ensure!(!handle.is_null(), "{}", CStr::from_ptr(libc::dlerror()).to_string_lossy());
-            Ok(Self(handle))
-        }
+    pub fn open(path: &Path) -> Result<Self> {
+        // SAFETY: loading it runs no more code than it would in any OpenCL program.
+        let library = unsafe { libloading::Library::new(path) }?;
+        Ok(Self(Box::leak(Box::new(library))))
     }
 
-    /// A function, with the type of its slot in the dispatch table.
-    fn function<F>(self, name: &str, _slot: fn(&cl_icd::cl_icd_dispatch) -> Option<F>) -> Result<F> {
-        // SAFETY: the handle is open, the name is a C string, and `F` is a pointer to a function.
-        unsafe {
-            let address = libc::dlsym(self.0, CString::new(name)?.as_ptr());
-            ensure!(!address.is_null(), "the loader has no {name}");
-            Ok(std::mem::transmute_copy(&address))
-        }
+    /// Clift's platform, if this loader lists it.
+    pub fn platform_of_loader(&self) -> Result<Option<Platform>> {
+        self.find_clift("clGetPlatformIDs")
+    }
+
+    pub fn platform_of_driver(&self) -> Result<Platform> {
+        self.find_clift("clIcdGetPlatformIDsKHR")?.context("the driver is not Clift")
+    }
+
+    fn find_clift(&self, lister: &str) -> Result<Option<Platform>> {
+        // SAFETY: these are the types that OpenCL gives the functions.
+        let (get_platforms, get_info) =
+            unsafe { (self.0.get::<GetPlatforms>(lister)?, self.0.get::<GetPlatformInfo>("clGetPlatformInfo")?) };
+        let mut platforms = [null_mut(); 64];
+        let mut count = 0;
+        // SAFETY: the list has that much room. With no platform the call fails, and the count stays zero.
+        unsafe { get_platforms(platforms.len() as cl_uint, platforms.as_mut_ptr(), &mut count) };
+        let is_clift = |&platform: &cl_platform_id| {
+            // SAFETY: `text` passes a buffer of the size that it says.
+            let name = text(|size, to, written| Ok(unsafe { get_info(platform, CL_PLATFORM_NAME, size, to, written) }));
+            name.is_ok_and(|name| name == "Clift")
+        };
+        Ok(platforms.into_iter().take(count as usize).find(is_clift).map(Platform))
     }
 }
 
+/// Clift's platform.
+#[derive(Clone, Copy)]
+pub struct Platform(cl_platform_id);
+
+impl Platform {
+    fn dispatch_table(self) -> &'static cl_icd_dispatch {
+        // SAFETY: a platform starts with the address of its table, and the driver stays loaded.
+        unsafe { *self.0.cast::<&cl_icd_dispatch>() }
+    }
+
+    /// The driver's file.
+    pub fn library(self) -> Option<PathBuf> {
+        system::library_at(std::ptr::from_ref(self.dispatch_table()).cast())
+    }
+}
+
+/// Calls the driver through its dispatch table, as a loader does.
 macro_rules! call {
-    ($library:expr, $name:ident($($argument:expr),*)) => {{
-        let function = $library.function(stringify!($name), |table| table.$name)?;
+    ($platform:expr, $name:ident($($argument:expr),*)) => {{
+        let function = $platform.dispatch_table().$name.context(concat!("the driver has no ", stringify!($name)))?;
         // SAFETY: each caller passes pointers that suit the function.
         unsafe { function($($argument),*) }
     }};
@@ -57,7 +90,7 @@ fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -> Res
 
 /// A context on Clift's device. Nothing is released, since the command ends soon.
 pub struct Session {
-    loader: Library,
+    platform: Platform,
     device: cl_device_id,
     context: cl_context,
 }
@@ -69,49 +102,38 @@ pub struct Build {
 }
 
 impl Session {
-    pub fn open(loader: Library) -> Result<Self> {
-        let (mut platforms, mut count) = ([null_mut(); 64], 0);
-        // With no platform it fails, and the count stays.
-        call!(loader, clGetPlatformIDs(64, platforms.as_mut_ptr(), &mut count));
-        for &platform in platforms.iter().take(count as usize) {
-            let name = text(|size, to, written| {
-                Ok(call!(loader, clGetPlatformInfo(platform, CL_PLATFORM_NAME, size, to, written)))
-            });
-            if name.is_ok_and(|name| name == "Clift") {
-                let mut device = null_mut();
-                let mut status =
-                    call!(loader, clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &mut device, null_mut()));
-                check(status, "finding the device")?;
-                let context = call!(loader, clCreateContext(null(), 1, &device, None, null_mut(), &mut status));
-                return check(status, "making a context").map(|()| Self { loader, device, context });
-            }
-        }
-        bail!("Clift is not among the loader's {count} platforms")
+    pub fn open(platform: Platform) -> Result<Self> {
+        let mut device = null_mut();
+        let mut status = call!(platform, clGetDeviceIDs(platform.0, CL_DEVICE_TYPE_ALL, 1, &mut device, null_mut()));
+        check(status, "finding the device")?;
+        let context = call!(platform, clCreateContext(null(), 1, &device, None, null_mut(), &mut status));
+        check(status, "making a context")?;
+        Ok(Self { platform, device, context })
     }
 
     pub fn device_name(&self) -> Result<String> {
-        let Self { loader, device, .. } = *self;
-        text(|size, to, written| Ok(call!(loader, clGetDeviceInfo(device, CL_DEVICE_NAME, size, to, written))))
+        let Self { platform, device, .. } = *self;
+        text(|size, to, written| Ok(call!(platform, clGetDeviceInfo(device, CL_DEVICE_NAME, size, to, written))))
     }
 
     pub fn build(&self, source: &[u8], options: &CStr) -> Result<Build> {
-        let Self { loader, device, context } = *self;
+        let Self { platform, device, context } = *self;
         // A length of zero would mean a C string.
         let source = [source, b"\n"].concat();
         let (mut start, length, mut status) = (source.as_ptr().cast::<c_char>(), source.len(), 0);
-        let program = call!(loader, clCreateProgramWithSource(context, 1, &mut start, &length, &mut status));
+        let program = call!(platform, clCreateProgramWithSource(context, 1, &mut start, &length, &mut status));
         check(status, "making a program")?;
-        let status = call!(loader, clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()));
+        let status = call!(platform, clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()));
         let log = text(|size, to, written| {
             let name = CL_PROGRAM_BUILD_LOG;
-            Ok(call!(loader, clGetProgramBuildInfo(program, device, name, size, to, written)))
+            Ok(call!(platform, clGetProgramBuildInfo(program, device, name, size, to, written)))
         })?;
         Ok(Build { program, status, log })
     }
 
     pub fn binary(&self, build: &Build) -> Result<Vec<u8>> {
         let ask = |name, to: *mut c_void| {
-            let status = call!(self.loader, clGetProgramInfo(build.program, name, 8, to, null_mut()));
+            let status = call!(self.platform, clGetProgramInfo(build.program, name, 8, to, null_mut()));
             check(status, "reading the binary")
         };
         let mut size = 0usize;
@@ -123,17 +145,17 @@ impl Session {
 
     /// Runs a kernel whose one argument is these numbers, with a work-item for each.
     pub fn run(&self, build: &Build, name: &CStr, numbers: &mut [i32]) -> Result<()> {
-        let Self { loader, device, context } = *self;
+        let Self { platform, device, context } = *self;
         let (count, size, host) = (numbers.len(), size_of_val(numbers), numbers.as_mut_ptr().cast());
         // A handle that could not be made is null, and fails the first call that takes it.
-        let queue = call!(loader, clCreateCommandQueue(context, device, 0, null_mut()));
-        let kernel = call!(loader, clCreateKernel(build.program, name.as_ptr(), null_mut()));
-        let buffer = call!(loader, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, host, null_mut()));
-        check(call!(loader, clSetKernelArg(kernel, 0, 8, (&raw const buffer).cast())), "setting up")?;
+        let queue = call!(platform, clCreateCommandQueue(context, device, 0, null_mut()));
+        let kernel = call!(platform, clCreateKernel(build.program, name.as_ptr(), null_mut()));
+        let buffer = call!(platform, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, host, null_mut()));
+        check(call!(platform, clSetKernelArg(kernel, 0, 8, (&raw const buffer).cast())), "setting up")?;
         let status =
-            call!(loader, clEnqueueNDRangeKernel(queue, kernel, 1, null(), &count, null(), 0, null(), null_mut()));
+            call!(platform, clEnqueueNDRangeKernel(queue, kernel, 1, null(), &count, null(), 0, null(), null_mut()));
         check(status, "launching")?;
-        let status = call!(loader, clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, null(), null_mut()));
+        let status = call!(platform, clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, null(), null_mut()));
         check(status, "running")
     }
 }

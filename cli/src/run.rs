@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
@@ -10,22 +9,12 @@ use anyhow::{Context, Result};
 
 use crate::check::{self, Check};
 use crate::trace::Trace;
-use crate::{files, watch};
-
-/// The status when the program succeeded but there were reports.
-const FOUND_BUGS: u8 = 3;
+use crate::{files, system, vendors, watch};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Report kernels' bugs, and fail if there were any
-    #[arg(long, value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
-    check: Option<check::Level>,
-    /// Write the reports to this file too
-    #[arg(long, value_name = "FILE", requires = "check")]
-    json: Option<PathBuf>,
-    /// Leave out the reports of this kind in kernels whose names start so, such as `uninitialized:scan_`
-    #[arg(long, value_name = "KIND[:KERNEL]", requires = "check")]
-    ignore: Vec<check::Exemption>,
+    #[command(flatten)]
+    check: check::Options,
     /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -36,17 +25,25 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let mut command = Command::new(&options.command[0]);
-    command.args(&options.command[1..]).env(files::SELECTOR, files::library()?);
-    let check = options.check.map(|level| Check::begin(&mut command, level, options.json.as_deref())).transpose()?;
+    command.args(&options.command[1..]);
+    let vendors = vendors::select(&mut command, &files::library()?);
+    let check = Check::begin(&mut command, &options.check, &vendors)?;
     let trace = options.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
-    let ending = if check.is_none() && trace.is_none() { Err(command.exec()) } else { watch::wait_for(&mut command) };
+    let has_work_afterwards = check.is_some() || trace.is_some();
+    let ending =
+        if has_work_afterwards { watch::wait_for(&mut command) } else { Err(system::replace_process(&mut command)) };
     let status = match ending {
         Ok(status) => status,
         Err(error) => return Ok(cannot_start(&command, &error)),
     };
-    trace.map(Trace::finish).transpose().context("cannot write the timeline")?;
-    let found_bugs = check.map(|check| check.finish(&options.ignore)).transpose()? == Some(true);
-    Ok(ExitCode::from(if status == 0 && found_bugs { FOUND_BUGS } else { status }))
+    // A timeline that cannot be written must not cost the reports.
+    let traced = trace.map(Trace::finish).transpose();
+    let verdict = check.map(Check::finish).transpose()?;
+    traced.context("cannot write the timeline")?;
+    Ok(match verdict {
+        Some(verdict) if status.success() => ExitCode::from(verdict as u8),
+        _ => watch::end_like(status),
+    })
 }
 
 /// Ends with the status that a shell would give.

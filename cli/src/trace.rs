@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde_json::Value;
+use tempfile::NamedTempFile;
 
-use crate::watch::{self, Log};
+use crate::files;
 
 pub struct Trace {
-    log: Log,
+    /// The driver appends its events here, in the program and in all its children.
+    log: NamedTempFile,
     timeline: File,
 }
 
@@ -25,15 +28,18 @@ struct Total {
 
 impl Trace {
     pub fn begin(command: &mut Command, path: &Path) -> Result<Self> {
-        Ok(Self { timeline: watch::create(path)?, log: Log::new(command, "CLIFT_TRACE_LOG")? })
+        let timeline = files::create(path)?;
+        let log = NamedTempFile::with_prefix("clift-").context("cannot make a temporary file")?;
+        command.env("CLIFT_TRACE_LOG", log.path());
+        Ok(Self { log, timeline })
     }
 
     pub fn finish(self) -> Result<()> {
         let mut timeline = BufWriter::new(self.timeline);
         let mut totals = BTreeMap::<String, Total>::new();
         write!(timeline, r#"{{"traceEvents":["#)?;
-        for (index, event) in self.log.entries().enumerate() {
-            let event = event?;
+        for (index, line) in BufReader::new(self.log.as_file()).lines().enumerate() {
+            let event: Value = serde_json::from_str(&line?)?;
             write!(timeline, "{}\n{event}", if index == 0 { "" } else { "," })?;
             let [category, name] = ["cat", "name"].map(|key| event[key].as_str().unwrap_or_default());
             let row = if category == "kernel" { name.into() } else { format!("({category})") };

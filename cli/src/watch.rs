@@ -1,58 +1,59 @@
-//! Runs a program to its end, and gathers the lines of JSON that the driver writes in it and in all its children.
+//! Runs a program to its end, and passes signals on to it. The command outlives the signals that end a program, so that
+//! a run which is cut short still gives its results.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::Command;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::io;
+use std::process::{Command, ExitCode, ExitStatus};
 
-use anyhow::{Context, Result};
-use serde_json::Value;
-use tempfile::NamedTempFile;
+use signal_hook::consts::{SIGCHLD, SIGCONT, SIGINT, SIGTSTP, SIGXFSZ};
+use signal_hook::iterator::Signals;
 
-pub struct Log(NamedTempFile);
+use crate::system;
+use crate::witness::Witness;
 
-impl Log {
-    /// Names a new file in one of the driver's settings.
-    pub fn new(command: &mut Command, setting: &str) -> Result<Self> {
-        let file = tempfile::Builder::new().prefix("clift-").tempfile().context("cannot make a temporary file")?;
-        command.env(setting, file.path());
-        Ok(Self(file))
-    }
+pub fn wait_for(command: &mut Command) -> io::Result<ExitStatus> {
+    // A signal that is ignored, as under `nohup`, must stay so, for the program inherits that.
+    let passed_on = system::signals_between_processes().filter(|&signal| !system::is_ignored(signal));
+    let mut signals = Signals::new(passed_on.chain([SIGCHLD]))?;
+    let mut witness = Witness::start().ok();
+    system::end_with_us(command);
+    let program = command.spawn()?.id();
 
-    pub fn entries(&self) -> impl Iterator<Item = Result<Value>> {
-        BufReader::new(self.0.as_file()).lines().map(|line| Ok(serde_json::from_str(&line?)?))
-    }
-}
+    // The program has inherited what the command was given. These changes are for the command alone.
+    system::unblock_signals();
+    system::ignore(SIGXFSZ);
+    system::allow_many_descriptors();
 
-/// Done before the program starts, so that a bad path wastes no run.
-pub fn create(path: &Path) -> Result<File> {
-    File::create(path).with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Gives the status that a shell would. It outlives the signals that end a program, so that a run which is cut short
-/// still gives its results.
-pub fn wait_for(command: &mut Command) -> io::Result<u8> {
-    static CHILD: AtomicI32 = AtomicI32::new(0);
-    extern "C" fn forward(signal: libc::c_int) {
-        // SAFETY: `kill` may be called in a handler.
-        unsafe { libc::kill(CHILD.load(Ordering::Relaxed), signal) };
-    }
-    let mut child = command.spawn()?;
-    CHILD.store(child.id() as i32, Ordering::Relaxed);
-    // A terminal sends the first two to the child itself.
-    let handle = |from_others| {
-        let from_terminal = [libc::SIGINT, libc::SIGQUIT].map(|signal| (signal, libc::SIG_IGN));
-        for (signal, action) in
-            from_terminal.into_iter().chain([(libc::SIGTERM, from_others), (libc::SIGHUP, from_others)])
-        {
-            // SAFETY: each action is a valid one.
-            unsafe { libc::signal(signal, action) };
+    for signal in signals.forever() {
+        if signal == SIGCHLD {
+            // Adopted orphans end here too.
+            if let Some((_, status)) = std::iter::from_fn(system::reap).find(|&(child, _)| child == program) {
+                return Ok(status);
+            }
+            continue;
         }
-    };
-    handle(forward as *const () as libc::sighandler_t);
-    let status = child.wait();
-    handle(libc::SIG_DFL);
-    status.map(|status| status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+        if signal == SIGCONT {
+            witness.iter().for_each(Witness::resume);
+            system::send_signal(program, signal);
+            continue;
+        }
+        let reached_the_group = witness.as_mut().is_some_and(|witness| witness.also_got(signal));
+        if !(reached_the_group && system::shares_our_group(program)) {
+            system::send_signal(program, signal);
+        }
+        if signal == SIGTSTP {
+            // A shell takes the terminal back only once its own child has stopped.
+            system::take_default_action(signal);
+        }
+    }
+    unreachable!("nothing closes the stream of signals")
+}
+
+/// Gives the status that a shell would. After an interrupt the command dies of one too, since only then does a shell
+/// leave its loop or script.
+pub fn end_like(status: ExitStatus) -> ExitCode {
+    let signal = system::fatal_signal(status);
+    if signal == Some(SIGINT) {
+        system::take_default_action(SIGINT);
+    }
+    ExitCode::from(status.code().or(signal.map(|signal| 128 + signal)).unwrap_or(1) as u8)
 }

@@ -76,6 +76,8 @@ pub(crate) fn prepare() {
         // `remove_cache` does not unwind.
         unsafe {
             env::set_var("OCL_ICD_VENDORS", driver);
+            env::remove_var("OCL_ICD_FILENAMES");
+            env::remove_var("OCL_ICD_DEFAULT_PLATFORM");
             env::set_var("XDG_CACHE_HOME", cache.path());
             env::set_var("CLIFT_CACHE_DIR", cache.path().join("clift"));
             env::set_var(PREPARED, "1");

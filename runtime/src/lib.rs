@@ -5,6 +5,7 @@
 //! engine once nothing blocks it. The rules of the API live here, and its pointers and handles in `clift-icd`.
 
 mod check;
+pub mod checked_run;
 pub mod clock;
 pub mod command;
 pub mod command_buffer;
@@ -29,7 +30,6 @@ mod semaphore;
 pub mod settings;
 mod trace;
 
-pub use check::REPORT_KINDS;
 pub use context::Context;
 pub use device::Device;
 pub use error::{Error, Result, catch_panic};

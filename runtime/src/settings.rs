@@ -2,16 +2,14 @@
 
 use std::env;
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Write;
-use std::mem::ManuallyDrop;
-use std::os::fd::FromRawFd;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use clift_codegen::{CpuLevel, Lanes};
 use clift_frontend::checks::Level;
+
+use crate::checked_run::{self, system};
 
 macro_rules! settings {
     ($($(#[$meaning:meta])+ $field:ident: $type:ty = $variable:literal, $expected:literal, $parse:expr;)+) => {
@@ -29,9 +27,8 @@ macro_rules! settings {
 settings! {
     /// Prints the reason for each error.
     log: bool = "CLIFT_LOG", "0 or 1", switch;
-    /// Reports kernels' bugs.
-    check: Level = "CLIFT_CHECK", "0, 1 or bounds",
-        |text| [("0", Level::Off), ("bounds", Level::Bounds), ("1", Level::All)].iter().find(|it| it.0 == text).map(|it| it.1);
+    /// Reports kernels' bugs. Under `clift run --check` it is at least that run's level.
+    check: Level = "CLIFT_CHECK", "0, 1 or bounds", check_level;
     /// A file that gets checking mode's reports as lines of JSON, in place of standard error.
     check_log: PathBuf = "CLIFT_CHECK_LOG", "a file", folder;
     /// A file that gets builds, copies and launches as lines of JSON.
@@ -72,7 +69,13 @@ pub enum Tier {
 }
 
 pub fn get() -> &'static Settings {
-    static SETTINGS: LazyLock<Settings> = LazyLock::new(read_all);
+    static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+        let mut settings = read_all();
+        if settings.check != Some(Level::All) {
+            settings.check = checked_run::level().or(settings.check);
+        }
+        settings
+    });
     &SETTINGS
 }
 
@@ -85,10 +88,8 @@ pub fn log(message: impl Display) {
 
 /// Writes to the host's standard error in one piece, with no lock that a fork could leave held.
 pub fn print(message: impl Display) {
-    // SAFETY: the descriptor is only written to, and never closed.
-    let mut stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
     // With standard error closed there is nobody to tell.
-    let _ = stderr.write_all(format!("clift: {message}\n").as_bytes());
+    let _ = system::write_to_stderr(format!("clift: {message}\n").as_bytes());
 }
 
 fn read<T>(variable: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
@@ -102,6 +103,15 @@ fn read<T>(variable: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Opti
 
 fn switch(text: &str) -> Option<bool> {
     ["0", "1"].contains(&text).then_some(text == "1")
+}
+
+fn check_level(text: &str) -> Option<Level> {
+    match text {
+        "0" => Some(Level::Off),
+        "bounds" => Some(Level::Bounds),
+        "1" => Some(Level::All),
+        _ => None,
+    }
 }
 
 /// The host may change its working folder later.

@@ -1,5 +1,9 @@
 //! The `clift` command.
 
+mod checked_runs;
+mod loaders;
+mod signals;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
@@ -8,6 +12,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use clift_conformance::{Cl, Outcome, artifact};
+use tempfile::TempDir;
 
 pub fn clift() -> Command {
     let mut command = Command::new(artifact("clift"));
@@ -30,6 +35,22 @@ fn example(folder: &Path) -> PathBuf {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/squares.c");
     stdout(Command::new("clang-22").args([source, "-o", "squares", "-lOpenCL"]).current_dir(folder));
     folder.join("squares")
+}
+
+/// A folder that every user can read, with the program `host`, whose arguments are the steps of `host.c`.
+fn folder_with_host() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::write(folder.path().join("host.c"), include_str!("command/host.c")).unwrap();
+    stdout(Command::new("clang-22").args(["host.c", "-o", "host", "-lOpenCL"]).current_dir(&folder));
+    folder
+}
+
+/// Puts the command, the driver and the compiler into a new folder, and gives the command.
+fn copy_clift_to(folder: &Path) -> PathBuf {
+    fs::create_dir_all(folder).unwrap();
+    stdout(Command::new("cp").args(["clift", "libclift.so", "clift-compiler"].map(artifact)).arg(folder));
+    folder.join("clift")
 }
 
 fn assert_squares(printed: &str) {
@@ -141,6 +162,7 @@ fn an_installed_tree_works_can_move_and_leaves_nothing() {
     let installed = [
         "./tree/bin/clift",
         "./tree/lib/clift/clift-compiler",
+        "./tree/lib/clift/clift.icd",
         "./tree/lib/clift/libclift.so",
         "./tree/share/bash-completion/completions/clift",
         "./tree/share/fish/vendor_completions.d/clift.fish",

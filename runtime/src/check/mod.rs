@@ -3,6 +3,8 @@
 //! The layouts here are those of `builtins/library/check`.
 
 mod failures;
+mod finding;
+mod output;
 mod report;
 mod shadow;
 
@@ -12,10 +14,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clift_codegen::ir::Space;
 use clift_codegen::{NdRange, SCRATCH_ALIGN};
-use clift_frontend::checks::{ANYWHERE, FIRST_ARGUMENT, Tables, Tracking};
+use clift_frontend::checks::{ANYWHERE, FIRST_ARGUMENT, Site, Tables, Tracking};
+use clift_report::Kind;
 pub use failures::host_function;
-use report::{Finding, Kind};
-pub use report::{REPORT_KINDS, Stopped, launch_ended};
+use finding::Finding;
+pub use output::launch_ended;
+pub use report::Stopped;
 pub use shadow::Shadow;
 
 use crate::kernel::{ArgumentKind, Signature, Value};
@@ -25,16 +29,25 @@ use crate::{Context, Memory, Result};
 
 /// Addresses below this come from null pointers.
 const FIRST_ADDRESS: u64 = 4096;
+/// No CPU gives a process an address above this.
 const LAST_ADDRESS: u64 = 1 << 57;
-/// Local memory starts no further into a thread's scratch than this.
+/// Local memory starts no further into a thread's scratch than this. The code generator puts padding before it.
 const LOCAL_OFFSET: usize = 4 * SCRATCH_ALIGN;
+/// The most that alignment and the builtin library's own scratch add to a kernel's local memory.
+const LOCAL_OVERHEAD: usize = 64 << 10;
+/// A cell of shadow has three records of two words each. Each word lies in an array of its own, called a plane.
 const PLANES: usize = 6;
-const ARRIVAL_BYTES: usize = 2 * 4160 * size_of::<u32>();
+const CACHE_LINE: usize = 64;
+/// The words in a row that work-items sign at a barrier: one for each item of the largest group, and a margin, since the
+/// first item signs again after the last. It equals `ARRIVALS` in `shadow.cl`.
+const ARRIVAL_WORDS: usize = 4096 + 64;
+/// Barriers use two rows in turn.
+const ARRIVAL_BYTES: usize = 2 * ARRIVAL_WORDS * size_of::<u32>();
 
 /// What a program's checks refer to.
 pub struct Program {
     tables: Tables,
-    /// One for each variable, of which only those in global memory are used.
+    /// A shadow for each variable. Only those of variables in global memory are used.
     shadows: Vec<Shadow>,
 }
 
@@ -60,15 +73,23 @@ impl Kernel {
     }
 }
 
+/// The memory that a pointer may reach: a buffer, an allocation or a variable. It is a row of `OBJECT_WORDS` in `check.h`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 struct Object {
+    /// The address that the kernel was given.
     start: u64,
+    /// How many bytes before `start` belong to the object.
     before: u64,
+    /// How many bytes from `start` on may be read.
     readable: u64,
+    /// How many bytes from `start` on may be written.
     writable: u64,
+    /// The address of the first shadow cell, or zero if no race is looked for.
     cells: u64,
+    /// The bytes from one plane of the cells to the next.
     plane: u64,
+    /// The address of the marks that say which bytes have a value, or zero if all have.
     has_value: u64,
 }
 
@@ -86,14 +107,20 @@ impl Object {
     }
 }
 
+/// What a kernel's checks read of their launch. It is `Launch` in `check.h`.
 #[derive(Default)]
 #[repr(C)]
 struct Header {
+    /// The address of the table of objects.
     objects: usize,
+    /// A zero that the optimizer cannot fold.
     zero: u64,
+    /// How far a thread's own shadow lies before its local memory.
     thread_shadow: usize,
+    /// The bytes from one plane of that shadow to the next.
     local_plane: usize,
     first_stamp: u32,
+    /// Zero if the launch is too large to give each work-item a stamp.
     stamp_count: u32,
 }
 
@@ -119,45 +146,81 @@ pub struct Session<'a> {
     objects: Vec<Object>,
     /// The shadow that `objects` points into.
     pages: Vec<Arc<Pages>>,
+    /// What has failed so far, by the site's number and the kind of report.
     findings: Lock<BTreeMap<(u32, Kind), Finding>>,
 }
 
-/// Reserves stamps that no earlier launch of their generation had. A generation is the upper half of the result.
-fn reserve_stamps(count: u32) -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    let place = |next: u64| if (next as u32).checked_add(count).is_some() { next } else { (next | 0xffff_ffff) + 2 };
-    let (Ok(next) | Err(next)) =
-        NEXT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |next| Some(place(next) + u64::from(count)));
-    place(next)
+/// The stamps of one launch. A stamp is the number by which shadow memory knows a work-item.
+struct Stamps {
+    /// A new generation begins, with new shadow, when the stamps run out.
+    generation: u32,
+    first: u32,
+}
+
+/// Reserves stamps that no earlier launch of their generation had.
+fn reserve_stamps(count: u32) -> Stamps {
+    /// Zero marks a cell that no work-item has touched.
+    const FIRST_STAMP: u32 = 1;
+    /// The generation is in the upper half, and the next free stamp in the lower.
+    static NEXT: AtomicU64 = AtomicU64::new(FIRST_STAMP as u64);
+    let find_room = |next: u64| {
+        let generation = (next >> 32) as u32;
+        let first = next as u32;
+        if first.checked_add(count).is_some() {
+            Stamps { generation, first }
+        } else {
+            Stamps { generation: generation.wrapping_add(1), first: FIRST_STAMP }
+        }
+    };
+    let advance = |next| {
+        let stamps = find_room(next);
+        u64::from(stamps.generation) << 32 | u64::from(stamps.first + count)
+    };
+    find_room(NEXT.update(Ordering::Relaxed, Ordering::Relaxed, advance))
+}
+
+/// One stamp for each work-item, with partial groups counted as whole ones. A launch that would need too many gets none.
+fn stamps_needed(range: &NdRange) -> u32 {
+    const TOO_MANY: u64 = 1 << 31;
+    let padded_sizes = (0..3).map(|axis| range.global[axis].next_multiple_of(range.local[axis]));
+    let items = padded_sizes.fold(1, u64::saturating_mul);
+    if items < TOO_MANY { items as u32 } else { 0 }
 }
 
 impl<'a> Session<'a> {
     pub fn new(launch: Launch<'a>) -> Result<Self> {
         let Launch { kernel, range, .. } = launch;
-        let padded = (0..3).map(|axis| range.global[axis].next_multiple_of(range.local[axis]));
-        let stamp_count =
-            padded.fold(1, u64::saturating_mul).try_into().ok().filter(|&count| count < 1 << 31).unwrap_or(0);
+        let stamp_count = stamps_needed(range);
         let stamps = reserve_stamps(stamp_count);
-        // Alignment and the library's own scratch come on top of the kernel's local memory.
-        let local_span = launch.scratch_size.min(2 * launch.local_size + (64 << 10));
+        let local_span = launch.scratch_size.min(2 * launch.local_size + LOCAL_OVERHEAD);
         let cells = (local_span >> kernel.tracking.local_shift) + 1;
-        let local_plane = (cells * size_of::<u32>()).next_multiple_of(128) + 64;
+        // Planes lie an odd number of cache lines apart, so that a cell's words fall into different sets of the cache.
+        let local_plane = (cells * size_of::<u32>()).next_multiple_of(2 * CACHE_LINE) + CACHE_LINE;
         let header = Header {
             thread_shadow: (ARRIVAL_BYTES + PLANES * local_plane).next_multiple_of(SCRATCH_ALIGN) + LOCAL_OFFSET,
             local_plane,
-            first_stamp: stamps as u32,
+            first_stamp: stamps.first,
             stamp_count,
             ..Header::default()
         };
         let mut session = Self { header, launch, objects: Vec::new(), pages: Vec::new(), findings: Lock::default() };
         session.describe_objects();
-        session.attach_shadows((stamp_count != 0 && kernel.tracking.finds_races).then_some(stamps >> 32))?;
+        let finds_races = stamp_count != 0 && kernel.tracking.finds_races;
+        session.attach_shadows(finds_races.then_some(stamps.generation.into()))?;
         session.header.objects = session.objects.as_ptr() as usize;
         Ok(session)
     }
 
     fn tables(&self) -> &'a Tables {
         &self.launch.kernel.program.tables
+    }
+
+    fn site(&self, number: u32) -> Option<&'a Site> {
+        self.tables().sites.get(number as usize)
+    }
+
+    fn object(&self, number: u32) -> Object {
+        self.objects.get(number as usize).copied().unwrap_or_default()
     }
 
     fn buffers(&self) -> impl Iterator<Item = (usize, &'a Memory)> + use<'a> {
@@ -194,7 +257,8 @@ impl<'a> Session<'a> {
         self.objects.extend(self.tables().variables.iter().map(|variable| Object::new(0, 0, variable.size)));
     }
 
-    /// Races are looked for if there is a generation.
+    /// Gives the objects their marks of written bytes. With the generation of this launch's stamps, it also gives cells
+    /// to those that the kernel may write, so that races are found.
     fn attach_shadows(&mut self, generation: Option<u64>) -> Result<()> {
         let kernel = self.launch.kernel;
         let shift = kernel.tracking.global_shift;
@@ -231,7 +295,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// For the launch's environment.
+    /// The address by which the launch's environment leads the kernel's checks to this session.
     pub fn address(&self) -> usize {
         std::ptr::from_ref(self) as usize
     }

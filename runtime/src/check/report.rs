@@ -1,60 +1,10 @@
-//! Turns what a launch's checks found into reports, for people and for `clift run --check`.
-
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::Write;
+//! Turns what a launch's checks found into reports.
 
 use clift_frontend::checks::{Action, FIRST_ARGUMENT, NOWHERE, Site};
-use serde_json::{Value as Json, json};
+use clift_report::{Access, Kind, Report, Side};
 
 use super::Session;
-use crate::process::{Lock, PerProcess};
-use crate::settings;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    OutOfBounds,
-    Misaligned,
-    ReadOnly,
-    OutsideImage,
-    DivergentBarrier,
-    Race,
-    Uninitialized,
-}
-
-/// What reports call each kind, in the order of [`Kind`].
-pub const REPORT_KINDS: [&str; 7] =
-    ["out-of-bounds", "misaligned", "read-only", "outside-image", "divergent-barrier", "race", "uninitialized"];
-
-impl Kind {
-    fn name(self) -> &'static str {
-        REPORT_KINDS[self as usize]
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Detail {
-    /// The offset and the size.
-    pub access: Option<(i64, u64)>,
-    /// The other work-item and its site.
-    pub other: Option<(u64, u32)>,
-    pub coordinates: Option<[i32; 3]>,
-}
-
-impl Detail {
-    pub fn access(offset: u64, bytes: u64) -> Self {
-        Self { access: Some((offset as i64, bytes)), ..Self::default() }
-    }
-}
-
-/// One failure of a site, and how many it had.
-#[derive(Clone, Copy)]
-pub struct Finding {
-    pub object: u32,
-    pub item: u64,
-    pub detail: Detail,
-    pub count: u64,
-}
+use super::finding::{Failure, Finding, Other, Span};
 
 /// Why a launch ended before its last work-item.
 pub struct Stopped {
@@ -63,19 +13,27 @@ pub struct Stopped {
     pub location: Option<(String, u32)>,
 }
 
-/// Tells checking mode of the end of a launch. One whose kernel has no checks has no session.
-pub fn launch_ended(_kernel: &str, session: Option<&Session>, _stopped: Option<&Stopped>) {
-    session.into_iter().for_each(Session::finish);
+/// What reports call an action.
+struct Words {
+    access: Access,
+    noun: &'static str,
+    verb: &'static str,
 }
 
-/// The noun and the verb.
-fn words(action: Action) -> (&'static str, &'static str) {
+fn words(action: Action) -> Words {
     match action {
-        Action::Read => ("read", "reads"),
-        Action::Write => ("write", "writes"),
-        Action::Atomic => ("atomic", "atomically accesses"),
-        Action::Barrier => ("barrier", "waits at"),
+        Action::Read => Words { access: Access::Read, noun: "read", verb: "reads" },
+        Action::Write => Words { access: Access::Write, noun: "write", verb: "writes" },
+        Action::Atomic => Words { access: Access::Atomic, noun: "atomic", verb: "atomically accesses" },
+        Action::Barrier => Words { access: Access::Barrier, noun: "barrier", verb: "waits at" },
     }
+}
+
+/// The parts of a report's message that depend on its kind.
+struct Explanation {
+    title: String,
+    /// What the work-item did. The work-item is this sentence's subject.
+    sentence: String,
 }
 
 fn place(site: &Site) -> String {
@@ -97,12 +55,12 @@ fn bytes(count: u64) -> String {
 impl Session<'_> {
     fn global_id(&self, mut item: u64) -> Vec<u64> {
         let range = self.launch.range;
-        let id = |(size, offset): (&u64, &u64)| {
-            let id = item % size + offset;
-            item /= size;
-            id
-        };
-        range.global.iter().zip(&range.offset).take(range.dimensions as usize).map(id).collect()
+        let mut id = Vec::new();
+        for axis in 0..range.dimensions as usize {
+            id.push(item % range.global[axis] + range.offset[axis]);
+            item /= range.global[axis];
+        }
+        id
     }
 
     /// An object's name, if it has one, and a phrase for it.
@@ -120,12 +78,19 @@ impl Session<'_> {
         }
     }
 
-    fn side(&self, site: &Site, item: u64) -> Json {
-        let Site { file, line, column, text, action, .. } = site;
-        json!({
-            "file": file, "line": line, "column": column, "source": text,
-            "access": words(*action).0, "work_item": self.global_id(item),
-        })
+    fn side(&self, site: &Site, item: u64) -> Side {
+        let site = clift_report::Site {
+            file: Some(site.file.clone()),
+            line: Some(site.line),
+            column: Some(site.column),
+            source: site.text.clone(),
+            access: Some(words(site.action).access),
+        };
+        Side { site, work_item: Some(self.global_id(item)) }
+    }
+
+    fn site_of(&self, other: Other) -> Option<&Site> {
+        self.site(other.site?)
     }
 
     /// The size along each axis, if the object is an image.
@@ -135,82 +100,106 @@ impl Session<'_> {
         Some(image.first_level().size[..image.ty.axes()].to_vec())
     }
 
-    fn report(&self, site: &Site, kind: Kind, finding: Finding) -> Json {
-        let Finding { object, item, detail, count } = finding;
-        let (kernel, (noun, verb)) = (&self.launch.signature.name, words(site.action));
-        let (name, what) = self.describe(object);
-        let row = self.objects.get(object as usize).copied().unwrap_or_default();
-        let other =
-            detail.other.map(|(item, site)| (item, self.tables().sites.get(site as usize).filter(|_| site < 0x7fff)));
-        let other_id = other.map(|(item, _)| tuple(&self.global_id(item))).unwrap_or_default();
-        let (offset, size) = detail.access.unwrap_or_default();
-        let access = format!("{verb} {} at offset {offset} of {what}", bytes(size));
-
-        let (title, sentence) = match kind {
-            Kind::OutOfBounds if object == NOWHERE => (format!("out-of-bounds {noun}"), access),
-            Kind::OutOfBounds if row.readable == 0 => {
-                (format!("out-of-bounds {noun}"), format!("{access}, which is null"))
+    fn explain(&self, site: &Site, finding: Finding) -> Explanation {
+        let Words { noun, verb, .. } = words(site.action);
+        let (_, object) = self.describe(finding.object);
+        let access = |span: Span| format!("{verb} {} at offset {} of {object}", bytes(span.size), span.offset);
+        let id_of = |other: Other| tuple(&self.global_id(other.item));
+        match finding.failure {
+            Failure::OutOfBounds(span) => {
+                let size = match self.object(finding.object).readable {
+                    _ if finding.object == NOWHERE => String::new(),
+                    0 => ", which is null".into(),
+                    size => format!(", which has {}", bytes(size)),
+                };
+                Explanation { title: format!("out-of-bounds {noun}"), sentence: access(span) + &size }
             }
-            Kind::OutOfBounds => {
-                (format!("out-of-bounds {noun}"), format!("{access}, which has {}", bytes(row.readable)))
+            Failure::Misaligned(span) => Explanation {
+                title: format!("misaligned {noun}"),
+                sentence: format!("{}, but the address must be a multiple of {}", access(span), site.alignment),
+            },
+            Failure::ReadOnly(span) => Explanation {
+                title: "write to a read-only buffer".into(),
+                sentence: format!("{}, which is CL_MEM_READ_ONLY", access(span)),
+            },
+            Failure::OutsideImage { coordinates } => {
+                let extent = self.image_extent(finding.object);
+                let pixel = tuple(&coordinates[..extent.as_ref().map_or(3, Vec::len)]);
+                let size = extent.map(|extent| format!(", whose size is {}", tuple(&extent))).unwrap_or_default();
+                Explanation {
+                    title: format!("{noun} outside an image"),
+                    sentence: format!("{verb} pixel {pixel} of {object}{size}"),
+                }
             }
-            Kind::Misaligned => (
-                format!("misaligned {noun}"),
-                format!("{access}, but the address must be a multiple of {}", site.alignment),
-            ),
-            Kind::ReadOnly => ("write to a read-only buffer".into(), format!("{access}, which is CL_MEM_READ_ONLY")),
-            Kind::Uninitialized => {
-                ("read of uninitialized memory".into(), format!("{access}, where nothing was written"))
+            Failure::DivergentBarrier(other) => Explanation {
+                title: "divergent barrier".into(),
+                sentence: format!("waits here, but work-item {} does not", id_of(other)),
+            },
+            Failure::Race(span, other) => {
+                let there = match self.site_of(other) {
+                    Some(site) => format!("{} there at {}{}", words(site.action).verb, place(site), quote(site)),
+                    None => "is there too".into(),
+                };
+                let second_side = format!("with nothing to order them, work-item {} {there}", id_of(other));
+                Explanation { title: "data race".into(), sentence: format!("{}\n  {second_side}", access(span)) }
             }
-            Kind::DivergentBarrier => {
-                ("divergent barrier".into(), format!("waits here, but work-item {other_id} does not"))
-            }
-            Kind::Race => {
-                let there = |site: &Site| format!("{} there at {}{}", words(site.action).1, place(site), quote(site));
-                let there = other.and_then(|(_, site)| site).map_or("is there too".into(), there);
-                ("data race".into(), format!("{access}\n  with nothing to order them, work-item {other_id} {there}"))
-            }
-            Kind::OutsideImage => {
-                let extent = self.image_extent(object);
-                let at = &detail.coordinates.unwrap_or_default()[..extent.as_ref().map_or(3, Vec::len)];
-                let extent = extent.map(|extent| format!(", whose size is {}", tuple(&extent))).unwrap_or_default();
-                (format!("{noun} outside an image"), format!("{verb} pixel {} of {what}{extent}", tuple(at)))
-            }
-        };
-        let id = tuple(&self.global_id(item));
-        let message =
-            format!("{}: {title} in kernel `{kernel}`{}\n  work-item {id} {sentence}", place(site), quote(site));
-
-        let mut report = self.side(site, item);
-        let mut set = |key: &str, value: Json| report[key] = value;
-        set("kind", kind.name().into());
-        set("kernel", kernel.as_str().into());
-        set("message", message.into());
-        set("count", count.into());
-        set("object", name.into());
-        set("offset", detail.access.map(|_| offset).into());
-        set("size", detail.access.map(|_| size).into());
-        set("other", other.and_then(|(item, site)| Some(self.side(site?, item))).into());
-        report
+            Failure::Uninitialized(span) => Explanation {
+                title: "read of uninitialized memory".into(),
+                sentence: format!("{}, where nothing was written", access(span)),
+            },
+        }
     }
 
-    /// Appends this launch's reports to the log if there is one, and otherwise prints those that are new.
-    pub fn finish(&self) {
-        type KernelSiteAndKind = (String, Site, &'static str);
-        static PRINTED: PerProcess<Lock<HashSet<KernelSiteAndKind>>> = PerProcess::new();
-        for (&(site, kind), &finding) in self.findings.lock().iter() {
-            let Some(site) = self.tables().sites.get(site as usize) else { continue };
-            let report = self.report(site, kind, finding);
-            let append =
-                |log| File::options().append(true).create(true).open(log)?.write_all(format!("{report}\n").as_bytes());
-            if settings::get().check_log.as_ref().is_some_and(|log| append(log).is_ok()) {
-                continue;
+    pub(super) fn report(&self, site: &Site, finding: Finding) -> Report {
+        let kernel = &self.launch.signature.name;
+        let Explanation { title, sentence } = self.explain(site, finding);
+        let id = tuple(&self.global_id(finding.item));
+        let (name, _) = self.describe(finding.object);
+        let span = finding.failure.span();
+        Report {
+            kind: finding.failure.kind(),
+            kernel: kernel.clone(),
+            side: self.side(site, finding.item),
+            count: finding.count,
+            object: name.map(str::to_owned),
+            offset: span.map(|span| span.offset),
+            size: span.map(|span| span.size),
+            other: finding.failure.other().and_then(|other| Some(self.side(self.site_of(other)?, other.item))),
+            message: format!(
+                "{}: {title} in kernel `{kernel}`{}\n  work-item {id} {sentence}",
+                place(site),
+                quote(site)
+            ),
+        }
+    }
+
+    pub(super) fn reports(&self) -> Vec<Report> {
+        let findings = self.findings.lock();
+        findings.values().filter_map(|&finding| Some(self.report(self.site(finding.site)?, finding))).collect()
+    }
+
+    pub(super) fn report_of_stop(&self, stopped: &Stopped) -> Report {
+        let mut site = clift_report::Site::default();
+        let mut message = stopped.error.message.clone();
+        if let Some((file, line)) = &stopped.location {
+            site.file = Some(file.clone());
+            site.line = Some(*line);
+            // The program keeps the text of only those lines that have a check.
+            if let Some(check) = self.tables().sites.iter().find(|check| check.file == *file && check.line == *line) {
+                site.source = check.text.clone();
+                message += &quote(check);
             }
-            if PRINTED.get(Lock::default).lock().insert((self.launch.signature.name.clone(), site.clone(), kind.name()))
-            {
-                let message = report["message"].as_str().unwrap_or_default();
-                settings::print(format_args!("{message}\n  count in this launch: {}", finding.count));
-            }
+        }
+        Report {
+            kind: Kind::Stopped,
+            kernel: self.launch.signature.name.clone(),
+            side: Side { site, work_item: None },
+            count: 1,
+            object: None,
+            offset: None,
+            size: None,
+            other: None,
+            message,
         }
     }
 }

@@ -221,11 +221,12 @@ fn the_command_merges_its_childrens_reports_and_fails() {
         let json: Value = serde_json::from_slice(&std::fs::read(folder.path().join("out.json")).unwrap()).unwrap();
         (ran.status.code().unwrap(), ran.stderr, json)
     };
-    assert_eq!(run("--check", "./good"), (0, "clift: 0 reports\n".into(), json!([])));
+    assert_eq!(run("--check", "./good"), (0, "clift: 0 reports in 1 launch of 1 kernel\n".into(), json!([])));
     let (status, printed, json) = run("--check=bounds", "./bad; cd /; $OLDPWD/bad");
     assert_eq!((status, json.as_array().unwrap().len(), &json[0]["count"]), (3, 1, &json!(16)));
     assert!(
-        printed.contains("out-of-bounds read in kernel `square`") && printed.ends_with("count: 16\nclift: 1 report\n"),
+        printed.contains("out-of-bounds read in kernel `square`")
+            && printed.ends_with("count: 16\nclift: 1 report in 2 launches of 1 kernel\n"),
         "{printed}"
     );
     assert_eq!(run("--check", "./bad; exit 9").0, 9);

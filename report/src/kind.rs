@@ -1,0 +1,43 @@
+//! The table of the kinds of report. `docs/adding-a-report.md` says how to add one.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! kinds {
+    ($($(#[$meaning:meta])+ $kind:ident = $name:literal,)+) => {
+        /// The reports of one site are given in this order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Kind {
+            $($(#[$meaning])+ #[serde(rename = $name)] $kind,)+
+        }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind),+];
+
+            /// What JSON and `--ignore` call this kind.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)+
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    /// An access with a byte outside the object that its pointer came from.
+    OutOfBounds = "out-of-bounds",
+    /// An address that is no multiple of its type's alignment.
+    Misaligned = "misaligned",
+    /// A write to a read-only buffer.
+    ReadOnly = "read-only",
+    /// Coordinates outside an image, where no sampler defines them.
+    OutsideImage = "outside-image",
+    /// A barrier that only some of a group's work-items reach.
+    DivergentBarrier = "divergent-barrier",
+    /// Two accesses of the same bytes with nothing to order them, of which one writes.
+    Race = "race",
+    /// A read of bytes that nothing has written.
+    Uninitialized = "uninitialized",
+    /// A launch that a fault or the timeout ended.
+    Stopped = "stopped",
+}

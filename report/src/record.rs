@@ -1,0 +1,37 @@
+//! What `clift run --check` and the driver in each of its processes say to each other, one line of JSON at a time.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Report;
+
+/// The only line that the command sends. It admits a process to the run.
+#[derive(Serialize, Deserialize)]
+pub struct Greeting {
+    pub level: Level,
+}
+
+/// How much a run checks.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Level {
+    Bounds,
+    All,
+}
+
+/// A line that the driver sends.
+#[derive(Serialize, Deserialize)]
+pub enum Record {
+    /// Launches that have ended. Their reports came before.
+    Launches(Launches),
+    /// A report of a launch that has ended.
+    Report(Report),
+    /// The first failure at a site, sent at once. It stands in for the report if the process dies during the launch.
+    EarlyReport(Report),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Launches {
+    pub kernel: String,
+    pub count: u64,
+    /// False if the kernel had no checks in it.
+    pub checked: bool,
+}
