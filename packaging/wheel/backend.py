@@ -13,6 +13,14 @@ DATA = Path("dist/wheel.data")
 # The loader inside pyopencl's wheel reads the .icd files beside it, in PREFIX/lib/pythonX.Y/site-packages.
 REGISTRATION = "platlib/pyopencl/.libs/clift.icd"
 LIBRARY = "$ORIGIN/../../../../../lib/clift/libclift.so"
+HOOK = Path(__file__).with_name("_clift_pyopencl.py")
+
+
+def register_with_pyopencl(data: Path) -> None:
+    (data / REGISTRATION).parent.mkdir(parents=True)
+    (data / REGISTRATION).write_text(f"{LIBRARY}\n")
+    shutil.copy(HOOK, data / "platlib")
+    (data / "platlib/clift.pth").write_text(f"import {HOOK.stem}\n")
 
 
 def build_wheel(
@@ -22,8 +30,7 @@ def build_wheel(
     shutil.rmtree(DATA, ignore_errors=True)
     subprocess.run(["packaging/tree", profile, DATA / "data"], check=True)
     shutil.rmtree(DATA / "data/bin")
-    (DATA / REGISTRATION).parent.mkdir(parents=True)
-    (DATA / REGISTRATION).write_text(f"{LIBRARY}\n")
+    register_with_pyopencl(DATA)
     # Maturin would take its tag from the command alone, but the compiler needs as new a C library as it was built on.
     tag = "manylinux_" + (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ").replace(".", "_")
     arguments = {"maturin.build-args": f"--profile {profile} --compatibility {tag}"}
