@@ -10,7 +10,7 @@ use super::shapes::Shapes;
 const STEPS: u32 = 48;
 
 /// Local and private memory have room around them and belong to one thread, so a whole batch's bytes may be read, and
-/// written back. They are also too small for an index to wrap.
+/// written back. The address pass leaves their indices small, so those never wrap within a batch.
 pub fn is_padded(space: Space) -> bool {
     matches!(space, Space::Local | Space::Private)
 }

@@ -57,7 +57,9 @@ impl Bounds {
     fn of_query(self, query: Query) -> Option<u64> {
         use Query::*;
         match query {
-            LocalId | LocalSize | EnqueuedLocalSize | SubGroupId | SubGroupLocalId | Lane => Some(MAX_GROUP_SIZE),
+            LocalId | LocalSize | EnqueuedLocalSize | SubGroupId | SubGroupLocalId => Some(MAX_GROUP_SIZE),
+            // A mask's bits fill one word.
+            Lane => Some(u64::BITS.into()),
             GlobalId | GroupId | GlobalSize | NumGroups | GlobalOffset => self.small_range.then_some(SMALL_RANGE),
             _ => None,
         }

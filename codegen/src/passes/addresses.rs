@@ -4,12 +4,17 @@
 //! `a[row * n + i]` keeps the stride of `i`. Terms are added back outermost first, which lets loops hoist the partial
 //! sums. What still varies becomes the 32-bit index if it can, since 64-bit lanes double a gather's work.
 //!
+//! Local and private memory are small, so the distance from a pointer into them to an element fits in 32 bits, however
+//! large its terms are. There all terms may be added in 32 bits, wrapping, as long as none that is large stays outside
+//! that sum. The index of an active lane is then small too, which spares the back ends a test for wrapping.
+//!
 //! Needs: queries still in place, and invariants hoisted. Leaves: dead arithmetic. Cost: one walk.
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{Address, Block, Builder, Cast, Cfg, Function, Index, Op, Space, Type, Value};
+use clift_ir::{Address, Block, Builder, Cast, Cfg, Function, Index, Op, Query, Space, Type, Value};
 use cranelift_entity::SecondaryMap;
 
+use crate::analysis::access::is_padded;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes, Sources};
@@ -17,6 +22,8 @@ use crate::edit::{homes, placed};
 
 /// How many operations of one address are taken apart.
 const STEPS: u32 = 24;
+/// A term of at most this many bytes may stay outside a wrapping sum. `STEPS` such terms are still far below 2^31.
+const SMALL_TERM: u64 = 1 << 22;
 
 pub fn lower_addresses(function: &mut Function, sources: Sources, bounds: Bounds) {
     let cfg = Cfg::new(function);
@@ -84,7 +91,11 @@ impl Facts {
             return;
         }
         sum.steps_left = sum.steps_left.saturating_sub(1);
-        match self.split(function, term).filter(|_| sum.steps_left > 0) {
+        // Strides may cancel in 32 bits and yet wrap in different lanes, so a uniform term keeps such parts inside it.
+        let keeps_shape = |parts: &[Option<Term>; 2]| {
+            !self.shapes.is_uniform(value) || parts.iter().flatten().all(|part| self.shapes.is_uniform(part.value))
+        };
+        match self.split(function, term).filter(|parts| sum.steps_left > 0 && keeps_shape(parts)) {
             Some(parts) => parts.into_iter().flatten().for_each(|part| self.add(function, sum, part)),
             None => sum.terms.push(term),
         }
@@ -134,37 +145,104 @@ impl Facts {
         }
     }
 
-    fn assemble(&self, b: &mut Builder, sum: Sum, space: Space) -> Address {
-        let Sum { root, mut terms, constant, .. } = sum;
+    fn is_small(&self, function: &Function, term: &Term) -> bool {
+        let most = self.bounds.upper(function, term.value);
+        most.saturating_mul(term.scale.unsigned_abs()) <= SMALL_TERM
+    }
+
+    fn assemble(&self, b: &mut Builder, mut sum: Sum, space: Space) -> Address {
         let depth = |term: &Term| self.loops.depth(self.homes[term.value]);
-        terms.sort_by_key(|term| (self.varies(term), depth(term), !self.shapes.is_uniform(term.value), term.value));
-        let varying = terms.iter().filter(|term| self.varies(term)).count();
-        // These memories are small, so an offset into them is right even if it wraps on the way.
-        let is_small = matches!(space, Space::Local | Space::Private) && self.shapes.of(root) != Shape::Varying;
-        let fits = |term: &Term| term.extension.is_some() && i32::try_from(term.scale).is_ok();
+        sum.terms.sort_by_key(|term| (self.varies(term), depth(term), !self.shapes.is_uniform(term.value), term.value));
+        let varying_terms = sum.terms.iter().filter(|term| self.varies(term)).count();
+        let fits_index =
+            |term: &Term| varying_terms == 1 && term.extension.is_some() && i32::try_from(term.scale).is_ok();
 
-        let mut index = None;
-        if let Some(last) = terms.pop_if(|last| varying == 1 && fits(last)) {
-            let signed = last.extension == Some(Cast::SExt) || is_small;
-            index = Some(Index { value: last.value, signed, scale: last.scale as i32 });
-        } else if varying > 0 && is_small {
-            let shift = terms.iter().map(|term| term.scale.trailing_zeros()).min().unwrap_or(0).min(3);
-            let mut total = b.int(Type::I32, 0);
-            for term in terms.drain(..) {
-                let value = b.cast(Cast::Trunc, term.value, Type::I32);
-                let scaled = b.binary_with(Mul, value, term.scale >> shift);
-                total = b.binary(Add, total, scaled);
+        let index = if varying_terms > 0 && is_padded(space) && self.shapes.of(sum.root) != Shape::Varying {
+            if !points_into_variable(b.function, sum.root) {
+                rebase(b, &mut sum, space);
             }
-            index = Some(Index { value: total, signed: true, scale: 1 << shift });
-        }
+            let (last, others) = sum.terms.split_last().expect("a term varies");
+            let rest_is_small =
+                sum.constant.unsigned_abs() <= SMALL_TERM && others.iter().all(|term| self.is_small(b.function, term));
+            if fits_index(last) && rest_is_small {
+                // A masked-off lane may lie just before the variable, so even an unsigned index is read as signed.
+                sum.terms.pop().map(|term| Index { value: term.value, signed: true, scale: term.scale as i32 })
+            } else {
+                Some(add_wrapping(b, &mut sum))
+            }
+        } else {
+            let term = sum.terms.pop_if(|last| fits_index(last));
+            term.map(|term| Index {
+                value: term.value,
+                signed: term.extension == Some(Cast::SExt),
+                scale: term.scale as i32,
+            })
+        };
 
-        let offset = i32::try_from(constant).ok().filter(|offset| offset.unsigned_abs() < 1 << 30).unwrap_or(0);
-        let mut base = b.offset_by(root, constant - i64::from(offset));
-        for term in terms {
+        // Later passes add the sizes of elements and batches to the offset, which must leave room for that.
+        let offset = i32::try_from(sum.constant).ok().filter(|offset| offset.unsigned_abs() < 1 << 30).unwrap_or(0);
+        let mut base = b.offset_by(sum.root, sum.constant - i64::from(offset));
+        for term in sum.terms {
             let value = term.extension.map_or(term.value, |cast| b.cast(cast, term.value, Type::I64));
             let bytes = b.binary_with(Mul, value, term.scale);
             base = b.offset(base, bytes);
         }
         Address { base, index, offset }
     }
+}
+
+/// Whether a pointer is sure to lie in or beside its variable. One that the source passed or stored does. But an
+/// optimizer may apply an index's large term to a pointer early, and then select that or carry it round a loop.
+fn points_into_variable(function: &Function, pointer: Value) -> bool {
+    let mut seen = vec![pointer];
+    let mut next = 0;
+    while let Some(&value) = seen.get(next) {
+        let inputs = match *function.op(value) {
+            Op::Select(_, yes, no) => vec![yes, no],
+            Op::Phi(ref entries) => entries.iter().map(|entry| entry.1).collect(),
+            Op::Offset(from, bytes) => {
+                let is_near = function.as_signed(bytes).is_some_and(|bytes| bytes.unsigned_abs() <= SMALL_TERM);
+                if !is_near || !matches!(function.op(from), Op::Query(..) | Op::Param(_)) {
+                    return false;
+                }
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        for input in inputs {
+            if !seen.contains(&input) {
+                seen.push(input);
+            }
+        }
+        if seen.len() > STEPS as usize {
+            return false;
+        }
+        next += 1;
+    }
+    true
+}
+
+/// Makes the start of local or private memory the root, and the old root's distance from there the first term.
+fn rebase(b: &mut Builder, sum: &mut Sum, space: Space) {
+    let start = b.query(if space == Space::Local { Query::LocalStart } else { Query::Frame }, 0);
+    let to = b.cast(Cast::Bits, sum.root, Type::I64);
+    let from = b.cast(Cast::Bits, start, Type::I64);
+    let distance = b.binary(Sub, to, from);
+    sum.root = start;
+    sum.terms.insert(0, Term { value: distance, extension: None, scale: 1 });
+}
+
+/// Moves all terms into one wrapping 32-bit index, and with them as much of the constant as is not small.
+fn add_wrapping(b: &mut Builder, sum: &mut Sum) -> Index {
+    // An x86 address scales its index by up to 8.
+    let shift = sum.terms.iter().map(|term| term.scale.trailing_zeros()).min().unwrap_or(0).min(3);
+    let small_part = sum.constant % SMALL_TERM as i64;
+    let mut total = b.int(Type::I32, (sum.constant - small_part) >> shift);
+    sum.constant = small_part;
+    for term in sum.terms.drain(..) {
+        let value = b.cast(Cast::Trunc, term.value, Type::I32);
+        let scaled = b.binary_with(Mul, value, term.scale >> shift);
+        total = b.binary(Add, total, scaled);
+    }
+    Index { value: total, signed: true, scale: 1 << shift }
 }

@@ -2,29 +2,10 @@
 
 use std::array::from_fn;
 
-use clift_conformance::{Cl, Local, Range, in_child};
+use clift_conformance::{Cl, Local, Range};
 use half::f16;
 
-/// Defines a test for each emitter.
-macro_rules! under_both_emitters {
-    ($(fn $name:ident() $body:block)*) => {$(
-        mod $name {
-            use super::*;
-
-            fn check() $body
-
-            #[test]
-            fn cranelift() {
-                in_child(&[("CLIFT_TIER", "cranelift")], check);
-            }
-
-            #[test]
-            fn wide() {
-                in_child(&[("CLIFT_TIER", "wide")], check);
-            }
-        }
-    )*};
-}
+use crate::back_ends::under_both_back_ends;
 
 fn squares(count: usize) -> Vec<i32> {
     (0..count as i32).map(|i| i * i).collect()
@@ -36,7 +17,7 @@ fn nearest_half(x: f64) -> f32 {
     f16::from_f64((x / place).round_ties_even() * place).to_f32()
 }
 
-under_both_emitters! {
+under_both_back_ends! {
     fn every_half_converts_and_rounds_once() {
         let cl = Cl::new();
         let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable

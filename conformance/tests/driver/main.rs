@@ -1,5 +1,6 @@
 //! Tests of the driver through the ICD loader. They share one program, since linking is slow: add a module per topic.
 
+mod back_ends;
 mod bench;
 mod builtins;
 mod check;
@@ -13,6 +14,7 @@ mod hot;
 mod il;
 mod images;
 mod lanes;
+mod large_terms;
 mod launch;
 mod math;
 mod opencl3;
