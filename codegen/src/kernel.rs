@@ -1,5 +1,6 @@
 //! A kernel, and the code compiled for the kinds of launch that it has met.
 
+use std::cmp::Reverse;
 use std::hash::Hash;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -17,7 +18,7 @@ use crate::pipeline::{self, Emitter, Specialized};
 use crate::plan::{Plan, Variant};
 use crate::region::Region;
 use crate::wide::{self, Isa};
-use crate::{Argument, Assembler, Error, Launch, MAX_GROUP_SIZE, NdRange, Program, Widening};
+use crate::{Argument, Assembler, Error, Launch, MAX_GROUP_SIZE, NdRange, Program, SCRATCH_ALIGN, Widening};
 
 /// It fills the batches of most kernels.
 const PREFERRED_GROUP_MULTIPLE: u32 = 16;
@@ -46,6 +47,8 @@ pub struct Kernel {
     pub(crate) entry: Func,
     pub(crate) usages: Usages,
     local_offsets: FxHashMap<Global, u64>,
+    /// The size and alignment of all local variables together.
+    local_variables: Region,
     facts: Facts,
     specializations: Memo<SmallVec<[Binding; 8]>, Specialization>,
 }
@@ -74,11 +77,14 @@ impl Kernel {
         let usages = Usages::new(&module.functions, entry);
         let usage = &usages[entry];
         let mut local = Region::default();
-        let locals =
-            usage.globals.iter().map(|&id| (id, &module.globals[id])).filter(|(_, data)| data.space == Space::Local);
-        let local_offsets = locals.map(|(id, data)| (id, local.reserve(data.size, data.align.into()))).collect();
+        let mut locals: Vec<_> = usage.globals.iter().map(|&id| (id, &module.globals[id])).collect();
+        locals.retain(|(_, data)| data.space == Space::Local);
+        // Variables aligned to more than a page go first, where the gap before them is not counted as local memory.
+        locals.sort_by_key(|(_, data)| Reverse(data.align.max(SCRATCH_ALIGN as u32)));
+        let local_offsets =
+            locals.iter().map(|&(id, data)| (id, local.reserve(data.size, data.align.into()))).collect();
         let slots = usage.functions.iter().flat_map(|&id| module.functions[id].slots.values());
-        let private_size = slots.fold(0, |total: u64, slot| total.saturating_add(slot.size));
+        let private_size = slots.fold(0, |total: u64, slot| total.saturating_add(slot.stride()));
         let held_at_once = if usage.uses.intersects(Uses::SUSPENDING) { private_size.max(1) } else { 1 };
         let facts = Facts {
             local_size: local.end(),
@@ -86,9 +92,9 @@ impl Kernel {
             max_group_size: 1 << (GROUP_PRIVATE_LIMIT / held_at_once).clamp(1, MAX_GROUP_SIZE).ilog2(),
             preferred_group_multiple: PREFERRED_GROUP_MULTIPLE,
             sub_group_size: required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE),
-            may_wait: usage.uses.contains(Uses::WAITING),
+            may_wait: usage.uses.contains(Uses::WAITING_BEYOND_GROUP),
         };
-        Self { program, entry, usages, local_offsets, facts, specializations: Memo::default() }
+        Self { program, entry, usages, local_offsets, local_variables: local, facts, specializations: Memo::default() }
     }
 
     pub fn facts(&self) -> Facts {
@@ -109,7 +115,7 @@ impl Kernel {
         let emit = |lowered: &_| emit::emit(lowered, target(), self.program.settings.host_function);
         let compile = || self.contain(|| pipeline::compile(self, source, plan.variant, Emitter::Cranelift, emit));
         let compiled = specialization.variants.get_or_make(&plan.variant, compile)?;
-        Ok(Launch::new(compiled, specialization.widening(plan), self.facts, &plan, arguments, environment))
+        Ok(Launch::new(compiled, specialization.widening(plan), self.local_variables, &plan, arguments, environment))
     }
 
     /// As `prepare`, but gives nothing if it would have to compile.
@@ -117,7 +123,7 @@ impl Kernel {
         let specialization = self.specializations.get(&arguments.iter().map(Argument::binding).collect())?;
         let plan = Plan::new(range, specialization.source.needs);
         let compiled = specialization.variants.get(&plan.variant)?;
-        Some(Launch::new(compiled, specialization.widening(plan), self.facts, &plan, arguments, environment))
+        Some(Launch::new(compiled, specialization.widening(plan), self.local_variables, &plan, arguments, environment))
     }
 
     /// Makes the full-width code that one of this kernel's launches asked for, and gives its addresses. It takes tens

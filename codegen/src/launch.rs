@@ -12,7 +12,7 @@ use crate::passes::bind::Binding;
 use crate::pipeline::Emitter;
 use crate::plan::Plan;
 use crate::region::Region;
-use crate::{Facts, SCRATCH_ALIGN, Widening, hot};
+use crate::{SCRATCH_ALIGN, Widening, hot};
 
 /// A masked access to local or private memory may touch a whole batch's bytes: 64 lanes of `long16`. This much room
 /// lies on either side of them.
@@ -54,6 +54,8 @@ pub struct Launch {
     widening: Option<Widening>,
     /// Its addresses in scratch memory are offsets until a thread runs it.
     context: Context,
+    /// The alignment of local memory, which is more than the scratch's where a variable asks for that.
+    local_align: u64,
     tile: [u64; 3],
     tiles: [u64; 3],
     words: SmallVec<[u64; 8]>,
@@ -65,7 +67,7 @@ impl Launch {
     pub(crate) fn new(
         compiled: Arc<Compiled>,
         widening: Option<Widening>,
-        facts: Facts,
+        local_variables: Region,
         plan: &Plan,
         arguments: &[Argument],
         environment: u64,
@@ -73,7 +75,7 @@ impl Launch {
         let Plan { range, tile, .. } = *plan;
         let mut scratch = Region::default();
         scratch.reserve(PADDING, 1);
-        let local_start = scratch.reserve(facts.local_size, SCRATCH_ALIGN as u64);
+        let local_start = scratch.reserve(local_variables.end(), SCRATCH_ALIGN as u64);
         let mut bytes = Vec::new();
         let words = arguments.iter().map(|argument| match argument {
             Argument::Word(word) | Argument::Fixed(word) | Argument::Described { address: word, .. } => *word,
@@ -103,7 +105,9 @@ impl Launch {
             data: compiled.program.data_address(),
             ..Context::default()
         };
-        let mut launch = Self { compiled, widening, context, tile, tiles: count(tile), words, _bytes: bytes };
+        let local_align = local_variables.align().max(SCRATCH_ALIGN as u64);
+        let mut launch =
+            Self { compiled, widening, context, local_align, tile, tiles: count(tile), words, _bytes: bytes };
         let (code, is_final) = launch.leader().unwrap_or_else(|| (launch.compiled.clone(), false));
         launch.adopt(code, is_final);
         launch
@@ -127,7 +131,8 @@ impl Launch {
         let frames = if uses.intersects(Uses::SUSPENDING) { variant.batches(self.tile) } else { 1 };
         let mut scratch = Region::default();
         scratch.reserve(self.context.local_end.saturating_add(1), 1);
-        self.context.private_start = scratch.reserve(frame_size.saturating_mul(frames), frame_align);
+        self.context.private_start =
+            scratch.reserve(frame_size.saturating_mul(frames), frame_align.min(SCRATCH_ALIGN as u64));
         self.context.private_end = scratch.end();
         self.context.hosts = code.hosts();
     }
@@ -181,7 +186,27 @@ impl Launch {
 
     /// The bytes of local and private memory that each thread needs.
     pub fn scratch_size(&self) -> usize {
-        self.context.private_end.saturating_add(PADDING) as usize
+        let slack = |align: u64| align.saturating_sub(SCRATCH_ALIGN as u64);
+        let room = PADDING + slack(self.local_align) + slack(self.compiled.frame_align);
+        self.context.private_end.saturating_add(room) as usize
+    }
+
+    /// The context with addresses in place of its offsets into the scratch, and how many bytes at the scratch's start it
+    /// skips to align local memory.
+    fn place_in(&self, scratch: u64) -> (Context, usize) {
+        let mut context = Context { arguments: self.words.as_ptr() as u64, ..self.context };
+        let gap = |address: u64, align: u64| address.wrapping_neg() & (align - 1);
+
+        let skipped = gap(scratch + context.local_start, self.local_align);
+        let local_shift = scratch + skipped;
+        context.local_start += local_shift;
+        context.group_scratch += local_shift;
+        context.local_end += local_shift;
+
+        let private_shift = local_shift + gap(local_shift + context.private_start, self.compiled.frame_align);
+        context.private_start += private_shift;
+        context.private_end += private_shift;
+        (context, skipped as usize)
     }
 
     /// The source line of the instruction at this address, if it is in this launch's code.
@@ -197,10 +222,11 @@ impl Launch {
     /// [`SCRATCH_ALIGN`], and `scratch_size` bytes there are for this call alone. The floating-point mode is the
     /// default.
     pub unsafe fn run(&self, tasks: Range<u64>, scratch: *mut u8) {
-        let mut context = Context { arguments: self.words.as_ptr() as u64, ..self.context };
-        let Context { group_scratch, local_start, local_end, private_start, private_end, .. } = &mut context;
-        for offset in [group_scratch, local_start, local_end, private_start, private_end] {
-            *offset += scratch as u64;
+        let (mut context, skipped) = self.place_in(scratch as u64);
+        if skipped > 0 {
+            // Checking mode keeps its shadow at a fixed distance below local memory, and needs zeros there.
+            // SAFETY: `scratch_size` counts the bytes that may be skipped.
+            unsafe { scratch.write_bytes(0, skipped) };
         }
         let [columns, rows, _] = self.tiles;
         let mut at = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];

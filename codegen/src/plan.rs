@@ -58,6 +58,8 @@ pub struct Variant {
 pub struct Needs {
     pub uses: Uses,
     pub has_local_memory: bool,
+    /// It may wait for another work-group, so no task may hold two.
+    pub may_wait: bool,
     /// The dimension along which its accesses are cheapest.
     pub axis: u8,
     /// Others are cheapest along another, so tiles should not be long and thin.
@@ -94,8 +96,9 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(range: &NdRange, needs: Needs) -> Self {
-        let cooperates =
-            needs.has_local_memory || needs.uses.intersects(Uses::SUSPENDING | Uses::SUB_GROUP | Uses::GROUP_SCRATCH);
+        let cooperates = needs.has_local_memory
+            || needs.may_wait
+            || needs.uses.intersects(Uses::SUSPENDING | Uses::SUB_GROUP | Uses::GROUP_SCRATCH);
         let sees_groups = cooperates || needs.uses.contains(Uses::GROUP_QUERY);
         let extents = if sees_groups { range.local } else { range.global };
         let axis = if extents[usize::from(needs.axis)] >= extents[0].min(4) { needs.axis } else { 0 };
@@ -151,9 +154,9 @@ impl Plan {
             };
             Variant { axis, layout, width, partial, small_range, streams: false }
         };
-        // No other core may be watching, since it could see such stores out of order.
+        // Later stores can overtake non-temporal ones, so the kernel must have no way to tell another thread of them.
         let may_stream =
-            total.saturating_mul(needs.dense_output) >= STREAMING_BYTES && !needs.uses.contains(Uses::OBSERVING);
+            total.saturating_mul(needs.dense_output) >= STREAMING_BYTES && !needs.uses.contains(Uses::SYNCHRONIZING);
         Self { variant: variant(widths.first), wide: widths.full.map(variant), widths, may_stream, range, tile }
     }
 

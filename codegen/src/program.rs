@@ -16,6 +16,8 @@ pub struct Program {
     /// Where each global or constant variable lies in the data.
     pub(crate) offsets: SecondaryMap<Global, u64>,
     data: Option<MmapRaw>,
+    /// Where the data starts in that mapping, which is only aligned to a page.
+    data_start: usize,
 }
 
 impl Program {
@@ -26,12 +28,14 @@ impl Program {
             offsets[global] = region.reserve(data.size.max(1), data.align.into());
         }
         let mut data = None;
+        let mut data_start = 0;
         if region.end() > 0 {
-            let memory = MmapMut::map_anon(region.end() as usize);
+            let memory = MmapMut::map_anon(region.end().saturating_add(region.align().saturating_sub(1)) as usize);
             let mut memory = memory.map_err(|error| Error::Memory("program-scope variables", error))?;
-            let start = memory.as_ptr() as u64;
+            let start = (memory.as_ptr() as u64).next_multiple_of(region.align().max(1));
+            data_start = start as usize - memory.as_ptr() as usize;
             for (global, variable) in stored() {
-                let bytes = &mut memory[offsets[global] as usize..][..variable.size as usize];
+                let bytes = &mut memory[data_start + offsets[global] as usize..][..variable.size as usize];
                 bytes[..variable.bytes.len()].copy_from_slice(&variable.bytes);
                 for relocation in &variable.relocations {
                     let address = (start + offsets[relocation.target]).wrapping_add_signed(relocation.addend);
@@ -40,7 +44,7 @@ impl Program {
             }
             data = Some(memory.into());
         }
-        Ok(Arc::new(Self { module, settings, offsets, data }))
+        Ok(Arc::new(Self { module, settings, offsets, data, data_start }))
     }
 
     /// Makes a kernel of a function. Keep it: it holds the code that its launches compiled.
@@ -49,6 +53,6 @@ impl Program {
     }
 
     pub(crate) fn data_address(&self) -> u64 {
-        self.data.as_ref().map_or(0, |data| data.as_ptr() as u64)
+        self.data.as_ref().map_or(0, |data| (data.as_ptr() as usize + self.data_start) as u64)
     }
 }

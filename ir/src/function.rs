@@ -27,6 +27,13 @@ pub struct SlotData {
     pub align: u32,
 }
 
+impl SlotData {
+    /// The distance between the copies that neighbouring work-items have.
+    pub fn stride(self) -> u64 {
+        self.size.checked_next_multiple_of(self.align.max(1).into()).unwrap_or(u64::MAX)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Inst {
     pub op: Op,

@@ -2,32 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use clift_ir::{Cfg, Func, Function, Global, Op, Query};
+use clift_ir::{Cfg, Func, Function, Global, Op};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use super::waiting::{observes_others, waiting_headers};
+pub use super::constructs::Uses;
+use super::waiting::waiting_loops;
 use crate::edit::placed;
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq)]
-    pub struct Uses: u8 {
-        const BARRIER = 1;
-        /// A loop that may wait for another work-item.
-        const WAITING = 1 << 1;
-        const SUB_GROUP = 1 << 2;
-        const GROUP_SCRATCH = 1 << 3;
-        /// A query whose answer depends on how the range is cut into groups.
-        const GROUP_QUERY = 1 << 4;
-        /// Something that differs between lanes even if no argument does.
-        const LANES = 1 << 5;
-        /// Atomic or volatile reads.
-        const OBSERVING = 1 << 6;
-        const KEY = 1 << 7;
-
-        /// What makes a batch stop halfway and let others run.
-        const SUSPENDING = Self::BARRIER.bits() | Self::WAITING.bits();
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct Usage {
@@ -54,22 +34,22 @@ impl std::ops::Index<Func> for Usages {
 impl Usages {
     pub fn new(functions: &PrimaryMap<Func, Function>, entry: Func) -> Self {
         let mut this = Self::default();
-        this.visit(functions, entry);
+        this.visit(functions, entry, true);
         this
     }
 
-    fn visit(&mut self, functions: &PrimaryMap<Func, Function>, id: Func) {
+    fn visit(&mut self, functions: &PrimaryMap<Func, Function>, id: Func, is_kernel: bool) {
         let function = &functions[id];
         let cfg = Cfg::new(function);
         let mut usage = Usage { functions: [id].into(), ..Usage::default() };
         for (_, value) in placed(function, &cfg) {
             usage.size += 1;
-            usage.uses |= of_operation(function.op(value));
+            usage.uses |= Uses::of(function.op(value));
             match *function.op(value) {
                 Op::GlobalAddress(global) => drop(usage.globals.insert(global)),
                 Op::Call(callee, _) if !usage.functions.contains(&callee) => {
                     if self[callee].functions.is_empty() {
-                        self.visit(functions, callee);
+                        self.visit(functions, callee, false);
                     }
                     usage.uses |= self[callee].uses;
                     usage.functions.extend(&self[callee].functions);
@@ -78,25 +58,16 @@ impl Usages {
                 _ => {}
             }
         }
-        let observing = |callee| self[callee].uses.contains(Uses::OBSERVING);
-        if usage.uses.contains(Uses::OBSERVING) && !waiting_headers(function, &cfg, &observing).is_empty() {
-            usage.uses |= Uses::WAITING;
+        if usage.uses.contains(Uses::OBSERVING) {
+            for wait in waiting_loops(function, &cfg, is_kernel, &|callee| self[callee].uses) {
+                if wait.within_group {
+                    usage.uses |= Uses::WAITING;
+                }
+                if wait.beyond_group {
+                    usage.uses |= Uses::WAITING_BEYOND_GROUP;
+                }
+            }
         }
         self.0[id] = usage;
-    }
-}
-
-fn of_operation(op: &Op) -> Uses {
-    use Query::*;
-    match op {
-        Op::Barrier => Uses::BARRIER,
-        Op::Key(_) => Uses::KEY,
-        Op::Ballot(_) | Op::Shuffle(..) | Op::Query(SubGroupId | SubGroupLocalId, _) => Uses::SUB_GROUP | Uses::LANES,
-        Op::Query(GroupScratch, _) => Uses::GROUP_SCRATCH,
-        Op::Query(LocalId | GroupId, _) => Uses::GROUP_QUERY | Uses::LANES,
-        Op::Query(LocalSize | EnqueuedLocalSize | NumGroups, _) => Uses::GROUP_QUERY,
-        Op::Query(GlobalId, _) | Op::SlotAddress(_) | Op::Host(..) => Uses::LANES,
-        _ if observes_others(op) => Uses::OBSERVING | Uses::LANES,
-        _ => Uses::empty(),
     }
 }

@@ -1,58 +1,74 @@
 //! Finds loops that may be waiting for another work-item, such as a spin lock.
 //!
+//! Such a loop observes other work-items, and branches on something that [depends on](super::taint) what it saw.
 //! Under masks the lane that won a lock would wait at the loop's exit for the lanes that wait for it. So kernels with
 //! such loops run one lane to a batch, and let the group's other batches run on each repeat.
 //!
 //! Two kinds of loop look at what others did and yet never wait: one that only a count ends, and one that retries a
-//! compare-and-exchange from the value that it found, since some work-item wins each round.
+//! compare-and-exchange from the value that it found, since some work-item wins each round. A loop with a barrier in
+//! each round holds up nobody in its own group, so it keeps its lanes.
 
-use clift_ir::{BinaryOp, Block, Cast, Cfg, Compare, Func, Function, Op, Space, Terminator, Value};
+use clift_ir::{AtomicOp, BinaryOp, Block, Cast, Cfg, Compare, Func, Function, Op, Space, Terminator, Value};
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
 
-use super::loops::{LoopData, Loops};
+use super::constructs::Uses;
+use super::loops::{Loop, LoopData, Loops};
+use super::taint::Taint;
 use crate::edit::{homes, placed};
 
-pub fn observes_others(op: &Op) -> bool {
-    match op {
-        Op::Atomic { .. } | Op::CompareExchange { .. } => true,
-        Op::Load { access, .. } => access.volatile && access.space != Space::Private,
-        _ => false,
-    }
+pub struct WaitingLoop {
+    pub header: Block,
+    /// The sources of its back edges.
+    pub latches: Vec<Block>,
+    /// It may wait for a work-item of its own group.
+    pub within_group: bool,
+    /// It may wait for another work-group or for the host.
+    pub beyond_group: bool,
+    /// It writes results or draws tickets, so that many rounds more likely mean work than a wait.
+    pub does_work: bool,
 }
 
-/// The headers of the loops that branch on something that they observe of other work-items.
-pub fn waiting_headers(function: &Function, cfg: &Cfg, observing: &dyn Fn(Func) -> bool) -> FxHashSet<Block> {
-    let observes = |op: &Op| observes_others(op) || matches!(*op, Op::Call(callee, _) if observing(callee));
-    let observations: Vec<_> = placed(function, cfg).filter(|&(_, value)| observes(function.op(value))).collect();
+/// What a loop holds, in its own blocks or those of its inner loops.
+#[derive(Clone, Copy, Default)]
+struct Contents {
+    observes: bool,
+    observes_beyond_group: bool,
+    has_barrier_in_each_round: bool,
+    does_work: bool,
+    has_tainted_branch: bool,
+}
+
+/// `uses_of_callee` tells what a called function does.
+pub fn waiting_loops(
+    function: &Function,
+    cfg: &Cfg,
+    is_kernel: bool,
+    uses_of_callee: &dyn Fn(Func) -> Uses,
+) -> Vec<WaitingLoop> {
     let loops = Loops::new(function, cfg);
-    let observant: FxHashSet<_> = observations.iter().flat_map(|&(block, _)| loops.around(block)).collect();
-    if observant.is_empty() {
-        return FxHashSet::default();
+    let taint = Taint { function, cfg, loops: &loops, is_kernel, uses_of_callee };
+    let mut contents = contents_of_loops(&taint);
+    if !contents.values().any(|contents| contents.observes) {
+        return Vec::new();
     }
 
-    let mut tainted = SecondaryMap::with_default(false);
-    observations.iter().for_each(|&(_, value)| tainted[value] = true);
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (_, value) in placed(function, cfg) {
-            let mut taint = tainted[value];
-            function.op(value).for_each_operand(|operand| taint |= tainted[operand]);
-            changed |= std::mem::replace(&mut tainted[value], taint) != taint;
-        }
-    }
+    let homes = homes(function, cfg);
     let condition = |block: Block| match function.blocks[block].end {
         Terminator::Branch(on, ..) => Some(on),
-        _ => None,
+        Terminator::Jump(_) | Terminator::Return(_) => None,
     };
-    let homes = homes(function, cfg);
     let ends_a_retry = |block: Block| {
         let Terminator::Branch(on, yes, no) = function.blocks[block].end else { return false };
         let after_success = success(function, &homes, on).map(|truth| if truth { yes } else { no });
         after_success.zip(loops.innermost(block)).is_some_and(|(to, id)| !loops.contains(id, to))
     };
-    let tests = |block: &&Block| condition(**block).is_some_and(|on| tainted[on]) && !ends_a_retry(**block);
-    let waiting = cfg.order().iter().filter(tests).flat_map(|&block| loops.around(block));
+    let tainted = taint.spread(|block| !ends_a_retry(block));
+    for &block in cfg.order() {
+        if condition(block).is_some_and(|on| tainted[on]) && !ends_a_retry(block) {
+            loops.around(block).for_each(|id| contents[id].has_tainted_branch = true);
+        }
+    }
+
     let ends_by_count = |id| {
         let data = &loops[id];
         let is_fixed = |step| {
@@ -62,7 +78,43 @@ pub fn waiting_headers(function: &Function, cfg: &Cfg, observing: &dyn Fn(Func) 
         let counts = |on: Value| !tainted[on] && compares_counter(function, data, on, &is_fixed);
         !data.exits.is_empty() && data.exits.iter().all(|exit| condition(exit.0).is_some_and(counts))
     };
-    waiting.filter(|&id| observant.contains(&id) && !ends_by_count(id)).map(|id| loops[id].header).collect()
+    let waits = |id: Loop| contents[id].observes && contents[id].has_tainted_branch && !ends_by_count(id);
+    let describe = |(id, data): (Loop, &LoopData)| WaitingLoop {
+        header: data.header,
+        latches: data.latches.clone(),
+        within_group: !contents[id].has_barrier_in_each_round,
+        beyond_group: contents[id].observes_beyond_group,
+        does_work: contents[id].does_work,
+    };
+    loops.iter().filter(|&(id, _)| waits(id)).map(describe).collect()
+}
+
+fn contents_of_loops(taint: &Taint) -> SecondaryMap<Loop, Contents> {
+    let Taint { function, cfg, loops, .. } = *taint;
+    let mut contents = SecondaryMap::<Loop, Contents>::new();
+    for (block, value) in placed(function, cfg) {
+        let op = function.op(value);
+        let observes = taint.uses_of(value).contains(Uses::OBSERVING);
+        let is_local = match *op {
+            Op::Atomic { space, .. } | Op::CompareExchange { space, .. } => space == Space::Local,
+            Op::Load { access, .. } => access.space == Space::Local,
+            _ => false,
+        };
+        let does_work = match *op {
+            Op::Store { access, .. } => !access.volatile && matches!(access.space, Space::Global | Space::Generic),
+            Op::Atomic { op: AtomicOp::Add | AtomicOp::Sub, value, .. } => function.as_constant(value) != Some(0),
+            _ => false,
+        };
+        for id in loops.around(block) {
+            let contents = &mut contents[id];
+            contents.observes |= observes;
+            contents.observes_beyond_group |= observes && !is_local;
+            contents.does_work |= does_work;
+            contents.has_barrier_in_each_round |=
+                *op == Op::Barrier && loops[id].latches.iter().all(|&latch| cfg.dominates(block, latch));
+        }
+    }
+    contents
 }
 
 /// Looks through what changes no bit.

@@ -10,13 +10,12 @@
 //! Needs: uniform branches; all barriers in this function. Leaves: no barrier, and perhaps cycles with several entries.
 //! Cost: a few walks.
 
-use clift_ir::{Block, Builder, Cfg, Compare, Func, Function, Op, Query, Terminator, Type, Value};
+use clift_ir::{Block, Builder, Cfg, Compare, Function, Op, Query, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes, Sources};
-use crate::analysis::waiting::waiting_headers;
 use crate::edit::{homes, placed, split_block, split_edge};
 use crate::region::{Cell, Region};
 
@@ -27,18 +26,6 @@ pub const FIRST_YIELD: i64 = 1 << 24;
 
 /// How many instructions may be repeated to spare a cell.
 const RECOMPUTED: u32 = 6;
-
-/// Puts a yield on the back edges of loops that wait.
-pub fn add_yields(function: &mut Function, observing: &dyn Fn(Func) -> bool) {
-    let cfg = Cfg::new(function);
-    let headers = waiting_headers(function, &cfg, observing);
-    for (_, data) in Loops::new(function, &cfg).iter().filter(|(_, data)| headers.contains(&data.header)) {
-        for &latch in &data.latches {
-            let edge = split_edge(function, latch, data.header);
-            Builder::new(function, edge).push(Op::Yield, Type::Void);
-        }
-    }
-}
 
 pub fn cut_at_barriers(function: &mut Function, sources: Sources, frame: &mut Region, width: u32) {
     let body = split_block(function, Function::ENTRY, function.params.len());

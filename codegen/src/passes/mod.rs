@@ -24,6 +24,7 @@ pub mod sink;
 pub mod stagger;
 pub mod unmask;
 pub mod variables;
+pub mod yields;
 
 #[cfg(test)]
 mod tests;

@@ -22,7 +22,7 @@ pub fn place_variables(
     let (origins, uses) = slot_uses(function);
     let mut lanes = SecondaryMap::<Slot, (u64, u64)>::new();
     for (slot, data) in function.slots.iter().filter(|&(slot, _)| uses[slot] != Use::None) {
-        let size = data.size.next_multiple_of(data.align.into());
+        let size = data.stride();
         lanes[slot] = match uses[slot] {
             Use::Elements(bytes) => (frame.reserve(size.saturating_mul(width.into()), CACHE_LINE), bytes.into()),
             _ => (frame.reserve(size.saturating_mul(width.into()), data.align.into()), size),

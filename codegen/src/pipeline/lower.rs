@@ -15,7 +15,7 @@ use crate::passes::calls::{self, Cells};
 use crate::passes::hoist::hoist;
 use crate::passes::simplify::simplify;
 use crate::passes::{
-    addresses, barriers, coalesce, halves, interleave, pack, regroup, sink, stagger, unmask, variables,
+    addresses, barriers, coalesce, halves, interleave, pack, regroup, sink, stagger, unmask, variables, yields,
 };
 use crate::plan::{Layout, Variant};
 use crate::region::Region;
@@ -59,11 +59,11 @@ pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, emitter: E
         if emitter == Emitter::Cranelift {
             run("expand_halves", function, halves::expand_halves);
         }
-        run("place_variables", function, |f| variables::place_variables(f, &mut frame, width, &place));
-        if suspends && uses.contains(Uses::WAITING) {
-            let observing = |callee: Func| source.usages[signatures[callee].source].uses.contains(Uses::OBSERVING);
-            run("add_yields", function, |f| barriers::add_yields(f, &observing));
+        if id == KERNEL && uses.intersects(Uses::WAITING | Uses::WAITING_BEYOND_GROUP) {
+            let uses_of_callee = |callee: Func| source.usages[signatures[callee].source].uses;
+            run("add_yields", function, |f| yields::add_yields(f, uses, &uses_of_callee, width));
         }
+        run("place_variables", function, |f| variables::place_variables(f, &mut frame, width, &place));
         run("lower_calls", function, |f| calls::lower_calls(f, &cells));
         if id != KERNEL {
             run("lower_callee", function, |f| calls::lower_callee(f, &cells[id]));

@@ -93,6 +93,7 @@ pub fn specialize(kernel: &Kernel, bindings: &[Binding], target: &Target) -> Res
     let needs = Needs {
         uses,
         has_local_memory,
+        may_wait: facts.may_wait,
         axis: estimate.axis,
         transposes: estimate.transposes,
         dense_output: estimate.dense_output,

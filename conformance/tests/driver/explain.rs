@@ -60,7 +60,18 @@ fn only_loops_that_can_wait_count_as_waiting() {
     assert!(!waits("for (int i = 0; i < n; i += get_global_size(0)) if (atomic_max(p, i) < i) p[n] = i;"));
     assert!(!waits("int old; do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"));
     assert!(!waits("int old = *p, seen; while ((seen = atomic_cmpxchg(p, old, old * 3)) != old) old = seen;"));
+    assert!(!waits("for (int i = n; v[i].x; i = v[i].y) p[atomic_inc(p)] = i;"));
+    assert!(!waits(
+        "local int task;
+        do {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (get_local_id(0) == 0) task = atomic_inc(p);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            v[task * 64 + get_local_id(0)] = 1;
+        } while (task < n);"
+    ));
 
+    assert!(waits("volatile int seen; do seen = *p; while (!seen);"));
     assert!(waits("for (int i = 0; i < n; i++) if (*p) break;"));
     assert!(waits("for (int i = 0; i < n; i++) if (atomic_xchg(p, 1)) i--;"));
     assert!(waits("for (int i = 0; i < n; i += *p) {}"));

@@ -1,5 +1,6 @@
 //! Tests of the driver through the ICD loader. They share one program, since linking is slow: add a module per topic.
 
+mod alignment;
 mod back_ends;
 mod bench;
 mod builtins;
@@ -22,3 +23,4 @@ mod random;
 mod source;
 mod traps;
 mod unrolling;
+mod waiting;

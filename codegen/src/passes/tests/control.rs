@@ -4,8 +4,9 @@ use clift_ir::{Cfg, Type};
 use insta::assert_snapshot;
 
 use super::*;
+use crate::analysis::constructs::Uses;
 use crate::analysis::shapes::{Shape, Shapes};
-use crate::passes::barriers::{add_yields, cut_at_barriers};
+use crate::passes::barriers::cut_at_barriers;
 use crate::passes::batches::{Batching, wrap_kernel};
 use crate::passes::bind::Binding;
 use crate::passes::calls::{Cells, lower_callee, lower_calls};
@@ -13,6 +14,7 @@ use crate::passes::linearize::linearize;
 use crate::passes::normalize::normalize;
 use crate::passes::sink::sink;
 use crate::passes::unmask::copy_for_all_lanes;
+use crate::passes::yields::add_yields;
 use crate::region::Region;
 
 fn vectorize(function: &mut Function) {
@@ -219,7 +221,7 @@ fn a_spin_lock_yields_on_its_back_edge() {
     end:
         return
     }";
-    assert_snapshot!(after(|f| add_yields(f, &|_| false), input), @"
+    assert_snapshot!(after(|f| add_yields(f, Uses::WAITING, &|_| Uses::empty(), 1), input), @"
     fn f(%0: ptr) {
     b0:
         jump b1
@@ -231,6 +233,48 @@ fn a_spin_lock_yields_on_its_back_edge() {
         yield
         jump b1
     b3:
+        return
+    }
+    ");
+}
+
+#[test]
+fn a_wait_for_another_group_offers_its_core_now_and_then() {
+    let input = "
+    fn f(%flag: ptr) {
+    entry:
+        jump spin
+    spin:
+        %seen = load volatile global i32 1 [%flag]
+        barrier
+        %unset = eq %seen, 0_i32
+        branch %unset, spin, end
+    end:
+        return
+    }";
+    assert_snapshot!(tidied(|f| add_yields(f, Uses::all(), &|_| Uses::empty(), 8), input), @"
+    fn f(%0: ptr) {
+    b0:
+        jump b1
+    b1:
+        %1 = phi i32 b0 0_i32, b4 %4
+        %2 = load volatile global i32 1 [%0]
+        barrier
+        %3 = eq %2, 0_i32
+        branch %3, b2, b5
+    b2:
+        %4 = add %1, 1_i32
+        %5 = and %4, 15_i32
+        %6 = eq %5, 0_i32
+        branch %6, b3, b4
+    b3:
+        %7 = query lane 0
+        %8 = eq %7, 0_i64
+        %9 = host yield() if %8
+        jump b4
+    b4:
+        jump b1
+    b5:
         return
     }
     ");
