@@ -71,8 +71,11 @@ pub enum Tier {
 pub fn get() -> &'static Settings {
     static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         let mut settings = read_all();
-        if settings.check != Some(Level::All) {
-            settings.check = checked_run::level().or(settings.check);
+        // This joins the run whatever the variable says, so that the run hears of a process that launches nothing.
+        if let Some(level) = checked_run::level()
+            && settings.check != Some(Level::All)
+        {
+            settings.check = Some(level);
         }
         settings
     });

@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use clift_conformance::artifact;
 use libc::{SIGALRM, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use tempfile::TempDir;
 
 use super::stdout;
 
@@ -22,6 +23,8 @@ while info := signal.sigtimedwait(signals, 100):
 struct Run {
     command: Child,
     lines: Lines<BufReader<ChildStdout>>,
+    /// A command that is killed cannot remove its temporary files.
+    _temporary: TempDir,
 }
 
 impl Run {
@@ -29,9 +32,11 @@ impl Run {
     fn start(option: &str, program: &[&str]) -> Self {
         let mut command = Command::new("env");
         command.arg("--default-signal").arg(artifact("clift")).args(["run", option, "--"]).args(program);
+        let temporary = tempfile::tempdir().unwrap();
+        command.env("TMPDIR", temporary.path());
         let mut command = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let lines = BufReader::new(command.stdout.take().unwrap()).lines();
-        let mut run = Self { command, lines };
+        let mut run = Self { command, lines, _temporary: temporary };
         assert_eq!(run.line().as_deref(), Some("ready"));
         run
     }
