@@ -1,9 +1,11 @@
 //! What the host functions of one launch share.
 
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Mutex, PoisonError};
 
-/// The most bytes that one launch may print. A `printf` that would pass it prints nothing and returns -1.
+use clift_system::files;
+use clift_system::sync::Lock;
+
+/// The bytes that a launch holds back. When it has printed more, they are written out without waiting for its end.
 pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 
 /// It allocates nothing until a kernel prints. It must stay in place while the launch runs.
@@ -12,7 +14,7 @@ pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 pub struct Environment {
     /// The address of checking mode's tables. Kernels read it, so it comes first.
     pub checks: AtomicUsize,
-    output: Mutex<Vec<u8>>,
+    output: Lock<Vec<u8>>,
     /// The address of what the runtime knows of a launch that may enqueue others, or zero.
     pub member: usize,
 }
@@ -23,18 +25,24 @@ impl Environment {
         std::ptr::from_ref(self) as u64
     }
 
-    /// Takes what the kernel has printed.
-    pub fn take_output(&self) -> Vec<u8> {
-        std::mem::take(&mut self.output.lock().unwrap_or_else(PoisonError::into_inner))
+    /// Writes out what the kernel has printed.
+    pub fn flush_output(&self) {
+        flush(&mut self.output.lock());
     }
 
-    /// Adds all of `text` or, if it does not fit, none.
-    pub(crate) fn print(&self, text: &[u8]) -> bool {
-        let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
-        let fits = output.len() + text.len() <= PRINTF_BUFFER_SIZE;
-        if fits {
-            output.extend_from_slice(text);
+    /// The text of one call stays whole.
+    pub(crate) fn print(&self, text: &[u8]) {
+        let mut output = self.output.lock();
+        if output.len() + text.len() > PRINTF_BUFFER_SIZE {
+            flush(&mut output);
         }
-        fits
+        output.extend_from_slice(text);
+    }
+}
+
+fn flush(output: &mut Vec<u8>) {
+    if !output.is_empty() {
+        files::write_to_standard_output(output);
+        output.clear();
     }
 }

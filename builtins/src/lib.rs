@@ -12,6 +12,9 @@ pub use environment::{Environment, PRINTF_BUFFER_SIZE};
 pub use library::{DECLARATIONS, DECLARED_PREFIXES, FINGERPRINT, OVERRIDES, unit};
 
 /// Takes the address of the launch's [`Environment`], then the kernel's arguments.
+///
+/// A fault abandons its frames without running destructors. So it reads all that the kernel's pointers lead to before it
+/// takes a lock or changes any state of the thread.
 pub type HostFunction = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64;
 
 /// The function that a kernel calls as `__clift_host_NAME`.

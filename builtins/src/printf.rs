@@ -1,9 +1,11 @@
 //! OpenCL C's `printf`. This file reads the format and takes vectors apart; C's `snprintf` spells each component.
 
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::{ptr, slice};
+use std::slice;
 
-use crate::{Environment, PRINTF_BUFFER_SIZE};
+use clift_system::format::{self, Style, Value};
+
+use crate::Environment;
 
 /// # Safety
 /// `environment` is the address of an [`Environment`], `format` of a string, and `slots` of `count` words. A slot that
@@ -14,7 +16,7 @@ pub unsafe extern "C" fn print(environment: u64, format: u64, slots: u64, count:
         let slots = if count == 0 { &[] } else { slice::from_raw_parts(slots as *const [u8; 8], count as usize) };
         let text =
             render(CStr::from_ptr(format as *const c_char).to_bytes(), slots.iter().copied().map(u64::from_ne_bytes));
-        text.is_some_and(|text| (*(environment as *const Environment)).print(&text))
+        text.map(|text| (*(environment as *const Environment)).print(&text)).is_some()
     };
     if printed { 0 } else { u64::MAX }
 }
@@ -46,25 +48,19 @@ unsafe fn render(mut format: &[u8], mut slots: impl Iterator<Item = u64>) -> Opt
 }
 
 /// `%[flags][width][.precision][vN][length]letter`
-struct Conversion {
-    /// The same for one component, in C's terms. It takes the width and the precision as arguments.
-    c_format: CString,
-    width: c_int,
-    /// Negative if there is none.
-    precision: c_int,
+struct Conversion<'a> {
+    style: Style<'a>,
     components: c_int,
     /// The size of an integer argument.
     bits: u32,
     letter: u8,
 }
 
-impl Conversion {
-    fn parse(format: &mut &[u8], slots: &mut impl Iterator<Item = u64>) -> Option<Self> {
+impl<'a> Conversion<'a> {
+    fn parse(format: &mut &'a [u8], slots: &mut impl Iterator<Item = u64>) -> Option<Self> {
         let flags = take_while(format, |byte| b"-+ #0".contains(&byte));
-        let mut amount = |format: &mut &[u8]| {
-            let amount = if skip(format, b"*") { slots.next()? as c_int } else { number(format)? };
-            (amount.unsigned_abs() as usize <= PRINTF_BUFFER_SIZE).then_some(amount)
-        };
+        let mut amount =
+            |format: &mut &[u8]| if skip(format, b"*") { Some(slots.next()? as c_int) } else { number(format) };
         let width = amount(format)?;
         let precision = if skip(format, b".") { amount(format)? } else { -1 };
         let components = if skip(format, b"v") { number(format).filter(|n| matches!(n, 2..=4 | 8 | 16))? } else { 1 };
@@ -76,59 +72,42 @@ impl Conversion {
             _ => return None,
         };
         let &letter = format.split_off_first()?;
-        let length: &[u8] = if b"diouxX".contains(&letter) { b"ll" } else { b"" };
-        let c_format = CString::new([b"%", flags, b"*.*", length, &[letter]].concat()).ok()?;
-        Some(Self { c_format, width, precision, components, bits, letter })
+        Some(Self { style: Style { flags, width, precision }, components, bits, letter })
     }
 
     /// # Safety
     /// For `%s`, the slot is null or the address of a string.
     unsafe fn write(&self, slot: u64, text: &mut Vec<u8>) -> Option<()> {
         let unused = 64 - self.bits;
-        let spell = |buffer: *mut c_char, size: usize| {
-            macro_rules! snprintf {
-                ($value:expr) => {
-                    // SAFETY: the buffer has `size` bytes, and the value has the type that the letter asks for.
-                    unsafe { libc::snprintf(buffer, size, self.c_format.as_ptr(), self.width, self.precision, $value) }
-                };
+        let string;
+        let value = match self.letter {
+            b'd' | b'i' => Value::Signed((slot << unused) as i64 >> unused),
+            b'o' | b'u' | b'x' | b'X' => Value::Unsigned(self.letter, slot << unused >> unused),
+            b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => Value::Float(self.letter, f64::from_bits(slot)),
+            b'c' => Value::Character(slot as u8),
+            b'p' => Value::Pointer(slot as usize),
+            b's' if slot == 0 => Value::Text(None),
+            b's' => {
+                // SAFETY: as the caller promises.
+                string = unsafe { copy_string(slot as *const u8, self.style.precision) }?;
+                Value::Text(Some(&string))
             }
-            let length = match self.letter {
-                b'd' | b'i' => snprintf!((slot << unused) as i64 >> unused),
-                b'o' | b'u' | b'x' | b'X' => snprintf!(slot << unused >> unused),
-                b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => snprintf!(f64::from_bits(slot)),
-                b'c' => snprintf!(slot as c_int),
-                b's' | b'p' => snprintf!(slot as *const c_char),
-                _ => return None,
-            };
-            usize::try_from(length).ok()
+            _ => return None,
         };
-        let _locale = CLocale::enter();
-        let (start, length) = (text.len(), spell(ptr::null_mut(), 0)?);
-        text.resize(start + length + 1, 0);
-        spell(text[start..].as_mut_ptr().cast(), length + 1)?;
-        text.pop();
-        Some(())
+        format::write(text, self.style, value)
     }
 }
 
-/// Keeps the host's locale, which may have a decimal comma, from this thread until it is dropped.
-struct CLocale {
-    previous: libc::locale_t,
-}
-
-impl CLocale {
-    fn enter() -> Self {
-        // SAFETY: the name is a string, and `uselocale` takes any result of `newlocale`.
-        let previous = unsafe { libc::uselocale(libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), ptr::null_mut())) };
-        Self { previous }
-    }
-}
-
-impl Drop for CLocale {
-    fn drop(&mut self) {
-        // SAFETY: the locale that is freed is the one from `enter`, which no thread uses any more.
-        unsafe { libc::freelocale(libc::uselocale(self.previous)) }
-    }
+/// A bad address faults here, before the C library has changed any state of the thread. A precision that is not
+/// negative ends the string too.
+///
+/// # Safety
+/// The bytes at `start` can be read up to the end of the string.
+unsafe fn copy_string(start: *const u8, precision: c_int) -> Option<CString> {
+    let indices = 0..usize::try_from(precision).unwrap_or(usize::MAX);
+    // SAFETY: reading stops at the end of the string.
+    let bytes = indices.map(|index| unsafe { start.wrapping_add(index).read_volatile() });
+    CString::new(bytes.take_while(|&byte| byte != 0).collect::<Vec<_>>()).ok()
 }
 
 fn take_while<'a>(format: &mut &'a [u8], accept: impl Fn(u8) -> bool) -> &'a [u8] {

@@ -23,14 +23,18 @@ pub fn produce<S, T: Default>(
     value
 }
 
-/// For a function that makes an object. The host gets the first reference.
+/// For a function that makes an object. The host gets the first reference. A terminated context gets no new objects.
 pub fn create<S, T: Kind>(
     function: &str,
     subject: Handle<S>,
     status: Out<cl_int>,
     body: impl FnOnce() -> Result<Arc<T>>,
 ) -> Handle<T> {
-    produce(function, subject, status, || body().map(Handle::give))
+    produce(function, subject, status, || {
+        let object = body()?;
+        object.owner().map_or(Ok(()), Context::check_alive)?;
+        Ok(Handle::give(object))
+    })
 }
 
 #[cold]

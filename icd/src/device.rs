@@ -1,7 +1,7 @@
 //! Finding and partitioning devices, and their timers.
 
-use clift_runtime::clock;
 use clift_runtime::device::{Domain, Partition};
+use clift_system::clock;
 
 use crate::handles::reference_counting;
 use crate::platform;

@@ -1,9 +1,9 @@
 //! `clGetDeviceInfo`. A feature with a file of its own answers its queries there.
 
-use clift_runtime::clock;
 use clift_runtime::device::{features, limits, machine};
 use clift_runtime::program::BUILT_IN_KERNELS;
 use clift_runtime::queue::HOST_PROPERTIES;
+use clift_system::clock;
 
 use crate::device::{CORE, FISSION};
 use crate::prelude::*;
@@ -27,7 +27,7 @@ const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED
 
 /// OpenCL C offers the directed rounding modes in conversions and in stores of halves.
 const FLOATS: cl_device_fp_config =
-    CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+    CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
 
 pub extern "C" fn info(
     handle: Handle<Device>,
@@ -43,11 +43,12 @@ pub extern "C" fn info(
 }
 
 fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
+    let fma = if machine::has_fma() { CL_FP_FMA } else { 0 };
     let lanes = |element_size| machine::vector_bytes() / element_size;
     match name {
         // Identity.
         CL_DEVICE_TYPE => reply.value::<cl_device_type>(CL_DEVICE_TYPE_CPU),
-        CL_DEVICE_NAME => reply.text(&machine::cpu().name),
+        CL_DEVICE_NAME => reply.text(format!("Clift CPU ({})", machine::cpu().name)),
         CL_DEVICE_VENDOR => reply.text(&machine::cpu().vendor),
         CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(machine::cpu().vendor_id),
         CL_DEVICE_PLATFORM => reply.value(platform::handle()),
@@ -98,8 +99,10 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         CL_DEVICE_PRINTF_BUFFER_SIZE => reply.value::<usize>(limits::PRINTF_BUFFER),
 
         // Arithmetic.
-        CL_DEVICE_SINGLE_FP_CONFIG => reply.value(FLOATS | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => reply.value(FLOATS),
+        CL_DEVICE_SINGLE_FP_CONFIG => reply.value(FLOATS | fma | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_HALF_FP_CONFIG => reply.value(FLOATS | fma),
+        // The specification requires `CL_FP_FMA` of every device that has doubles.
+        CL_DEVICE_DOUBLE_FP_CONFIG => reply.value(FLOATS | CL_FP_FMA),
         // Work-items fill the lanes, so a kernel gains nothing from vector types.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => reply.value::<cl_uint>(1),

@@ -20,7 +20,7 @@ pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
 
 pub extern "C" fn set_default(context: Handle<Context>, device: Handle<Device>, queue: Handle<Queue>) -> cl_int {
     boundary::call("clSetDefaultDeviceCommandQueue", context, || {
-        let (context, device) = (context.get()?, device.get()?);
+        let (context, device) = (crate::context::alive(context)?, device.get()?);
         context.check_device(&device)?;
         let queue = queue.get()?;
         let suits =

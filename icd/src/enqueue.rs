@@ -6,6 +6,13 @@ use smallvec::SmallVec;
 use crate::prelude::*;
 use crate::queue::on_host;
 
+/// A queue that takes new commands.
+fn open(queue: Handle<Queue>) -> Result<Arc<Queue>> {
+    let queue = on_host(queue)?;
+    queue.context().check_alive()?;
+    Ok(queue)
+}
+
 /// The three arguments that end an enqueue call, and whether the call blocks.
 pub struct Order {
     count: cl_uint,
@@ -43,8 +50,7 @@ impl Order {
         queue: Handle<Queue>,
         enqueue: impl FnOnce(&Arc<Queue>, &[Arc<Event>]) -> Result<Arc<Event>>,
     ) -> Result<()> {
-        let queue = on_host(queue)?;
-        queue.context().check_alive()?;
+        let queue = open(queue)?;
         let mut waits = SmallVec::<[Arc<Event>; 4]>::new();
         for handle in self.waits.list("event_wait_list", self.count, CL_INVALID_EVENT_WAIT_LIST)? {
             let invalid = || error!(CL_INVALID_EVENT_WAIT_LIST, "event_wait_list[{}] is not a live event", waits.len());
@@ -82,7 +88,7 @@ pub extern "C" fn barrier_with_wait_list(
 
 pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_int {
     boundary::call("clEnqueueMarker", queue, || {
-        let queue = on_host(queue)?;
+        let queue = open(queue)?;
         ensure!(!event.is_null(), CL_INVALID_VALUE, "event is null");
         event.set(Handle::give(queue.enqueue(Command::empty(CL_COMMAND_MARKER), &[])));
         Ok(())
@@ -91,14 +97,14 @@ pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_
 
 pub extern "C" fn barrier(queue: Handle<Queue>) -> cl_int {
     boundary::call("clEnqueueBarrier", queue, || {
-        on_host(queue)?.enqueue(Command::empty(CL_COMMAND_BARRIER), &[]);
+        open(queue)?.enqueue(Command::empty(CL_COMMAND_BARRIER), &[]);
         Ok(())
     })
 }
 
 pub extern "C" fn wait_for_events(queue: Handle<Queue>, count: cl_uint, events: In<Handle<Event>>) -> cl_int {
     boundary::call("clEnqueueWaitForEvents", queue, || {
-        let queue = on_host(queue)?;
+        let queue = open(queue)?;
         let handles = events.required("event_list", count as usize)?.iter();
         let events: Vec<_> = handles.map(|it| it.get_in("an event", queue.context())).collect::<Result<_>>()?;
         queue.enqueue(Command::empty(CL_COMMAND_BARRIER), &events);

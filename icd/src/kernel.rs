@@ -22,6 +22,7 @@ pub extern "C" fn create_all(
 ) -> cl_int {
     boundary::call("clCreateKernelsInProgram", program, || {
         let program = program.get()?;
+        program.context().check_alive()?;
         let executable = program.executable()?;
         let mut all = Vec::new();
         for name in executable.kernel_names() {

@@ -1,7 +1,8 @@
 //! The one platform.
 
 use clift_runtime::device::features;
-use clift_runtime::{clock, process, program};
+use clift_runtime::{process, program};
+use clift_system::clock;
 
 use crate::dispatch::{TABLE, Table};
 use crate::prelude::*;
@@ -51,7 +52,8 @@ pub extern "C" fn info(
     boundary::call("clGetPlatformInfo", Handle::NONE, || {
         check_or_default(platform)?;
         let reply = Reply::new(room, value, size);
-        let extensions = features::PLATFORM_EXTENSIONS.iter().copied();
+        // The platform lists what all of its devices have.
+        let extensions = features::extensions();
         match name {
             CL_PLATFORM_PROFILE => reply.text(PROFILE),
             CL_PLATFORM_VERSION => reply.text(VERSION),

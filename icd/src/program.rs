@@ -109,7 +109,10 @@ pub extern "C" fn compile(
     boundary::call("clCompileProgram", program, || {
         let (program, devices) = (program.get()?, device_list(count, devices)?);
         data.check_has_callback(&notify)?;
-        let header = |(header, name): (&Handle<Program>, &In<c_char>)| match header.get()?.origin() {
+        let header = |(header, name): (&Handle<Program>, &In<c_char>)| match header
+            .get_in("a program in input_headers", program.context())?
+            .origin()
+        {
             Origin::Source(source) => {
                 Ok(Header { name: name.required_text("a header's name")?.into(), source: source.clone() })
             }

@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
+use clift_system::sync::Lock;
 use opencl_sys::*;
 
 use crate::memory::{SvmHeap, UsmTable};
-use crate::process::Lock;
 use crate::queue_set::QueueSet;
 use crate::{Destructors, Device, Event, Identity, Object, Result, ensure, schedule, settings};
 
@@ -101,14 +101,12 @@ impl Context {
     /// Fails every command that has not ended, and refuses new ones.
     pub fn terminate(&self) -> Result<()> {
         ensure!(self.options.terminable, CL_INVALID_OPERATION, "context was not made with CL_CONTEXT_TERMINATE_KHR");
-        self.check_alive()?;
-        self.terminated.store(true, Ordering::SeqCst);
+        let was_terminated = self.terminated.swap(true, Ordering::SeqCst);
+        ensure!(!was_terminated, CL_CONTEXT_TERMINATED_KHR, "the context was terminated before");
         schedule::watchdog::look_now();
         let user_events = std::mem::take(&mut *self.user_events.lock());
-        for event in user_events.iter().filter_map(Weak::upgrade) {
-            // An event that the host has set already keeps its status.
-            let _ = event.set_user_status(CL_CONTEXT_TERMINATED_KHR);
-        }
+        user_events.iter().filter_map(Weak::upgrade).for_each(|event| event.terminate());
+        self.report("the context was terminated");
         Ok(())
     }
 

@@ -7,14 +7,16 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, Ordering};
 
+use clift_system::clock;
+use clift_system::sync::Condvar;
+use clift_system::sync::Lock;
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use crate::command::{Command, Execution, Work};
-use crate::process::{Bell, Lock};
 use crate::queue::Level;
-use crate::schedule::{Urgency, callbacks};
-use crate::{Context, Identity, Queue, Result, catch_panic, clock, ensure, guest, object_in_context};
+use crate::schedule::{Urgency, callbacks, fitness};
+use crate::{Context, Identity, Queue, Result, catch_panic, ensure, error, object_in_context};
 
 pub type Callback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
 
@@ -48,7 +50,7 @@ pub struct Event {
     doomed: AtomicBool,
     has_work: bool,
     state: Lock<State>,
-    ended: Bell,
+    ended: Condvar,
 }
 
 #[derive(Default)]
@@ -77,7 +79,7 @@ impl Event {
             doomed: false.into(),
             has_work: command.work.is_some(),
             state: Lock::new(State { work: command.work, ..State::default() }),
-            ended: Bell::default(),
+            ended: Condvar::default(),
         }
     }
 
@@ -127,6 +129,7 @@ impl Event {
             crate::bail!(CL_PROFILING_INFO_NOT_AVAILABLE, "event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
         };
         ensure!(self.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "event is not complete");
+        self.context.check_alive().map_err(|terminated| error!(CL_PROFILING_INFO_NOT_AVAILABLE, "{terminated}"))?;
         Ok(times[status as usize].load(Ordering::Relaxed))
     }
 
@@ -143,6 +146,15 @@ impl Event {
         self.advance(status, &mut unblocked);
         dispatch(unblocked, Urgency::Soon, |_| false);
         Ok(())
+    }
+
+    /// Fails a user event that has no status yet, and so all that waits for it. The host may still set its status.
+    pub(crate) fn terminate(self: &Arc<Self>) {
+        if self.blockers.load(Ordering::Acquire) == 1 {
+            let mut unblocked = Events::new();
+            self.advance(CL_CONTEXT_TERMINATED_KHR, &mut unblocked);
+            dispatch(unblocked, Urgency::Soon, |_| false);
+        }
     }
 
     /// Calls back once the event has reached a status or failed: at once if it has, and otherwise on our own thread.
@@ -219,7 +231,7 @@ impl Event {
             && (other.position == self.position || self.follows_all && other.position < self.position)
             && queue.device().parent().is_none()
             && !matches!(other.kind, CL_COMMAND_NATIVE_KERNEL | CL_COMMAND_SVM_FREE)
-            && guest::thread_takes_faults()
+            && fitness::may_run_kernels()
     }
 
     /// Runs this ready command, then one that it made ready and that `wanted` accepts, and so on.
@@ -274,7 +286,7 @@ impl Event {
             let (followers, has_sleepers) = (mem::take(&mut state.followers), state.has_sleepers);
             drop(state);
             if has_sleepers {
-                self.ended.ring_all();
+                self.ended.notify_all();
             }
             release(followers, status, unblocked);
         }

@@ -6,14 +6,12 @@
 
 mod check;
 pub mod checked_run;
-pub mod clock;
 pub mod command;
 pub mod command_buffer;
 pub mod context;
 pub mod device;
 mod error;
 pub mod event;
-mod guest;
 pub mod image;
 pub mod kernel;
 pub mod memory;

@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::sync::OnceLock;
 
+use clift_system::sync::Lock;
+
 use crate::Context;
-use crate::process::Lock;
 
 pub trait Object: Any + Send + Sync {
     fn identity(&self) -> &Identity;

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use clift_builtins::HostFunction;
+use clift_system::pages::{Pages, Purpose};
 use crossbeam::utils::CachePadded;
 use opencl_sys::*;
 
 use crate::device::limits::{BASE_ALIGNMENT, PIPE_PACKET};
 use crate::kernel::{Binding, Value};
-use crate::memory::{Allocation, Kind, MemFlags, Pages, Storage};
+use crate::memory::{Allocation, Kind, MemFlags, Storage};
 use crate::{Context, Kernel, Memory, Result, bail, ensure, error};
 
 pub struct Pipe {
@@ -96,7 +97,8 @@ impl Memory {
         let size = packet_size as usize * capacity as usize;
         let failed = |reason: String| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate the pipe: {reason}");
         let allocation = Allocation::new(size, BASE_ALIGNMENT).map_err(|error| failed(error.message))?;
-        let commits = Pages::new(capacity as usize * size_of::<AtomicU32>()).map_err(|it| failed(it.to_string()))?;
+        let commits = Pages::new(capacity as usize * size_of::<AtomicU32>(), Purpose::Dense)
+            .map_err(|it| failed(it.to_string()))?;
         let pipe = Pipe { packet_size, capacity, packets: allocation.address(), commits, heads: Default::default() };
         Ok(Self::new(context, Kind::Pipe(Box::new(pipe)), flags, Vec::new(), Storage::Own(allocation), size))
     }

@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use clift_system::sync::Lock;
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use crate::command::Command;
 use crate::device::limits::DEVICE_QUEUE;
 use crate::event::Link;
-use crate::process::Lock;
 use crate::{Context, Device, Error, Event, Identity, Result, ensure, error, object_in_context};
 
 /// The properties that a host queue can have.

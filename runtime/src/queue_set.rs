@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Weak};
 
+use clift_system::sync::Lock;
 use opencl_sys::CL_QUEUE_ON_DEVICE_DEFAULT;
 
-use crate::process::Lock;
 use crate::{Device, Queue};
 
 #[derive(Default)]

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use clift_system::sync::Lock;
 use opencl_sys::*;
 
 use crate::command::Command;
-use crate::process::Lock;
 use crate::{Context, Device, Event, Identity, Queue, Result, ensure, object_in_context};
 
 pub struct Semaphore {

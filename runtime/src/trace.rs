@@ -1,12 +1,11 @@
 //! Appends what the driver spends time on to the file that `CLIFT_TRACE_LOG` names, one Trace Event to a line.
 
-use std::fs::File;
-use std::io::Write;
-
+use clift_system::clock;
+use clift_system::{files, threads};
 use opencl_sys::*;
 use serde_json::{Value, json};
 
-use crate::{clock, settings};
+use crate::settings;
 
 /// Runs `body`, and records it under the name and with the details that `describe` gives.
 pub fn span<T>(category: &str, describe: impl FnOnce() -> (String, Value), body: impl FnOnce() -> T) -> T {
@@ -14,15 +13,12 @@ pub fn span<T>(category: &str, describe: impl FnOnce() -> (String, Value), body:
     let ((name, details), start) = (describe(), clock::now());
     let result = body();
     let microseconds = |nanoseconds| nanoseconds as f64 / 1e3;
-    // SAFETY: `gettid` has no requirements.
-    let thread = unsafe { libc::gettid() };
+    let thread = threads::current_id();
     let event = json!({
         "ph": "X", "cat": category, "name": name, "args": details, "pid": std::process::id(), "tid": thread,
         "ts": microseconds(start), "dur": microseconds(clock::now() - start),
     });
-    // The host may close any descriptor that we kept. One appending write keeps processes' lines apart.
-    let file = File::options().create(true).append(true).open(path);
-    if let Err(error) = file.and_then(|mut file| file.write_all(format!("{event}\n").as_bytes())) {
+    if let Err(error) = files::append(path, format!("{event}\n").as_bytes()) {
         settings::log(format_args!("cannot write {}: {error}", path.display()));
     }
     result

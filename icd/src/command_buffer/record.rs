@@ -14,6 +14,7 @@ fn open(
     waits: &In<u32>,
 ) -> Result<(Arc<CommandBuffer>, usize, &[u32])> {
     let buffer = buffer.get()?;
+    buffer.context().check_alive()?;
     let queue = buffer.index_of((!queue.is_null()).then(|| queue.get()).transpose()?.as_ref())?;
     Ok((buffer, queue, waits.list("sync_point_wait_list", count, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?))
 }

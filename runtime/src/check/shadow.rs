@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use clift_system::pages::{self, Pages, Purpose};
+use clift_system::sync::Lock;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
-use crate::memory::Pages;
-use crate::process::Lock;
 use crate::{Result, error};
 
 /// It holds no memory until a check needs some.
@@ -24,9 +24,13 @@ struct State {
     cells: Option<(u64, Arc<Pages>)>,
 }
 
+/// Shadow that is larger than this takes memory a small page at a time, since kernels may touch little of it.
+const LARGEST_DENSE: usize = 1 << 30;
+
 fn map(size: usize) -> Result<Arc<Pages>> {
     let failed = |reason| error!(CL_OUT_OF_RESOURCES, "cannot map {size} bytes of checking mode's shadow: {reason}");
-    Pages::dense(size).map(Arc::new).map_err(failed)
+    let purpose = if size <= LARGEST_DENSE { Purpose::Dense } else { Purpose::Sparse };
+    Pages::new(size, purpose).map(Arc::new).map_err(failed)
 }
 
 impl Shadow {
@@ -48,8 +52,8 @@ impl Shadow {
         let mut state = self.0.lock();
         if let Some(start) = state.marks.as_ref().map(|marks| marks.start()) {
             // SAFETY: there are `size` marks.
-            let unset = unsafe { libc::memchr((start + state.known) as *const _, 0, size - state.known) };
-            state.known = if unset.is_null() { size } else { unset as usize - start };
+            let unset = unsafe { pages::find_zero(start + state.known, size - state.known) };
+            state.known = unset.map_or(size, |index| state.known + index);
         }
         if state.known == size {
             state.marks = None;

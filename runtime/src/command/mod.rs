@@ -5,11 +5,12 @@ mod transfer;
 
 use std::cell::Cell;
 
+use clift_system::clock;
 use opencl_sys::{CL_COMMAND_BARRIER, CL_COMMAND_MARKER, cl_command_type};
 pub use place::{Layout, Place};
 pub use transfer::copy_now;
 
-use crate::{Queue, Result, clock};
+use crate::{Queue, Result};
 
 /// What a command does. It keeps alive all that it touches, and may be run more than once.
 pub trait Work: Send + Sync {

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, Weak};
 
+use clift_system::sync::Lock;
 use opencl_sys::*;
 
 use super::{CommandBuffer, Recording, Step};
 use crate::command::Command;
 use crate::kernel::Range;
-use crate::process::Lock;
 use crate::{Context, Identity, Kernel, Object, Queue, Result, ensure, error};
 
 pub const ALL_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR

@@ -7,11 +7,11 @@ mod dispatch;
 
 use std::sync::Arc;
 
+use clift_system::sync::Lock;
 pub use dispatch::{ALL_FIELDS, Dispatch, DispatchOptions, Draft};
 use opencl_sys::*;
 
 use crate::command::{Command, Execution};
-use crate::process::Lock;
 use crate::{Context, Event, Identity, Object, Queue, Result, ensure, error};
 
 #[derive(Clone, Default)]

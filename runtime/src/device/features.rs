@@ -11,10 +11,7 @@ const V3: cl_version = make_version(3, 0, 0);
 
 pub const VERSION: cl_version = make_version(3, 1, 0);
 
-/// Extensions of the platform, which are also the device's.
-pub const PLATFORM_EXTENSIONS: &[Versioned] = &[("cl_khr_icd", V1), ("cl_khr_extended_versioning", V1)];
-
-const DEVICE_EXTENSIONS: &[Versioned] = &[
+const EXTENSIONS: &[Versioned] = &[
     // The host API.
     ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
     ("cl_ext_device_fission", V1),
@@ -26,6 +23,8 @@ const DEVICE_EXTENSIONS: &[Versioned] = &[
     ("cl_khr_command_buffer_mutable_dispatch", make_version(0, 9, 5)),
     ("cl_khr_create_command_queue", V1),
     ("cl_khr_device_uuid", V1),
+    ("cl_khr_extended_versioning", V1),
+    ("cl_khr_icd", V1),
     ("cl_khr_initialize_memory", V1),
     ("cl_khr_priority_hints", V1),
     ("cl_khr_semaphore", V1),
@@ -127,7 +126,7 @@ pub const C_VERSIONS: &[Versioned] = &[
 ];
 
 pub fn extensions() -> impl Iterator<Item = Versioned> {
-    PLATFORM_EXTENSIONS.iter().chain(DEVICE_EXTENSIONS).copied()
+    EXTENSIONS.iter().copied()
 }
 
 pub fn c_features() -> impl Iterator<Item = Versioned> {

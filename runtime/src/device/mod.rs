@@ -9,17 +9,45 @@ use std::sync::{Arc, LazyLock};
 
 pub use partition::{Domain, Partition};
 
-use crate::process::PerProcess;
+use clift_system::cpu;
+use clift_system::fork::PerProcess;
+
 use crate::schedule::Engine;
 use crate::{Context, Identity, Object, settings};
 
 pub struct Device {
     identity: Identity,
+    /// Absent for the root device.
+    origin: Option<Origin>,
+    /// A forked child may confine itself to other CPUs than its parent has.
+    cores: PerProcess<Cores>,
+}
+
+/// How a sub-device was cut from its parent.
+struct Origin {
+    parent: Arc<Device>,
+    partition: Partition,
+    cpus: Vec<usize>,
+}
+
+/// What a device runs on in one process.
+struct Cores {
     /// The CPU behind each compute unit. A quota can leave the root device with more CPUs than units.
     cpus: Vec<usize>,
     units: usize,
-    origin: Option<(Arc<Device>, Partition)>,
-    engine: PerProcess<Engine>,
+    engine: Engine,
+}
+
+impl Cores {
+    fn new(cpus: Vec<usize>, units: usize) -> Self {
+        Self { engine: Engine::new(&cpus, units), cpus, units }
+    }
+
+    fn of_process() -> Self {
+        let units = settings::get().threads.unwrap_or_else(cpu::usable_cores);
+        let allowed = cpu::allowed_cpus();
+        Self::new(allowed.iter().copied().cycle().take(units.max(allowed.len())).collect(), units)
+    }
 }
 
 impl Object for Device {
@@ -36,24 +64,31 @@ impl Device {
     /// All of the machine that this process may use.
     pub fn root() -> &'static Arc<Self> {
         static ROOT: LazyLock<Arc<Device>> = LazyLock::new(|| {
-            let units = settings::get().threads.unwrap_or_else(machine::usable_cores);
-            let allowed = machine::allowed_cpus();
-            let cpus = allowed.iter().copied().cycle().take(units.max(allowed.len())).collect();
-            Device::new(cpus, units, None)
+            let root = Device::new(None);
+            // The thread that asks for the device decides its CPUs, not some pinned thread that uses it later.
+            root.cores();
+            root
         });
         &ROOT
     }
 
-    fn new(cpus: Vec<usize>, units: usize, origin: Option<(Arc<Device>, Partition)>) -> Arc<Self> {
-        Arc::new(Self { identity: Identity::default(), cpus, units, origin, engine: PerProcess::new() })
+    fn new(origin: Option<Origin>) -> Arc<Self> {
+        Arc::new(Self { identity: Identity::default(), origin, cores: PerProcess::new() })
+    }
+
+    fn cores(&self) -> &Cores {
+        self.cores.get(|| match &self.origin {
+            Some(origin) => Cores::new(origin.cpus.clone(), origin.cpus.len()),
+            None => Cores::of_process(),
+        })
     }
 
     pub fn compute_units(&self) -> usize {
-        self.units
+        self.cores().units
     }
 
     pub fn parent(&self) -> Option<&Arc<Device>> {
-        self.origin.as_ref().map(|(parent, _)| parent)
+        self.origin.as_ref().map(|origin| &origin.parent)
     }
 
     /// Where this device, then its parent and so on, stand in a list. What a device has, its sub-devices may use.
@@ -64,12 +99,12 @@ impl Device {
 
     /// How this sub-device was cut from its parent.
     pub fn partition(&self) -> Option<&Partition> {
-        self.origin.as_ref().map(|(_, partition)| partition)
+        self.origin.as_ref().map(|origin| &origin.partition)
     }
 
     /// The same in every process on this machine, and different for sub-devices on different CPUs.
     pub fn uuid(&self) -> [u8; 16] {
-        let cpus = self.parent().map(|_| &self.cpus);
+        let cpus = self.origin.as_ref().map(|origin| &origin.cpus);
         uuid(&format!("Clift device {} {cpus:?}", machine::cpu().name))
     }
 
@@ -78,11 +113,11 @@ impl Device {
     }
 
     pub(crate) fn cpus(&self) -> &[usize] {
-        &self.cpus
+        &self.cores().cpus
     }
 
     pub(crate) fn engine(&self) -> &Engine {
-        self.engine.get(|| Engine::new(&self.cpus, self.units))
+        &self.cores().engine
     }
 }
 

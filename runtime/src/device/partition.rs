@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use clift_system::cpu;
 use opencl_sys::*;
 
-use super::{Device, machine};
+use super::{Device, Origin};
 use crate::{Result, ensure, error};
 
 #[derive(Clone, Debug)]
@@ -33,11 +34,12 @@ impl Device {
     }
 
     pub fn max_sub_devices(&self) -> usize {
-        if self.units > 1 { self.units } else { 0 }
+        if self.compute_units() > 1 { self.compute_units() } else { 0 }
     }
 
     pub fn split(self: &Arc<Self>, mut partition: Partition) -> Result<Vec<Arc<Device>>> {
-        let (units, cpus) = (self.units, &self.cpus[..self.units]);
+        let units = self.compute_units();
+        let cpus = &self.cpus()[..units];
         ensure!(units > 1, CL_INVALID_VALUE, "a device of one compute unit cannot be partitioned");
         let check_counts = |counts: &[usize]| {
             let total = counts.iter().fold(0usize, |total, &count| total.saturating_add(count));
@@ -75,19 +77,16 @@ impl Device {
                 self.cpus_by_domain(domain)
             }
         };
-        let sub_device = |cpus: Vec<usize>| {
-            let units = cpus.len();
-            Device::new(cpus, units, Some((self.clone(), partition.clone())))
-        };
+        let sub_device = |cpus| Device::new(Some(Origin { parent: self.clone(), partition: partition.clone(), cpus }));
         Ok(parts.into_iter().map(sub_device).collect())
     }
 
     fn cpus_by_domain(&self, domain: Domain) -> Vec<Vec<usize>> {
         let mut instances = BTreeMap::<_, Vec<_>>::new();
-        for &cpu in &self.cpus[..self.units] {
+        for &cpu in &self.cpus()[..self.compute_units()] {
             let instance = match domain {
-                Domain::Numa => machine::numa_node(cpu),
-                Domain::Cache(level) => machine::cache_sharers(cpu, level),
+                Domain::Numa => cpu::numa_node(cpu),
+                Domain::Cache(level) => cpu::cache_sharers(cpu, level),
             };
             instances.entry(instance).or_default().push(cpu);
         }

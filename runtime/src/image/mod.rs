@@ -41,6 +41,23 @@ impl Image {
         &self.levels[0]
     }
 
+    /// Whether a parameter of the type with this name takes the image. An unknown name takes any, since code stays inside
+    /// an image of any type.
+    fn suits(&self, type_name: &str) -> bool {
+        let (code, needs_depth) = match type_name {
+            "image1d_t" => (CL_MEM_OBJECT_IMAGE1D, false),
+            "image1d_buffer_t" => (CL_MEM_OBJECT_IMAGE1D_BUFFER, false),
+            "image1d_array_t" => (CL_MEM_OBJECT_IMAGE1D_ARRAY, false),
+            "image2d_t" => (CL_MEM_OBJECT_IMAGE2D, false),
+            "image2d_depth_t" => (CL_MEM_OBJECT_IMAGE2D, true),
+            "image2d_array_t" => (CL_MEM_OBJECT_IMAGE2D_ARRAY, false),
+            "image2d_array_depth_t" => (CL_MEM_OBJECT_IMAGE2D_ARRAY, true),
+            "image3d_t" => (CL_MEM_OBJECT_IMAGE3D, false),
+            _ => return true,
+        };
+        self.ty.code == code && (!needs_depth || self.format.order == CL_DEPTH)
+    }
+
     fn is_mipmapped(&self) -> bool {
         self.num_mip_levels > 1
     }
@@ -64,6 +81,8 @@ impl Kernel {
     pub fn set_image(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
         self.context().check_owns("arg_value", &**memory)?;
         let (image, parameter) = (memory.image("arg_value")?, self.parameter(index)?);
+        let suits = image.suits(&parameter.type_name);
+        ensure!(suits, CL_INVALID_MEM_OBJECT, "the image is of another type than {}", self.describe(index));
         let forbidding = match parameter.access {
             AccessQualifier::ReadOnly | AccessQualifier::None => MemFlags::WRITE_ONLY,
             AccessQualifier::WriteOnly => MemFlags::READ_ONLY,
@@ -71,12 +90,6 @@ impl Kernel {
         };
         let allowed = !memory.flags().intersects(forbidding);
         ensure!(allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid the access of {}", self.describe(index));
-        // A name from a `typedef` tells nothing. Code stays inside an image of any type.
-        let (declared, ImageType { dimensions, is_array, .. }) = (&parameter.type_name, image.ty);
-        let declared_dimensions = ["image1d_", "image2d_", "image3d_"].iter().position(|it| declared.starts_with(it));
-        let suits =
-            declared_dimensions.is_none_or(|at| at + 1 == dimensions && declared.contains("_array") == is_array);
-        ensure!(suits, CL_INVALID_ARG_VALUE, "the image is of another type than {}", self.describe(index));
         let value = Argument::Described { address: (&raw const image.descriptor) as u64, key: image.descriptor.key };
         self.bind(index, Binding::of_memory(value, memory));
         Ok(())

@@ -5,21 +5,24 @@ use std::sync::{Arc, OnceLock};
 
 use clift_builtins::Environment;
 use clift_codegen::{Launch, NdRange};
-use opencl_sys::{CL_OUT_OF_RESOURCES, cl_command_type};
+use clift_system::clock;
+use clift_system::faults::{Cause, Fault};
+use opencl_sys::{CL_CONTEXT_TERMINATED_KHR, CL_OUT_OF_RESOURCES, cl_command_type};
 use serde_json::json;
 
 use super::arguments::{Arguments, local_memory_size};
 use super::family::Ancestor;
+use super::scratch::{self, Preparation};
 use super::tier::{self, Tasks};
 use super::{Kernel, Range};
 use crate::check::{self, Session, Stopped};
 use crate::command::{Command, Execution, Work};
 use crate::device::limits::LOCAL_MEMORY;
-use crate::guest::{self, Stop, Workspace};
 use crate::program::Entry;
 use crate::schedule::Start;
+use crate::schedule::fitness;
 use crate::schedule::watchdog::Watch;
-use crate::{Error, Queue, Result, clock, ensure, error, profiler, trace};
+use crate::{Error, Queue, Result, ensure, error, profiler, settings, trace};
 
 impl Kernel {
     /// Takes the arguments as they are now.
@@ -46,11 +49,11 @@ impl Kernel {
     }
 }
 
-/// Runs a kernel that has no arguments on this thread, outside the queue's order.
+/// Runs a kernel that has no arguments now, outside the queue's order.
 pub(crate) fn run_one_item(entry: &Arc<Entry>, queue: &Queue) -> Result<()> {
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
     let work = KernelWork { entry: entry.clone(), range, arguments: Arguments::default() };
-    work.run(&Execution::on(queue))
+    fitness::run_kernel(|| work.run(&Execution::on(queue)))
 }
 
 /// The nanoseconds that a kernel's work-items have lately taken, as an `f32`. Zero is unknown.
@@ -94,7 +97,8 @@ impl KernelWork {
         let launch = match code.prepare_compiled(&self.range, values, environment.address()) {
             Some(launch) => launch,
             None => {
-                let emit = || guest::on_own_stack(|| Ok(code.prepare(&self.range, values, environment.address())?));
+                let emit =
+                    || fitness::run_code_generator(|| Ok(code.prepare(&self.range, values, environment.address())?));
                 let launch = trace::span("emit", || (format!("emit {name}"), json!({ "emitter": "Cranelift" })), emit)?;
                 profiler::announce(launch.addresses(), name);
                 execution.restart_clock();
@@ -107,13 +111,18 @@ impl KernelWork {
         let run = || self.run_tasks(&launch, execution.queue, checks.as_ref().map_or(0, Session::thread_shadow_size));
         let NdRange { global, local, .. } = &self.range;
         let outcome = trace::span("kernel", || (name.clone(), json!({ "global": global, "local": local })), run);
-        print(&environment.take_output());
+        environment.flush_output();
         let stopped = outcome.err().map(|Stopped { error, location }| {
             let at = location.as_ref().map(|(file, line)| format!("at {file}:{line}, ")).unwrap_or_default();
             Stopped { error: error!(error.code, "kernel `{name}` was stopped: {at}{error}"), location }
         });
         check::launch_ended(name, checks.as_ref(), stopped.as_ref());
-        stopped.map_or(Ok(()), |stopped| Err(stopped.error))
+        let Some(Stopped { error, .. }) = stopped else { return Ok(()) };
+        // The host may never ask what became of the command. It did ask for a termination, and the log has a line of its own.
+        if error.code != CL_CONTEXT_TERMINATED_KHR && settings::get().log != Some(true) {
+            settings::print(&error);
+        }
+        Err(error)
     }
 
     fn start_checks<'a>(&'a self, launch: &Launch, queue: &'a Queue) -> Result<Option<Session<'a>>> {
@@ -127,57 +136,61 @@ impl KernelWork {
 
     fn run_tasks(&self, launch: &Launch, queue: &Queue, shadow_size: usize) -> Result<(), Stopped> {
         let watch = Watch::start_if_needed(queue.context());
-        let zero_memory = queue.context().options().zero_memory;
-        let failure = OnceLock::new();
-        let location = OnceLock::new();
-        let verdict = || failure.get().or_else(|| watch.as_ref()?.verdict());
+        let preparation = Preparation { zeroes_memory: queue.context().options().zero_memory, shadow_size };
+        let first_stop = OnceLock::new();
+        let verdict = || watch.as_ref()?.verdict();
         let run = |launch: &Launch, tasks: Tasks| {
             // SAFETY: `self` keeps the arguments' memory alive, and the host vouches for raw addresses.
-            let mut run =
-                || Workspace::borrow(|workspace| unsafe { workspace.run(launch, tasks, zero_memory, shadow_size) });
+            let mut run = || unsafe { scratch::run(launch, tasks, preparation) };
             let outcome = match &watch {
                 Some(watch) => watch.exposed(run),
                 None => run(),
             };
-            let Some(stop) = outcome? else { return Ok(()) };
-            if let Stop::BadAccess { instruction, .. } | Stop::BadInstruction { instruction } = stop
-                && let Some((file, line @ 1..)) = launch.locate(instruction)
-            {
-                location.get_or_init(|| (file.to_owned(), line));
-            }
-            self.explain(stop).map_or(Ok(()), Err)
+            let stopped = match outcome {
+                Ok(None) => return Ok(()),
+                Ok(Some(fault)) => self.explain(fault, launch, verdict()),
+                Err(error) => Stopped { error, location: None },
+            };
+            Err(first_stop.get_or_init(|| stopped).error.clone())
         };
         let body = |tasks: Tasks| {
-            let mut tasks = tasks.take_while(|_| verdict().is_none());
-            if let Err(error) = tier::run_warming(&self.entry, queue.device(), launch, &mut tasks, run) {
-                failure.get_or_init(|| error);
-            }
+            let mut tasks = tasks.take_while(|_| first_stop.get().is_none() && verdict().is_none());
+            // `first_stop` has any error.
+            let _ = tier::run_warming(&self.entry, queue.device(), launch, &mut tasks, run);
         };
 
         let (crew, tasks) = (queue.device().engine().crew(), launch.tasks());
         if tasks == 1 {
             body(&mut std::iter::once(0..1));
+        } else if self.entry.facts.may_wait {
+            crew.share(tasks, Start::InOrder, &body);
         } else {
             let (items, began) = (self.range.global.iter().product::<u64>() as f32, clock::now());
             crew.share(tasks, self.entry.pace.start_for(items), &body);
             self.entry.pace.record(items, clock::now() - began);
         }
-        verdict().cloned().map_or(Ok(()), |error| Err(Stopped { error, location: location.into_inner() }))
+        let between_tasks = || verdict().map(|error| Stopped { error: error.clone(), location: None });
+        first_stop.into_inner().or_else(between_tasks).map_or(Ok(()), Err)
     }
 
-    /// An interruption needs no explanation, since the watchdog has given one.
-    fn explain(&self, stop: Stop) -> Option<Error> {
-        let what = match stop {
-            Stop::Interrupted => return None,
-            Stop::StackOverflow => "it overflowed its stack".into(),
-            Stop::BadInstruction { .. } => "it reached an illegal instruction".into(),
-            Stop::BadAccess { address: None, .. } => "it used an invalid address".into(),
-            Stop::BadAccess { address: Some(address), .. } => {
+    /// `verdict` is the watchdog's reason for an interruption.
+    fn explain(&self, fault: Fault, launch: &Launch, verdict: Option<&Error>) -> Stopped {
+        let because = |what: &str| error!(CL_OUT_OF_RESOURCES, "{what}");
+        let error = match fault.cause {
+            Cause::Interruption => verdict.cloned().unwrap_or_else(|| because("it was interrupted")),
+            Cause::StackOverflow => because("it overflowed its stack"),
+            Cause::BadInstruction => because("it reached an illegal instruction"),
+            Cause::BadAccess(None) => because("it used an invalid address"),
+            Cause::BadAccess(Some(address)) => {
                 let near = self.nearest_argument(address).unwrap_or_default();
-                format!("it used the invalid address {address:#x}{near}")
+                because(&format!("it used the invalid address {address:#x}{near}"))
             }
         };
-        Some(error!(CL_OUT_OF_RESOURCES, "{what}"))
+        // An interruption may land on a loop's jump, which has no line. The instructions before it are in the same loop.
+        let earliest = if fault.cause == Cause::Interruption { launch.addresses().start } else { fault.instruction };
+        let mut located = (earliest..=fault.instruction).rev().filter_map(|address| launch.locate(address));
+        let location = located.find(|&(_, line)| line != 0);
+        Stopped { error, location: location.map(|(file, line)| (file.to_owned(), line)) }
     }
 
     /// Says where an address lies if it is just outside a memory argument.
@@ -190,19 +203,5 @@ impl KernelWork {
         let (offset, size) = (address.wrapping_sub(memory.address()) as isize, memory.size());
         let name = &self.entry.signature.arguments[*index].name;
         (distance(memory) < NEAR).then(|| format!(", at offset {offset} of `{name}`, which has {size} bytes"))
-    }
-}
-
-/// Writes through C's `stdout`, so that a kernel's lines keep their place among the host's.
-fn print(output: &[u8]) {
-    unsafe extern "C" {
-        static mut stdout: *mut libc::FILE;
-    }
-    if !output.is_empty() {
-        // SAFETY: the bytes are valid, and C's streams lock themselves.
-        unsafe {
-            libc::fwrite(output.as_ptr().cast(), 1, output.len(), stdout);
-            libc::fflush(stdout);
-        }
     }
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod family;
 mod launch;
 mod range;
+mod scratch;
 mod tier;
 
 use std::sync::Arc;
@@ -11,12 +12,12 @@ use std::sync::Arc;
 pub use arguments::Binding;
 pub use clift_codegen::Argument as Value;
 pub use clift_frontend::{AccessQualifier, Argument as Parameter, ArgumentKind, Kernel as Signature};
+use clift_system::sync::Lock;
 pub(crate) use family::host_function;
 pub(crate) use launch::{Pace, run_one_item};
 use opencl_sys::*;
 pub use range::Range;
 
-use crate::process::Lock;
 use crate::program::{Attachment, Entry};
 use crate::{Context, Device, Identity, Object, Program, Result, ensure, error};
 

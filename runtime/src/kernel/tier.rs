@@ -6,12 +6,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clift_codegen::{Launch, MachineCode, Widening};
+use clift_system::clock;
+use clift_system::fork::PerProcess;
+use clift_system::sync::Lock;
+use clift_system::threads;
 use serde_json::json;
 
-use crate::process::{self, Lock, PerProcess};
 use crate::program::{Entry, compiler};
+use crate::schedule::fitness;
 use crate::settings::{self, Tier};
-use crate::{Device, Result, clock, guest, profiler, trace};
+use crate::{Device, Result, profiler, trace};
 
 pub type Tasks<'a> = &'a mut dyn Iterator<Item = Range<u64>>;
 
@@ -66,7 +70,7 @@ fn widen_in_background(entry: &Arc<Entry>, device: Arc<Device>, widening: Wideni
             settings::log(format_args!("cannot make full-width code: {error}"));
         }
     };
-    _ = process::spawn("clift-widen", &[], body);
+    _ = threads::spawn("clift-widen", &[], body);
 }
 
 fn widen(entry: &Entry, widening: Widening) -> Result<()> {
@@ -75,7 +79,7 @@ fn widen(entry: &Entry, widening: Widening) -> Result<()> {
         Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
     };
     let (name, lanes) = (&entry.signature.name, widening.lanes());
-    let emit = || guest::on_own_stack(|| Ok(entry.code.widen(widening, &assemble)?));
+    let emit = || fitness::run_code_generator(|| Ok(entry.code.widen(widening, &assemble)?));
     let addresses =
         trace::span("emit", || (format!("emit {name}"), json!({ "emitter": "LLVM", "lanes": lanes })), emit)?;
     profiler::announce(addresses, format_args!("{name} [wide]"));

@@ -1,22 +1,26 @@
 //! The device's heap. It lies apart from the host's, so that a kernel's overrun cannot corrupt `malloc`.
 //!
 //! A small allocation is a block in a slab of equal blocks. A large one has pages of its own and ends at their guard.
-//! Programs make and release large temporaries in loops, so the newest released pages are kept for reuse.
+//! Programs make and release temporaries in loops, so the newest released pages, empty slabs among them, are kept for
+//! reuse.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use clift_system::fork::PerProcess;
+use clift_system::pages::{Pages, Purpose};
+use clift_system::sync::Lock;
 use opencl_sys::{CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE};
 
-use super::Pages;
 use crate::device::{limits, machine};
-use crate::process::{Lock, PerProcess};
 use crate::{Result, ensure, error};
 
 const LARGEST_BLOCK: usize = 128 << 10;
 const SLAB_SIZE: usize = 1 << 20;
+/// Blocks in one slab.
+const MOST_BLOCKS: usize = 512;
 const MOST_SPARES: usize = 32;
 const MOST_SPARE_BYTES: u64 = 256 << 20;
 
@@ -24,11 +28,19 @@ static BYTES_IN_USE: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Default)]
 struct Heap {
-    slabs: Vec<Pages>,
-    /// The addresses of free blocks, by the logarithm of their size.
-    free_blocks: [Vec<usize>; LARGEST_BLOCK.ilog2() as usize + 1],
+    /// By their start.
+    slabs: BTreeMap<usize, Slab>,
+    /// The starts of the slabs that have a free block, by the logarithm of their blocks' size.
+    with_room: [BTreeSet<usize>; LARGEST_BLOCK.ilog2() as usize + 1],
     /// Released pages, the oldest first.
     spares: VecDeque<Pages>,
+}
+
+struct Slab {
+    pages: Pages,
+    blocks_in_use: usize,
+    /// Blocks that have been released. If there are none, those in use are the slab's first.
+    released: Vec<usize>,
 }
 
 fn heap() -> MutexGuard<'static, Heap> {
@@ -38,15 +50,43 @@ fn heap() -> MutexGuard<'static, Heap> {
 
 impl Heap {
     fn take_block(&mut self, size: usize) -> io::Result<usize> {
-        let free = &mut self.free_blocks[size.ilog2() as usize];
-        if let Some(block) = free.pop() {
-            return Ok(block);
+        let class = size.ilog2() as usize;
+        let start = match self.with_room[class].first() {
+            Some(&start) => start,
+            None => self.add_slab(size)?,
+        };
+        let slab = self.slabs.get_mut(&start).expect("a slab with room is in the heap");
+        let block = slab.released.pop().unwrap_or(start + slab.blocks_in_use * size);
+        slab.blocks_in_use += 1;
+        if slab.blocks_in_use * size == slab.pages.size() {
+            self.with_room[class].remove(&start);
         }
-        let slab = Pages::new(SLAB_SIZE.min(size * 512))?;
-        let first = slab.start();
-        free.extend((first + size..slab.end()).step_by(size).rev());
-        self.slabs.push(slab);
-        Ok(first)
+        Ok(block)
+    }
+
+    /// Gives the new slab's start.
+    fn add_slab(&mut self, block_size: usize) -> io::Result<usize> {
+        let size = SLAB_SIZE.min(block_size * MOST_BLOCKS);
+        let pages = self.take_spare(size).map_or_else(|| Pages::new(size, Purpose::Dense), Ok)?;
+        let start = pages.start();
+        self.slabs.insert(start, Slab { pages, blocks_in_use: 0, released: Vec::new() });
+        self.with_room[block_size.ilog2() as usize].insert(start);
+        Ok(start)
+    }
+
+    /// Gives the slab's pages if that was its last block.
+    fn release_block(&mut self, block: usize, size: usize) -> Option<Pages> {
+        // A forked child has none of its parent's slabs.
+        let (&start, slab) = self.slabs.range_mut(..=block).next_back().filter(|(_, slab)| block < slab.pages.end())?;
+        let with_room = &mut self.with_room[size.ilog2() as usize];
+        slab.blocks_in_use -= 1;
+        if slab.blocks_in_use == 0 {
+            with_room.remove(&start);
+            return self.slabs.remove(&start).map(|slab| slab.pages);
+        }
+        slab.released.push(block);
+        with_room.insert(start);
+        None
     }
 
     fn take_spare(&mut self, size: usize) -> Option<Pages> {
@@ -95,7 +135,7 @@ impl Allocation {
             Self { address: heap().take_block(size).map_err(failed)?, size, pages: None }
         } else {
             let spare = heap().take_spare(size);
-            let pages = spare.map_or_else(|| Pages::dense(size), Ok).map_err(failed)?;
+            let pages = spare.map_or_else(|| Pages::new(size, Purpose::Dense), Ok).map_err(failed)?;
             Self { address: pages.end() - size, size, pages: Some(pages) }
         };
         let in_use = BYTES_IN_USE.fetch_add(allocation.size as u64, Ordering::Relaxed);
@@ -112,12 +152,10 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         BYTES_IN_USE.fetch_sub(self.size as u64, Ordering::Relaxed);
-        match self.pages.take() {
-            Some(pages) => {
-                let surplus = heap().keep_spare(pages);
-                drop(surplus);
-            }
-            None => heap().free_blocks[self.size.ilog2() as usize].push(self.address),
+        let released = self.pages.take().or_else(|| heap().release_block(self.address, self.size));
+        if let Some(pages) = released {
+            let surplus = heap().keep_spare(pages);
+            drop(surplus);
         }
     }
 }

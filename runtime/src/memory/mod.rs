@@ -2,16 +2,18 @@
 
 mod allocation;
 mod flags;
-mod pages;
 mod svm;
 mod usm;
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 pub use allocation::Allocation;
+pub(crate) use clift_system::pages::Pages;
+use clift_system::sync::Lock;
 pub use flags::{HostAccess, MemFlags};
 use opencl_sys::*;
-pub(crate) use pages::Pages;
 pub use svm::SvmHeap;
 pub use usm::{Unified, UsmTable};
 
@@ -19,8 +21,7 @@ use crate::check::Shadow;
 use crate::command::{self, Place};
 use crate::device::limits::BASE_ALIGNMENT;
 use crate::image::Image;
-use crate::process::Lock;
-use crate::{Context, Destructors, Identity, Result, bail, ensure, error, object_in_context, settings};
+use crate::{Context, Destructors, Identity, Result, bail, ensure, object_in_context, settings};
 
 /// What a memory object's bytes mean.
 pub enum Kind {
@@ -60,8 +61,8 @@ pub struct Memory {
     properties: Vec<cl_mem_properties>,
     address: usize,
     size: usize,
-    /// The address of each mapping that is not yet undone.
-    mappings: Lock<Vec<usize>>,
+    /// How many mappings that are not yet undone start at each address.
+    mappings: Lock<HashMap<usize, usize>>,
     /// Used only in an object that has no parent.
     pub(crate) shadow: Shadow,
 }
@@ -217,18 +218,23 @@ impl Memory {
         if flags != CL_MAP_READ {
             self.note_written(offset, size);
         }
-        self.mappings.lock().push(self.address + offset);
+        *self.mappings.lock().entry(self.address + offset).or_default() += 1;
         Ok(self.address + offset)
     }
 
     pub fn unmap(&self, address: usize) -> Result<()> {
         let mut mappings = self.mappings.lock();
-        let index = mappings.iter().position(|&mapped| mapped == address);
-        mappings.swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is no mapping of memobj"))?);
+        let Entry::Occupied(mut count) = mappings.entry(address) else {
+            bail!(CL_INVALID_VALUE, "mapped_ptr is no mapping of memobj");
+        };
+        *count.get_mut() -= 1;
+        if *count.get() == 0 {
+            count.remove();
+        }
         Ok(())
     }
 
     pub fn map_count(&self) -> usize {
-        self.mappings.lock().len()
+        self.mappings.lock().values().sum()
     }
 }

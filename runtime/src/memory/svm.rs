@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use clift_system::sync::Lock;
 use opencl_sys::*;
 
 use super::{Allocation, MemFlags};
 use crate::device::machine;
-use crate::process::Lock;
 use crate::{Result, ensure};
 
 /// A context's allocations, with the sizes that were asked for, by address.

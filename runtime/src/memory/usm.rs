@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use clift_system::sync::Lock;
 use opencl_sys::*;
 
 use crate::device::limits::BASE_ALIGNMENT;
-use crate::process::Lock;
 use crate::{Context, Device, Result, ensure};
 
 /// What the host asked for.

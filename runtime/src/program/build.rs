@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use clift_frontend::{Compiler, Error as Refusal, Output};
+use clift_system::sync::Lock;
+use clift_system::threads;
 use opencl_sys::*;
 use serde_json::json;
 
 use super::compiler::compiler;
 use super::{Binary, BinaryKind, Build, Executable, Header, Il, Origin, Program, built_in};
-use crate::{Context, Device, Result, bail, catch_panic, ensure, error, process, trace};
+use crate::{Context, Device, Result, bail, catch_panic, ensure, error, trace};
 
 const ZERO_PRIVATE_MEMORY: &[u8] = b"-ftrivial-auto-var-init=zero ";
 
@@ -153,7 +155,10 @@ impl Program {
     }
 
     fn begin(self: &Arc<Self>, stage: Stage, options: &[u8], requests: Vec<(Vec<usize>, Request)>) -> Result<Job> {
+        self.context.check_alive()?;
         let indices = || requests.iter().flat_map(|(indices, _)| indices).copied();
+        // An executable that is replaced may run its destructors, which must happen outside the lock.
+        let mut replaced = Vec::new();
         let mut state = self.state.lock();
         ensure!(state.kernels == 0, CL_INVALID_OPERATION, "kernel objects are attached to program");
         let idle = indices().all(|index| state.builds[index].status != CL_BUILD_IN_PROGRESS);
@@ -166,7 +171,8 @@ impl Program {
         for index in indices() {
             let build = &mut state.builds[index];
             let given = build.binary.take().filter(|_| matches!(self.origin, Origin::Binary));
-            *build = Build { status: CL_BUILD_IN_PROGRESS, options: options.into(), ..Build::none(given) };
+            let begun = Build { status: CL_BUILD_IN_PROGRESS, options: options.into(), ..Build::none(given) };
+            replaced.push(std::mem::replace(build, begun));
         }
         Ok(Job { program: self.clone(), stage, options: options.into(), requests })
     }
@@ -227,12 +233,12 @@ impl Job {
             }
             done(&program);
         };
-        let slot = Arc::new(process::Lock::new(Some(finish)));
+        let slot = Arc::new(Lock::new(Some(finish)));
         let take_and_run = move || {
             let finish = slot.lock().take();
             finish.into_iter().for_each(|finish| finish());
         };
-        if process::spawn("clift-build", Device::root().cpus(), take_and_run.clone()).is_err() {
+        if threads::spawn("clift-build", Device::root().cpus(), take_and_run.clone()).is_err() {
             take_and_run();
         }
     }

@@ -8,7 +8,8 @@ use clift_frontend::Kernel as Signature;
 use super::Lifetime;
 use crate::device::machine;
 use crate::kernel::Pace;
-use crate::{Context, Result, check, guest, kernel, pipe, settings};
+use crate::schedule::fitness;
+use crate::{Context, Result, check, kernel, pipe, settings};
 
 pub struct Executable {
     code: Arc<clift_codegen::Program>,
@@ -41,7 +42,7 @@ impl Executable {
                 check::host_function(name).or_else(|| pipe::host_function(name)).or_else(|| kernel::host_function(name))
             },
         };
-        let code = guest::on_own_stack(|| Ok(clift_codegen::Program::new(linked.module, settings)?))?;
+        let code = fitness::run_code_generator(|| Ok(clift_codegen::Program::new(linked.module, settings)?))?;
         let kernels = linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect();
         let checks = linked.checks.map(check::Program::new);
         let clift_frontend::Executable { global_variables_size, uses_device_queues, detailed_errors, .. } = linked;
@@ -100,6 +101,6 @@ impl Executable {
                 _lifetime: self.lifetime.clone(),
             })
         };
-        guest::on_own_stack(|| Ok(entry.get_or_init(make).clone()))
+        fitness::run_code_generator(|| Ok(entry.get_or_init(make).clone()))
     }
 }

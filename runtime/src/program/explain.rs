@@ -5,13 +5,14 @@ use std::fmt::Write;
 use clift_codegen::{Explanation, Reason, Remark};
 
 use super::Executable;
-use crate::{Result, guest};
+use crate::Result;
+use crate::schedule::fitness;
 
 pub fn explain(executable: &Executable) -> Result<String> {
     let mut text = String::new();
     for name in executable.kernel_names() {
         let Some(entry) = executable.entry(name)? else { continue };
-        let explanation = guest::on_own_stack(|| Ok(entry.code.explain()?))?;
+        let explanation = fitness::run_code_generator(|| Ok(entry.code.explain()?))?;
         _ = writeln!(text, "kernel `{name}`: {}", summary(&explanation));
         for (file, line, column, remark) in &explanation.remarks {
             _ = writeln!(text, "{file}:{line}:{column}: remark: {}", describe(*remark));

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use clift_frontend::spirv;
+use clift_system::sync::Lock;
 use opencl_sys::*;
 
 use super::{Origin, Program};
-use crate::process::Lock;
 use crate::{Context, Result, bail, ensure, error};
 
 pub struct Il {

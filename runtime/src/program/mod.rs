@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub use build::Job;
 pub use built_in::BUILT_IN_KERNELS;
 pub use clift_frontend::{Binary, BinaryKind, Header, spirv};
+use clift_system::sync::Lock;
 pub(crate) use compiler::compiler;
 pub use compiler::{cache, unload_compiler};
 pub use executable::{Entry, Executable};
@@ -20,7 +21,6 @@ pub use il::Il;
 pub use lifetime::Lifetime;
 use opencl_sys::*;
 
-use crate::process::Lock;
 use crate::{Context, Device, Identity, Result, error, object_in_context};
 
 pub enum Origin {

@@ -4,9 +4,10 @@
 
 use std::sync::OnceLock;
 
+use clift_system::fork::PerProcess;
+use clift_system::threads;
 use crossbeam::channel::{self, Sender};
 
-use crate::process::{self, PerProcess};
 use crate::{Device, settings};
 
 type Call = Box<dyn FnOnce() + Send>;
@@ -16,7 +17,7 @@ pub fn post(call: impl FnOnce() + Send + 'static) {
     let mailbox = MAILBOX.get(OnceLock::new).get_or_init(|| {
         let (sender, receiver) = channel::unbounded::<Call>();
         let serve = move || receiver.iter().for_each(|call| call());
-        if let Err(error) = process::spawn("clift-callbacks", Device::root().cpus(), serve) {
+        if let Err(error) = threads::spawn("clift-callbacks", Device::root().cpus(), serve) {
             settings::log(format_args!("cannot start the thread for event callbacks: {error}"));
         }
         sender

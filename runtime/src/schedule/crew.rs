@@ -8,11 +8,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 
+use clift_system::clock;
+use clift_system::sync::Condvar;
+use clift_system::sync::Lock;
+use clift_system::threads;
 use crossbeam::utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::process::{self, Bell, Lock};
-use crate::{clock, settings};
+use crate::settings;
 
 /// Work that is over sooner than this gains nothing from a second core.
 const WORTH_SHARING_NANOSECONDS: u64 = 20_000;
@@ -22,6 +25,9 @@ pub enum Start {
     Together,
     /// The leader calls for help only if the work turns out to take a while.
     Alone,
+    /// All threads draw single tasks, in order. A task can then wait for any earlier one, and as many tasks as there are
+    /// threads can wait for each other.
+    InOrder,
 }
 
 impl Start {
@@ -65,23 +71,24 @@ impl Crew {
             }));
         }
         if next < tasks {
-            self.share_now(next..tasks, body);
+            self.share_now(next..tasks, start, body);
         }
     }
 
-    fn share_now(&self, tasks: Range<u64>, body: &Body) {
+    fn share_now(&self, tasks: Range<u64>, start: Start, body: &Body) {
         let count = tasks.end - tasks.start;
         let seats = count.min(self.units as u64);
-        let bound = |seat: u64| tasks.start + (u128::from(count) * u128::from(seat) / u128::from(seats)) as u64;
+        let stretches = if start == Start::InOrder { 1 } else { seats };
+        let bound = |seat: u64| tasks.start + (u128::from(count) * u128::from(seat) / u128::from(stretches)) as u64;
         let stretch = |seat| CachePadded::new(Stretch { next: bound(seat).into(), end: bound(seat + 1) });
         let job = Arc::new(Job {
-            stretches: (0..seats).map(stretch).collect(),
-            longest_draw: (count / seats / 8).max(1),
+            stretches: (0..stretches).map(stretch).collect(),
+            longest_draw: if start == Start::InOrder { 1 } else { (count / seats / 8).max(1) },
             // SAFETY: workers use the body only between joining and leaving, and `Closing` waits for them to leave.
             body: unsafe { std::mem::transmute::<&Body, &'static Body>(body) },
             members: AtomicUsize::new(0),
             lock: Lock::default(),
-            all_left: Bell::default(),
+            all_left: Condvar::default(),
         });
         let _closing = Closing(&job);
         if let Some(pool) = (seats > 1).then(|| self.pool()).flatten() {
@@ -104,7 +111,7 @@ impl Crew {
     fn pool(&self) -> Option<&ThreadPool> {
         let start = || {
             let builder = ThreadPoolBuilder::new().num_threads(self.units - 1).panic_handler(drop);
-            let built = builder.spawn_handler(|it| process::spawn("clift-worker", &self.cpus, || it.run())).build();
+            let built = builder.spawn_handler(|it| threads::spawn("clift-worker", &self.cpus, || it.run())).build();
             built.inspect_err(|error| settings::log(format_args!("cannot start worker threads: {error}"))).ok()
         };
         self.pool.get_or_init(start).as_ref()
@@ -123,7 +130,7 @@ struct Job {
     /// The workers inside the body, plus `CLOSED` once no more may join.
     members: AtomicUsize,
     lock: Lock<()>,
-    all_left: Bell,
+    all_left: Condvar,
 }
 
 // SAFETY: the body is `Sync`, and the other fields are safe to share.
@@ -164,7 +171,7 @@ impl Drop for Leaving<'_> {
     fn drop(&mut self) {
         if self.0.members.fetch_sub(1, Ordering::Release) == CLOSED + 1 {
             drop(self.0.lock.lock());
-            self.0.all_left.ring_one();
+            self.0.all_left.notify_one();
         }
     }
 }

@@ -11,8 +11,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use clift_system::sync::Condvar;
+use clift_system::sync::Lock;
+use clift_system::threads;
+
 use super::crew::Crew;
-use crate::process::{self, Bell, Lock};
 use crate::queue::Level;
 use crate::{Event, settings};
 
@@ -38,8 +41,8 @@ struct Shared {
     cpus: Vec<usize>,
     most_runners: usize,
     state: Lock<State>,
-    end_nap: Bell,
-    unpark: Bell,
+    end_nap: Condvar,
+    unpark: Condvar,
 }
 
 #[derive(Default)]
@@ -95,7 +98,7 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.shared.state.lock().closed = true;
-        self.shared.unpark.ring_all();
+        self.shared.unpark.notify_all();
     }
 }
 
@@ -108,16 +111,16 @@ impl Shared {
         if state.watching > 0 {
             if urgency == Urgency::Now && state.napping {
                 state.napping = false;
-                self.end_nap.ring_one();
+                self.end_nap.notify_one();
             }
         } else if state.parked > 0 {
             state.parked -= 1;
             state.called += 1;
             state.watching += 1;
-            self.unpark.ring_one();
+            self.unpark.notify_one();
         } else if state.runners < self.most_runners {
             let shared = self.clone();
-            match process::spawn("clift-runner", &self.cpus, move || shared.serve()) {
+            match threads::spawn("clift-runner", &self.cpus, move || shared.serve()) {
                 Ok(()) => {
                     state.runners += 1;
                     state.watching += 1;
@@ -145,7 +148,7 @@ impl Shared {
             } else if state.watching == 1 && quiet_naps < QUIET_NAPS {
                 quiet_naps += 1;
                 state.napping = true;
-                state = self.end_nap.wait_at_most(state, NAP);
+                state = self.end_nap.wait_timeout(state, NAP);
                 state.napping = false;
             } else {
                 state.watching -= 1;

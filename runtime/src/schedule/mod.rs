@@ -3,6 +3,7 @@
 pub mod callbacks;
 mod crew;
 mod engine;
+pub mod fitness;
 pub mod watchdog;
 
 pub use crew::Start;

@@ -3,10 +3,14 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use clift_system::faults::Thread;
+use clift_system::fork::PerProcess;
+use clift_system::sync::Condvar;
+use clift_system::sync::Lock;
+use clift_system::threads;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
-use crate::process::{self, Bell, Lock, PerProcess};
-use crate::{Context, Device, Error, error, guest, settings};
+use crate::{Context, Device, Error, error, settings};
 
 /// An interruption misses a thread that is outside the kernel's own code, so it is repeated.
 const RETRY: Duration = Duration::from_millis(2);
@@ -14,7 +18,7 @@ const RETRY: Duration = Duration::from_millis(2);
 #[derive(Default)]
 struct Watchdog {
     launches: Lock<Vec<Arc<Watched>>>,
-    changed: Bell,
+    changed: Condvar,
     started: OnceLock<()>,
 }
 
@@ -27,7 +31,7 @@ struct Watched {
     context: Arc<Context>,
     deadline: Option<Instant>,
     verdict: OnceLock<Error>,
-    threads: Lock<Vec<libc::pthread_t>>,
+    threads: Lock<Vec<Thread>>,
 }
 
 /// A running launch, watched until this is dropped.
@@ -44,12 +48,12 @@ impl Watch {
             Watched { context: context.clone(), deadline, verdict: OnceLock::new(), threads: Lock::default() };
         let (watched, watchdog) = (Arc::new(watched), watchdog());
         watchdog.started.get_or_init(|| {
-            if let Err(error) = process::spawn("clift-watchdog", Device::root().cpus(), || watchdog.serve()) {
+            if let Err(error) = threads::spawn("clift-watchdog", Device::root().cpus(), || watchdog.serve()) {
                 settings::log(format_args!("cannot start the thread that ends runaway kernels: {error}"));
             }
         });
         watchdog.launches.lock().push(watched.clone());
-        watchdog.changed.ring_one();
+        watchdog.changed.notify_one();
         Some(Self(watched))
     }
 
@@ -60,8 +64,7 @@ impl Watch {
 
     /// Lets the watchdog interrupt this thread during `body`.
     pub fn exposed<T>(&self, body: impl FnOnce() -> T) -> T {
-        // SAFETY: `pthread_self` has no requirements.
-        let thread = unsafe { libc::pthread_self() };
+        let thread = Thread::current();
         self.0.threads.lock().push(thread);
         let result = body();
         self.0.threads.lock().retain(|&other| other != thread);
@@ -79,7 +82,7 @@ impl Drop for Watch {
 pub fn look_now() {
     let watchdog = watchdog();
     drop(watchdog.launches.lock());
-    watchdog.changed.ring_one();
+    watchdog.changed.notify_one();
 }
 
 impl Watchdog {
@@ -87,7 +90,7 @@ impl Watchdog {
         let mut launches = self.launches.lock();
         loop {
             launches = match launches.iter().filter_map(|launch| launch.enforce()).min() {
-                Some(time) => self.changed.wait_at_most(launches, time),
+                Some(time) => self.changed.wait_timeout(launches, time),
                 None => self.changed.wait(launches),
             };
         }
@@ -107,7 +110,7 @@ impl Watched {
         self.verdict.get_or_init(|| verdict);
         for &thread in self.threads.lock().iter() {
             // SAFETY: a thread takes itself off the list, under this lock, before it goes on.
-            unsafe { guest::interrupt(thread) };
+            unsafe { thread.interrupt() };
         }
         Some(RETRY)
     }

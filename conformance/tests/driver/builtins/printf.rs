@@ -44,8 +44,10 @@ fn a_bad_format_prints_nothing_and_fails() {
 }
 
 #[test]
-fn a_launch_prints_exactly_as_much_as_the_device_reports() {
+fn a_launch_that_prints_more_than_the_buffer_holds_loses_nothing() {
     let size = info!(usize, clGetDeviceInfo(Cl::new().device(), CL_DEVICE_PRINTF_BUFFER_SIZE));
     let lines = printed(size / 4096 + 10, r#"printf(">%4094d\n", i);"#);
-    assert_eq!(lines.len(), size / 4096);
+    let mut numbers: Vec<usize> = lines.iter().map(|line| line.trim().parse().unwrap()).collect();
+    numbers.sort();
+    assert_eq!(numbers, Vec::from_iter(0..size / 4096 + 10));
 }

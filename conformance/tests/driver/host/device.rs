@@ -73,7 +73,26 @@ fn strings_have_the_forms_that_clients_parse() {
     // OpenCV reads the extensions into a buffer of this size.
     assert!(info_text!(clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS)).len() < 4080);
     let name = info_text!(clGetDeviceInfo(device(), CL_DEVICE_NAME));
-    assert!(std::fs::read_to_string("/proc/cpuinfo").unwrap().contains(&format!(": {name}")), "{name}");
+    let cpu = name.strip_prefix("Clift CPU (").and_then(|rest| rest.strip_suffix(')')).expect(&name);
+    assert!(std::fs::read_to_string("/proc/cpuinfo").unwrap().contains(&format!(": {cpu}")), "{name}");
+}
+
+#[test]
+fn the_platform_lists_every_extension_of_its_device() {
+    let listed = info_text!(clGetPlatformInfo(platform(), CL_PLATFORM_EXTENSIONS));
+    assert_eq!(listed, info_text!(clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS)));
+    let with_versions = info_list!(u8, clGetPlatformInfo(platform(), CL_PLATFORM_EXTENSIONS_WITH_VERSION));
+    assert_eq!(with_versions, info_list!(u8, clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS_WITH_VERSION)));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn fused_multiply_add_is_claimed_only_where_the_cpu_does_it() {
+    let claims = |name| info!(cl_device_fp_config, clGetDeviceInfo(device(), name)) & CL_FP_FMA != 0;
+    in_child(&[("CLIFT_CPU_LEVEL", "2")], || {
+        assert!(!claims(CL_DEVICE_SINGLE_FP_CONFIG) && !claims(CL_DEVICE_HALF_FP_CONFIG));
+    });
+    assert_eq!(claims(CL_DEVICE_SINGLE_FP_CONFIG), is_x86_feature_detected!("fma") && is_x86_feature_detected!("avx2"));
 }
 
 #[test]

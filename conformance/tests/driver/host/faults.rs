@@ -2,15 +2,14 @@
 
 use std::os::unix::process::ExitStatusExt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use clift_conformance::sys::*;
-use clift_conformance::{Child, Cl, Range, check, in_child};
+use clift_conformance::{Child, Cl, Range, in_child};
 
-use super::{event_of, listening_context, outcome, run_good_kernel, user_event};
+use super::{listening_context, run_good_kernel};
 
-const WRITE_AT: &str = "kernel void scribble(global char *p, long at) {\n p[at + get_global_id(0)] = 1;\n}";
-const SPIN: &str = "kernel void spin(volatile global uint *p) { *p = 1; while (*p); }";
+pub const WRITE_AT: &str = "kernel void scribble(global char *p, long at) {\n p[at + get_global_id(0)] = 1;\n}";
+pub const SPIN: &str = "kernel void spin(volatile global uint *p) {\n *p = 1;\n while (*p);\n}";
 const LARGE: usize = 1 << 20;
 
 #[test]
@@ -52,6 +51,26 @@ fn the_next_blocking_call_reports_a_fault_once() {
 }
 
 #[test]
+fn a_stopped_kernel_is_named_once_on_standard_error() {
+    let fault = || assert!(Cl::new().kernel(WRITE_AT).try_run(1, &[&0usize, &8i64]).is_err());
+    for outcome in ["0", "1"].map(|log| Child::new().env("CLIFT_LOG", log).run(fault)) {
+        outcome.assert_success();
+        let sentence = "clift: kernel `scribble` was stopped: at <source>:2, it used the invalid address 0x8\n";
+        assert_eq!(outcome.stderr.matches(sentence).count(), 1, "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_fault_in_printf_leaves_the_threads_locale_alone() {
+    // SAFETY: a null locale only asks.
+    let locale = || unsafe { libc::uselocale(std::ptr::null_mut()) };
+    let before = locale();
+    let kernel = Cl::new().kernel(r#"kernel void k(ulong address) { printf("%s", (constant char *)address); }"#);
+    assert_eq!(kernel.try_run(1, &[&42u64]), Err(CL_OUT_OF_RESOURCES));
+    assert_eq!(locale(), before);
+}
+
+#[test]
 fn the_handler_can_be_turned_off() {
     let outcome = Child::new().env("CLIFT_FAULT_HANDLER", "0").run(|| {
         super::guest::forbid_core_dumps();
@@ -66,29 +85,10 @@ fn a_runaway_kernel_is_ended_by_the_timeout() {
         let (cl, heard) = listening_context(&[]);
         let (kernel, flag) = (cl.kernel(SPIN), cl.zeroed::<u32>(1));
         assert_eq!(kernel.try_run(1 << 20, &[&flag]), Err(CL_OUT_OF_RESOURCES));
-        assert_eq!(heard.recv().unwrap(), "kernel `spin` was stopped: it ran for longer than CLIFT_KERNEL_TIMEOUT");
+        let sentence = "kernel `spin` was stopped: at <source>:3, it ran for longer than CLIFT_KERNEL_TIMEOUT";
+        assert_eq!(heard.recv().unwrap(), sentence);
         assert_eq!(flag.read(), [1]);
     });
-}
-
-#[test]
-fn terminating_a_context_ends_running_and_waiting_commands() {
-    let terminate = extension!(clTerminateContextKHR(cl_context) -> cl_int);
-    let ((cl, _), ordinary) = (listening_context(&[CL_CONTEXT_TERMINATE_KHR as _, 1]), Cl::new());
-    assert_eq!(call!(terminate(ordinary.context())), CL_INVALID_OPERATION);
-
-    let (kernel, flag, gate) = (cl.kernel(SPIN), AtomicU32::new(0), user_event(&cl));
-    check(call!(clSetKernelArgSVMPointer(kernel.raw(), 0, flag.as_ptr().cast())));
-    let running = kernel.try_enqueue(&Range::from(1000)).unwrap();
-    let waiting = event_of(|event| call!(clEnqueueTask(cl.queue(), kernel.raw(), 1, &gate.raw(), event)));
-    while flag.load(Ordering::SeqCst) == 0 {
-        std::thread::yield_now();
-    }
-    check(call!(terminate(cl.context())));
-    assert_eq!([&running, &waiting].map(outcome), [CL_CONTEXT_TERMINATED_KHR; 2]);
-    assert_eq!(kernel.try_run(1, &[]), Err(CL_CONTEXT_TERMINATED_KHR));
-    assert_eq!(call!(terminate(cl.context())), CL_CONTEXT_TERMINATED_KHR);
-    run_good_kernel(&ordinary);
 }
 
 #[test]

@@ -96,20 +96,6 @@ fn the_hosts_own_faults_reach_its_handler_or_end_it() {
     assert_eq!(unhandled.status.signal(), Some(libc::SIGSEGV));
 }
 
-#[test]
-fn a_thread_that_blocks_every_signal_survives_a_faulty_kernel() {
-    let faulty = || {
-        // SAFETY: the set is filled before use, and only this thread's mask changes.
-        unsafe {
-            let mut all = mem::zeroed();
-            libc::sigfillset(&mut all);
-            libc::pthread_sigmask(libc::SIG_BLOCK, &all, null_mut());
-        }
-        Cl::new().kernel(COUNT_UP).try_run(1, &[&0usize])
-    };
-    assert_eq!(thread::spawn(faulty).join().unwrap(), Err(CL_OUT_OF_RESOURCES));
-}
-
 const FLUSH_AND_ROUND_UP: u32 = if cfg!(target_arch = "x86_64") { 0x1f80 | 0x8040 | 0x4000 } else { 1 << 24 | 1 << 22 };
 
 unsafe fn set_float_mode(mode: u32) {
@@ -137,7 +123,7 @@ fn float_mode() -> u32 {
 
 #[test]
 fn the_hosts_floating_point_mode_is_kept_and_changes_no_result() {
-    in_child(&[], || {
+    let in_odd_mode = || {
         // SAFETY: this process computes no floating-point result of its own from here on.
         unsafe { set_float_mode(FLUSH_AND_ROUND_UP) };
         let cl = Cl::new();
@@ -150,7 +136,11 @@ fn the_hosts_floating_point_mode_is_kept_and_changes_no_result() {
         }
         assert!(kernel.try_run(1, &[&0usize]).is_err());
         assert_eq!(float_mode(), FLUSH_AND_ROUND_UP);
-    });
+    };
+    // Only a thread with a large stack runs kernels itself.
+    for stack in [1 << 20, 8 << 20] {
+        in_child(&[], || thread::Builder::new().stack_size(stack).spawn(in_odd_mode).unwrap().join().unwrap());
+    }
 }
 
 #[test]
@@ -175,7 +165,7 @@ fn an_exit_handler_can_run_kernels() {
     assert_eq!(outcome.stdout, "ran\n");
 }
 
-fn status_field(path: impl AsRef<std::path::Path>, name: &str) -> usize {
+pub fn status_field(path: impl AsRef<std::path::Path>, name: &str) -> usize {
     let status = fs::read_to_string(path).unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
     line.trim().trim_end_matches(" kB").parse().unwrap()

@@ -41,12 +41,15 @@ mod errors;
 mod events;
 mod faults;
 mod guest;
+mod heap;
 mod limits;
 mod memory;
 mod pipes;
 mod programs;
 mod registry;
 mod semaphores;
+mod termination;
+mod threads;
 mod unified_memory;
 mod version_3_1;
 

@@ -176,3 +176,11 @@ fn argument_information_needs_its_option_and_has_the_specified_sizes() {
         assert_eq!(info_text!(clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_NAME)), "in");
     }
 }
+
+#[test]
+fn a_header_of_another_context_is_refused() {
+    let (program, header) = (Cl::new().program("#include \"h\""), Cl::new().program(""));
+    let name = c"h".as_ptr();
+    let status = call!(clCompileProgram(program.raw(), 0, null(), null(), 1, &header.raw(), &name, None, null_mut()));
+    assert_eq!(status, CL_INVALID_CONTEXT);
+}

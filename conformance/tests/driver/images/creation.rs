@@ -206,7 +206,7 @@ fn arguments_must_suit_their_parameters() {
     let (desc, buffer) = (FLAT.desc([2, 2, 1]), cl.zeroed::<u32>(1));
     let (image, read_only) = (blank(&cl, &RGBA8, &desc), try_image(&cl, CL_MEM_READ_ONLY, &RGBA8, &desc, null_mut()));
     assert_eq!(kernel.try_set_arg(0, &read_only.unwrap()), Err(CL_INVALID_ARG_VALUE));
-    assert_eq!(kernel.try_set_arg(0, &blank(&cl, &RGBA8, &SOLID.desc([2; 3]))), Err(CL_INVALID_ARG_VALUE));
+    assert_eq!(kernel.try_set_arg(0, &blank(&cl, &RGBA8, &SOLID.desc([2; 3]))), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(kernel.try_set_arg(0, &buffer), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(kernel.try_set_arg(0, &0usize), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(kernel.try_set_arg(1, &image), Err(CL_INVALID_SAMPLER));

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use clift_system::clock;
 use opencl_sys::{CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, cl_int};
 
-use crate::clock;
 use crate::device::limits::{DEVICE_EVENTS, DEVICE_QUEUE};
 
 /// What a kernel has for an event. It is never zero, and never used again.

@@ -9,17 +9,18 @@ mod graph;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use calls::host_function;
+use clift_system::clock;
+use clift_system::sync::Lock;
 use graph::{Graph, Id};
 use opencl_sys::*;
 
 use super::Kernel;
 use super::launch::KernelWork;
 use crate::command::{Execution, Work};
-use crate::process::Lock;
 use crate::program::Entry;
 use crate::schedule::Start;
 use crate::schedule::watchdog::Watch;
-use crate::{Queue, Result, clock, ensure};
+use crate::{Queue, Result, ensure};
 
 /// The host's launch of a kernel that may enqueue others.
 pub(super) struct Ancestor {

@@ -5,18 +5,13 @@ use std::ffi::c_void;
 
 use libc::{REG_RIP, REG_RSP, ucontext_t};
 
-/// Calls `body(data)` on another stack, in the default floating-point mode. `resume_point` gets what [`resume`] needs
-/// to make this call return early.
+/// Calls `body(data)` in the default floating-point mode. `resume_point` gets what [`resume`] needs to make this call
+/// return early.
 ///
 /// # Safety
-/// `stack_top` is the 16-byte aligned end of an unused stack.
+/// `body` accepts `data` and does not unwind, and `resume_point` can be written.
 #[unsafe(naked)]
-pub unsafe extern "C" fn enter(
-    data: *mut c_void,
-    body: unsafe extern "C" fn(*mut c_void),
-    stack_top: usize,
-    resume_point: *mut usize,
-) {
+pub unsafe extern "C" fn enter(data: *mut c_void, body: unsafe extern "C" fn(*mut c_void), resume_point: *mut usize) {
     naked_asm!(
         "push rbp",
         "push rbx",
@@ -28,11 +23,8 @@ pub unsafe extern "C" fn enter(
         "stmxcsr [rsp]",
         "mov dword ptr [rsp + 4], 0x1f80",
         "ldmxcsr [rsp + 4]",
-        "mov rbx, rsp",
-        "mov [rcx], rsp",
-        "mov rsp, rdx",
+        "mov [rdx], rsp",
         "call rsi",
-        "mov rsp, rbx",
         "jmp {leave}",
         leave = sym leave,
     )

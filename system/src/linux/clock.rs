@@ -5,7 +5,7 @@ pub fn now() -> u64 {
 }
 
 /// The time for which this thread has had a core. Reading it takes a system call.
-pub(crate) fn thread_time() -> u64 {
+pub fn thread_time() -> u64 {
     ask(libc::clock_gettime, libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
@@ -24,7 +24,7 @@ fn ask(
 }
 
 /// Polls for about as long as falling asleep and being woken would take, and says whether the condition came true.
-pub(crate) fn spin_until(condition: impl Fn() -> bool) -> bool {
+pub fn spin_until(condition: impl Fn() -> bool) -> bool {
     const NANOSECONDS: u64 = 25_000;
     let mut deadline = None;
     while !condition() {

@@ -5,18 +5,13 @@ use std::ffi::c_void;
 
 use libc::ucontext_t;
 
-/// Calls `body(data)` on another stack, in the default floating-point mode. `resume_point` gets what [`resume`] needs
-/// to make this call return early.
+/// Calls `body(data)` in the default floating-point mode. `resume_point` gets what [`resume`] needs to make this call
+/// return early.
 ///
 /// # Safety
-/// `stack_top` is the 16-byte aligned end of an unused stack.
+/// `body` accepts `data` and does not unwind, and `resume_point` can be written.
 #[unsafe(naked)]
-pub unsafe extern "C" fn enter(
-    data: *mut c_void,
-    body: unsafe extern "C" fn(*mut c_void),
-    stack_top: usize,
-    resume_point: *mut usize,
-) {
+pub unsafe extern "C" fn enter(data: *mut c_void, body: unsafe extern "C" fn(*mut c_void), resume_point: *mut usize) {
     naked_asm!(
         "stp x29, x30, [sp, #-176]!",
         "stp x19, x20, [sp, #16]",
@@ -32,11 +27,9 @@ pub unsafe extern "C" fn enter(
         "mrs x10, fpsr",
         "stp x9, x10, [sp, #160]",
         "msr fpcr, xzr",
-        "mov x19, sp",
-        "str x19, [x3]",
-        "mov sp, x2",
+        "mov x9, sp",
+        "str x9, [x2]",
         "blr x1",
-        "mov sp, x19",
         "b {leave}",
         leave = sym leave,
     )

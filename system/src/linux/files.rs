@@ -1,0 +1,61 @@
+//! Files, and the host's standard streams.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use super::signal_mask;
+
+/// Runs a `body` that writes to files. A write past the limit of `ulimit -f` fails, where it would otherwise end the
+/// host's process.
+pub fn surviving_size_limit<T>(body: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    signal_mask::discarding(libc::SIGXFSZ, body)
+}
+
+/// Adds to a file in one write, which keeps the lines of several processes apart. The file is opened anew, since the
+/// host may close any descriptor that we keep.
+pub fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    surviving_size_limit(|| File::options().create(true).append(true).open(path)?.write_all(bytes))
+}
+
+/// Where `perf` looks for the names of code that this process has made.
+pub fn perf_map_path() -> PathBuf {
+    format!("/tmp/perf-{}.map", std::process::id()).into()
+}
+
+/// As [`append`], in a folder where other users can plant symbolic links.
+pub fn append_without_following_links(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::options().create(true).append(true).custom_flags(libc::O_NOFOLLOW).open(path)?;
+    surviving_size_limit(|| file.write_all(bytes))
+}
+
+/// Writes to standard error in one piece, with no lock that a fork could leave held.
+pub fn write_to_standard_error(bytes: &[u8]) {
+    // SAFETY: the descriptor is only written to, and never closed.
+    let mut stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
+    // If standard error is closed, there is nobody to tell.
+    let _ = surviving_size_limit(|| stderr.write_all(bytes));
+}
+
+/// Writes through C's `stdout`, so that the bytes keep their place among those that the host prints.
+pub fn write_to_standard_output(bytes: &[u8]) {
+    unsafe extern "C" {
+        static mut stdout: *mut libc::FILE;
+    }
+    // SAFETY: the bytes are valid, and C's streams lock themselves.
+    unsafe {
+        libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout);
+        libc::fflush(stdout);
+    }
+}
+
+pub(super) fn read_trimmed(path: impl AsRef<Path>) -> Option<String> {
+    Some(String::from_utf8_lossy(&fs::read(path).ok()?).trim().into())
+}
+
+pub(super) fn read_number(path: impl AsRef<Path>) -> Option<u64> {
+    read_trimmed(path)?.parse().ok()
+}

@@ -1,0 +1,59 @@
+//! The signals that this thread blocks.
+
+use std::ffi::c_int;
+use std::{mem, ptr};
+
+use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, sigset_t};
+
+/// The signals that an instruction can cause.
+pub const FAULTS: [c_int; 4] = [SIGILL, SIGFPE, SIGBUS, SIGSEGV];
+
+/// Gives the mask from before. With no set, nothing changes.
+fn change_mask(how: c_int, set: Option<&sigset_t>) -> sigset_t {
+    // SAFETY: all zeros is a valid set, and the call reads and writes only these two.
+    unsafe {
+        let mut before = mem::zeroed();
+        libc::pthread_sigmask(how, set.map_or(ptr::null(), ptr::from_ref), &mut before);
+        before
+    }
+}
+
+fn with_mask<T>(how: c_int, set: &sigset_t, body: impl FnOnce() -> T) -> T {
+    let before = change_mask(how, Some(set));
+    let result = body();
+    change_mask(libc::SIG_SETMASK, Some(&before));
+    result
+}
+
+/// Blocks every signal but the faults during `body`. Threads that it starts inherit that.
+pub fn with_only_faults<T>(body: impl FnOnce() -> T) -> T {
+    // SAFETY: all zeros is a valid set, and these calls only change it.
+    let others = unsafe {
+        let mut set = mem::zeroed();
+        libc::sigfillset(&mut set);
+        FAULTS.iter().for_each(|&signal| _ = libc::sigdelset(&mut set, signal));
+        set
+    };
+    with_mask(libc::SIG_SETMASK, &others, body)
+}
+
+/// Runs a `body` that may send `signal` to this thread, and discards the signal if the body fails.
+pub fn discarding<T, E>(signal: c_int, body: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    // SAFETY: all zeros is the empty set, and this call only changes it.
+    let set = unsafe {
+        let mut set = mem::zeroed();
+        libc::sigaddset(&mut set, signal);
+        set
+    };
+    let take_pending = |_: &E| {
+        // SAFETY: the set and the time are initialized, and no details are asked for.
+        unsafe { libc::sigtimedwait(&set, ptr::null_mut(), &libc::timespec { tv_sec: 0, tv_nsec: 0 }) };
+    };
+    with_mask(libc::SIG_BLOCK, &set, || body().inspect_err(take_pending))
+}
+
+pub fn blocks_a_fault() -> bool {
+    let mask = change_mask(libc::SIG_BLOCK, None);
+    // SAFETY: the set is initialized.
+    FAULTS.iter().any(|&signal| unsafe { libc::sigismember(&mask, signal) } != 0)
+}

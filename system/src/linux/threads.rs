@@ -1,0 +1,36 @@
+//! The driver's own threads. They take none of the signals that are sent to the host's process.
+
+use std::{io, panic, thread};
+
+use super::{cpu, signal_mask};
+
+/// Twice what a C program's threads have, which is what native kernels and callbacks expect.
+const STACK_SIZE: usize = 16 << 20;
+
+fn builder(name: &str) -> thread::Builder {
+    thread::Builder::new().name(name.into()).stack_size(STACK_SIZE)
+}
+
+/// Starts a thread on the given CPUs, or on this thread's if none is given.
+pub fn spawn(name: &str, cpus: &[usize], body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let cpus = cpus.to_vec();
+    let start = move || {
+        cpu::confine_thread(&cpus);
+        body();
+    };
+    signal_mask::with_only_faults(|| builder(name).spawn(start)).map(drop)
+}
+
+/// Runs `body` on a new thread, and waits for it.
+pub fn run_on_new_thread<T: Send>(name: &str, body: impl FnOnce() -> T + Send) -> io::Result<T> {
+    thread::scope(|scope| {
+        let thread = signal_mask::with_only_faults(|| builder(name).spawn_scoped(scope, body))?;
+        Ok(thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+    })
+}
+
+/// The number by which profilers and `top` know this thread.
+pub fn current_id() -> i32 {
+    // SAFETY: `gettid` has no requirements.
+    unsafe { libc::gettid() }
+}
