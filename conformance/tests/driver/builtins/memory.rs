@@ -57,6 +57,31 @@ fn asynchronous_copies_gather_and_scatter() {
     assert_eq!(out.read(), Vec::from_iter((0..50).step_by(2).chain(75..100).flat_map(|x| [x, 0, 0])));
 }
 
+/// Gathers every second of eight vectors, and writes them out twice: in a row, and then to every second place.
+const COPY_OF_THREES: &str = "kernel void k(global T *in, global T *out) {
+    local T tile[4];
+    event_t copied = async_work_group_strided_copy(tile, in, 3, 2, 0);
+    copied = async_work_group_copy(tile + 3, in + 6, 1, copied);
+    wait_group_events(1, &copied);
+    copied = async_work_group_copy(out, tile, 4, 0);
+    copied = async_work_group_strided_copy(out + 4, tile, 4, 2, copied);
+    wait_group_events(1, &copied);
+}";
+
+#[test]
+fn asynchronous_copies_of_three_components_move_four() {
+    let cl = Cl::new();
+    for (ty, bytes) in [("char3", 4), ("ushort3", 8), ("float3", 16), ("long3", 32)] {
+        let input: Vec<u8> = (0..8 * bytes).map(|index| (index % 100 + 1) as u8).collect();
+        let gathered: Vec<_> = input.chunks(bytes).step_by(2).collect();
+        let gap = vec![0; bytes];
+        let wanted = [gathered.concat(), gathered.join(&gap[..]), gap].concat();
+        let out = cl.zeroed::<u8>(wanted.len());
+        cl.kernel(COPY_OF_THREES.replace('T', ty)).run(Range::groups(3, 3), &[&cl.buffer(&input), &out]);
+        assert_eq!(out.read(), wanted, "{ty}");
+    }
+}
+
 #[test]
 fn a_generic_pointer_knows_its_address_space() {
     let cl = Cl::new();

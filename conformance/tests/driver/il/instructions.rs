@@ -98,3 +98,19 @@ fn sub_groups_exchange_fold_and_vote() {
     }
     assert_eq!(run::<48>(4, "OpExecutionMode %k SubgroupSize 4", "", &body), cases.map(|case| case.1).as_flattened());
 }
+
+#[test]
+fn an_asynchronous_copy_of_three_components_moves_four() {
+    let il = module(
+        "",
+        "%uint3 = OpTypeVector %uint 3; %event = OpTypeEvent; %none = OpConstantNull %event;
+        %far = OpTypePointer CrossWorkgroup %uint3; %near = OpTypePointer Workgroup %uint3;
+        %tile = OpVariable %near Workgroup; %one = OpConstant %ulong 1",
+        "put %u0 %u5; put %u1 %u6; put %u2 %u7; put %u3 %u8; %from = OpBitcast %far %out;
+        %to = OpPtrAccessChain %far %from %u1;
+        %in = OpGroupAsyncCopy %event %u2 %tile %from %one %one %none; OpControlBarrier %u2 %u2 %u0;
+        %back = OpGroupAsyncCopy %event %u2 %to %tile %one %one %none; OpControlBarrier %u2 %u2 %u0",
+    );
+    let cl = Cl::new();
+    assert_eq!(results(&cl, &build(&cl, &il), 1), [5, 6, 7, 8, 5, 6, 7, 8]);
+}
