@@ -58,6 +58,9 @@ impl Binary {
         let invalid = |reason: &str| Error::Binary(reason.into());
         let damaged = || invalid("it is truncated or damaged");
         if bytes.starts_with(BITCODE_MAGIC) {
+            if !has_whole_module(bytes) {
+                return Err(invalid("it starts as LLVM bitcode, but is truncated or damaged"));
+            }
             let (kind, maker) = (BinaryKind::Intermediate, Maker::default());
             return Ok(Self {
                 bytes: bytes.into(),
@@ -104,6 +107,28 @@ impl Binary {
     pub(crate) fn executable(&self, maker: &Maker) -> Option<&[u8]> {
         (self.kind == BinaryKind::Executable && self.maker == *maker).then(|| &self.bytes[self.executable.clone()])
     }
+}
+
+/// Whether bitcode is a row of whole blocks, one of which is a module. Only LLVM can tell whether their contents are
+/// right.
+fn has_whole_module(bitcode: &[u8]) -> bool {
+    /// A block starts with two words. The first holds this code in 2 bits, the block's kind in 8, a width in 4, and
+    /// then zeros. The second counts the words that follow.
+    const ENTER_BLOCK: u32 = 1;
+    const MODULE: u8 = 8;
+    /// LLVM skips this many words of padding at the end.
+    const PADDING: usize = 2;
+
+    let (mut words, odd_bytes) = bitcode[BITCODE_MAGIC.len()..].as_chunks();
+    let mut has_module = false;
+    while words.len() > PADDING {
+        let [head, length] = [words[0], words[1]].map(u32::from_le_bytes);
+        let is_block = head & 0b11 == ENTER_BLOCK && head >> 14 == 0 && length > 0;
+        let Some(rest) = words.get(2 + length as usize..).filter(|_| is_block) else { return false };
+        has_module |= (head >> 2) as u8 == MODULE;
+        words = rest;
+    }
+    has_module && odd_bytes.is_empty()
 }
 
 struct Reader<'a> {

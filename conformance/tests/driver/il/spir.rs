@@ -1,7 +1,7 @@
 //! SPIR 1.2, and the bitcode of later compilers.
 
 use clift_conformance::sys::*;
-use clift_conformance::{Cl, info, info_text};
+use clift_conformance::{Cl, Rng, info, info_text};
 
 use super::{built, compile_and_link, from_binary, output_of, results};
 
@@ -86,10 +86,26 @@ fn clangs_own_bitcode_builds() {
 fn other_bitcode_is_refused_with_a_reason() {
     let (cl, whole) = (Cl::new(), bitcode(KERNEL));
     let narrow = bitcode(&KERNEL.replace("spir64", "spir"));
-    for (binary, reason) in [(&narrow[..], "spir64"), (&whole[..whole.len() / 2], "invalid"), (&whole, "`seed`")] {
+    let mut spoiled = whole.clone();
+    spoiled[whole.len() / 4..whole.len() / 2].fill(0xff);
+    for (binary, reason) in [(&narrow[..], "spir64"), (&spoiled, "invalid"), (&whole, "`seed`")] {
         let program = from_binary(&cl, binary);
         assert_eq!(program.try_build(OPTIONS), Err(CL_BUILD_PROGRAM_FAILURE));
         assert!(program.log().contains(reason), "{}", program.log());
     }
     assert_eq!(from_binary(&cl, &whole).try_build("-x spir -spir-std=2.0"), Err(CL_INVALID_BUILD_OPTIONS));
+}
+
+#[test]
+fn what_only_starts_as_bitcode_is_no_binary() {
+    let (cl, whole, mut rng) = (Cl::new(), bitcode(KERNEL), Rng::new(1));
+    let mut binaries = vec![whole[..4].to_vec(), whole[..whole.len() / 2].to_vec(), whole[..whole.len() - 1].to_vec()];
+    for kept in [4, 12, 40] {
+        for junk in [vec![0; 256], vec![0xff; 256], b"this is no bitcode..".to_vec(), rng.values(256)] {
+            binaries.push([&whole[..kept], &junk].concat());
+        }
+    }
+    for binary in binaries {
+        assert_eq!(cl.try_program_from_binary(&binary).err(), Some(CL_INVALID_BINARY), "{binary:x?}");
+    }
 }
