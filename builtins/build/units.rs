@@ -7,6 +7,7 @@ use std::ffi::{CStr, CString};
 use std::{iter, ptr, slice};
 
 use anyhow::{Result, ensure};
+use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::bit_reader::{LLVMGetBitcodeModuleInContext2, LLVMParseBitcodeInContext2};
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
@@ -76,6 +77,8 @@ fn optimize(bitcode: &[u8]) -> Result<Unit> {
         let error = LLVMRunPasses(module, PASSES.as_ptr(), ptr::null_mut(), options);
         LLVMDisposePassBuilderOptions(options);
         ensure!(error.is_null(), "LLVM does not accept the list of passes");
+        let is_invalid = LLVMVerifyModule(module, LLVMVerifierFailureAction::LLVMPrintMessageAction, ptr::null_mut());
+        ensure!(is_invalid == 0, "the list of passes left invalid code");
 
         let mut names = Vec::new();
         for builtin in definitions(module).filter(|function| !is_static(function)) {

@@ -1,45 +1,96 @@
-// Builtins that clang does not declare.
+// Builtins that clang does not declare, or only in later versions of the language.
 //
-// Parsing all these overloads would take a good part of a small build, so only programs that need them get this header.
-// `DECLARED_PREFIXES` in `src/library.rs` has the start of every name here.
+// A program gets only those that it uses and does not declare itself, so its own functions may have these names. When
+// a source fails for want of NAME, and `__CLIFT_FOR_NAME` is defined here, it is compiled again after this header and
+// `__CLIFT_FOR_NAME(NAME)`. The front end defines `__CLIFT_DEFAULT_STANDARD` if the options have no `-cl-std`.
 
 #define __CLIFT_DECLARE(R, f, ...) R __attribute__((overloadable, convergent)) f(__VA_ARGS__);
 
 #ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define __CLIFT_FLOATS(M, f) M(float, f) M(double, f) M(half, f)
 #else
 #define __CLIFT_FLOATS(M, f) M(float, f) M(double, f)
 #endif
-
-#if defined(cl_khr_work_group_uniform_arithmetic) && __OPENCL_C_VERSION__ >= 200
+#define __CLIFT_INTEGERS(M, f) M(int, f) M(uint, f) M(long, f) M(ulong, f)
 
 #define __CLIFT_FOLD(T, f) __CLIFT_DECLARE(T, f, T)
 #define __CLIFT_LOGICAL(f) __CLIFT_FOLD(int, f)
-#define __CLIFT_BITWISE(f) __CLIFT_LOGICAL(f) __CLIFT_FOLD(uint, f) __CLIFT_FOLD(long, f) __CLIFT_FOLD(ulong, f)
-#define __CLIFT_PRODUCT(f) __CLIFT_BITWISE(f) __CLIFT_FLOATS(__CLIFT_FOLD, f)
+#define __CLIFT_BITWISE(f) __CLIFT_INTEGERS(__CLIFT_FOLD, f)
+#define __CLIFT_ARITHMETIC(f) __CLIFT_BITWISE(f) __CLIFT_FLOATS(__CLIFT_FOLD, f)
 
-__CLIFT_PRODUCT(work_group_reduce_mul)
-__CLIFT_PRODUCT(work_group_scan_inclusive_mul)
-__CLIFT_PRODUCT(work_group_scan_exclusive_mul)
-__CLIFT_BITWISE(work_group_reduce_and)
-__CLIFT_BITWISE(work_group_scan_inclusive_and)
-__CLIFT_BITWISE(work_group_scan_exclusive_and)
-__CLIFT_BITWISE(work_group_reduce_or)
-__CLIFT_BITWISE(work_group_scan_inclusive_or)
-__CLIFT_BITWISE(work_group_scan_exclusive_or)
-__CLIFT_BITWISE(work_group_reduce_xor)
-__CLIFT_BITWISE(work_group_scan_inclusive_xor)
-__CLIFT_BITWISE(work_group_scan_exclusive_xor)
-__CLIFT_LOGICAL(work_group_reduce_logical_and)
-__CLIFT_LOGICAL(work_group_scan_inclusive_logical_and)
-__CLIFT_LOGICAL(work_group_scan_exclusive_logical_and)
-__CLIFT_LOGICAL(work_group_reduce_logical_or)
-__CLIFT_LOGICAL(work_group_scan_inclusive_logical_or)
-__CLIFT_LOGICAL(work_group_scan_exclusive_logical_or)
-__CLIFT_LOGICAL(work_group_reduce_logical_xor)
-__CLIFT_LOGICAL(work_group_scan_inclusive_logical_xor)
-__CLIFT_LOGICAL(work_group_scan_exclusive_logical_xor)
+#if !defined(__OPENCL_CPP_VERSION__) && __OPENCL_C_VERSION__ < 200
+
+// OpenCL C 1.x has no enumeration of scopes, so a barrier takes a number, under the name of its later form.
+#define __CLIFT_SCOPED_BARRIER(f, mangled)                       \
+    __CLIFT_DECLARE(void, f, cl_mem_fence_flags)                 \
+    void __attribute__((overloadable, convergent)) f(cl_mem_fence_flags, uint) __asm__(mangled);
+#define __CLIFT_SCOPE(f, scope)                  \
+    enum { f = __OPENCL_MEMORY_SCOPE_##scope };  \
+    __CLIFT_SCOPED_BARRIER(sub_group_barrier, "_Z17sub_group_barrierj12memory_scope")
+
+#define __CLIFT_FOR_memory_scope(f) typedef uint f;
+#define __CLIFT_FOR_memory_scope_work_item(f) __CLIFT_SCOPE(f, WORK_ITEM)
+#define __CLIFT_FOR_memory_scope_sub_group(f) __CLIFT_SCOPE(f, SUB_GROUP)
+#define __CLIFT_FOR_memory_scope_work_group(f) __CLIFT_SCOPE(f, WORK_GROUP)
+#define __CLIFT_FOR_memory_scope_device(f) __CLIFT_SCOPE(f, DEVICE)
+#define __CLIFT_FOR_memory_scope_all_svm_devices(f) __CLIFT_SCOPE(f, ALL_SVM_DEVICES)
+#define __CLIFT_FOR_memory_scope_all_devices(f) __CLIFT_SCOPE(f, ALL_SVM_DEVICES)
+#define __CLIFT_FOR_CLK_IMAGE_MEM_FENCE(f) enum { f = 4 };
+
+#ifdef cl_khr_subgroups
+#define __CLIFT_FOR_get_enqueued_num_sub_groups(f) __CLIFT_DECLARE(uint, f, void)
+#endif
+
+#ifdef __CLIFT_DEFAULT_STANDARD
+
+#define __CLIFT_BROADCAST(T, f)              \
+    __CLIFT_DECLARE(T, f, T, size_t)         \
+    __CLIFT_DECLARE(T, f, T, size_t, size_t) \
+    __CLIFT_DECLARE(T, f, T, size_t, size_t, size_t)
+
+#define __CLIFT_FOR_get_enqueued_local_size(f) __CLIFT_DECLARE(size_t, f, uint)
+#define __CLIFT_FOR_get_global_linear_id(f) __CLIFT_DECLARE(size_t, f, void)
+#define __CLIFT_FOR_get_local_linear_id(f) __CLIFT_DECLARE(size_t, f, void)
+#define __CLIFT_FOR_work_group_barrier(f) __CLIFT_SCOPED_BARRIER(f, "_Z18work_group_barrierj12memory_scope")
+#define __CLIFT_FOR_work_group_broadcast(f) __CLIFT_INTEGERS(__CLIFT_BROADCAST, f) __CLIFT_FLOATS(__CLIFT_BROADCAST, f)
+#define __CLIFT_FOR_work_group_all __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_any __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_reduce_add __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_inclusive_add __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_exclusive_add __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_reduce_min __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_inclusive_min __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_exclusive_min __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_reduce_max __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_inclusive_max __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_exclusive_max __CLIFT_ARITHMETIC
+
+#endif
+#endif
+
+#ifdef cl_khr_work_group_uniform_arithmetic
+
+#define __CLIFT_FOR_work_group_reduce_mul __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_inclusive_mul __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_scan_exclusive_mul __CLIFT_ARITHMETIC
+#define __CLIFT_FOR_work_group_reduce_and __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_scan_inclusive_and __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_scan_exclusive_and __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_reduce_or __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_scan_inclusive_or __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_scan_exclusive_or __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_reduce_xor __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_scan_inclusive_xor __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_scan_exclusive_xor __CLIFT_BITWISE
+#define __CLIFT_FOR_work_group_reduce_logical_and __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_scan_inclusive_logical_and __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_scan_exclusive_logical_and __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_reduce_logical_or __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_scan_inclusive_logical_or __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_scan_exclusive_logical_or __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_reduce_logical_xor __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_scan_inclusive_logical_xor __CLIFT_LOGICAL
+#define __CLIFT_FOR_work_group_scan_exclusive_logical_xor __CLIFT_LOGICAL
 
 #endif
 
@@ -54,10 +105,10 @@ __CLIFT_LOGICAL(work_group_scan_exclusive_logical_xor)
 #define __CLIFT_SHUFFLE(f) __CLIFT_SHUFFLED(__CLIFT_ONE_SOURCE, f)
 #define __CLIFT_SHIFT(f) __CLIFT_SHUFFLED(__CLIFT_TWO_SOURCES, f)
 
-__CLIFT_SHUFFLE(intel_sub_group_shuffle)
-__CLIFT_SHUFFLE(intel_sub_group_shuffle_xor)
-__CLIFT_SHIFT(intel_sub_group_shuffle_up)
-__CLIFT_SHIFT(intel_sub_group_shuffle_down)
+#define __CLIFT_FOR_intel_sub_group_shuffle __CLIFT_SHUFFLE
+#define __CLIFT_FOR_intel_sub_group_shuffle_xor __CLIFT_SHUFFLE
+#define __CLIFT_FOR_intel_sub_group_shuffle_up __CLIFT_SHIFT
+#define __CLIFT_FOR_intel_sub_group_shuffle_down __CLIFT_SHIFT
 
 #ifdef __opencl_c_read_write_images
 #define __CLIFT_IF_READ_WRITE(declaration) declaration
@@ -74,17 +125,13 @@ __CLIFT_SHIFT(intel_sub_group_shuffle_down)
     __CLIFT_DECLARE(void, f, __write_only image2d_t, int2, T)                          \
     __CLIFT_IF_READ_WRITE(__CLIFT_DECLARE(void, f, __read_write image2d_t, int2, T))
 
-__CLIFT_BLOCK_READ(uint, intel_sub_group_block_read)
-__CLIFT_BLOCK_READ(uint2, intel_sub_group_block_read2)
-__CLIFT_BLOCK_READ(uint4, intel_sub_group_block_read4)
-__CLIFT_BLOCK_READ(uint8, intel_sub_group_block_read8)
-__CLIFT_BLOCK_WRITE(uint, intel_sub_group_block_write)
-__CLIFT_BLOCK_WRITE(uint2, intel_sub_group_block_write2)
-__CLIFT_BLOCK_WRITE(uint4, intel_sub_group_block_write4)
-__CLIFT_BLOCK_WRITE(uint8, intel_sub_group_block_write8)
+#define __CLIFT_FOR_intel_sub_group_block_read(f) __CLIFT_BLOCK_READ(uint, f)
+#define __CLIFT_FOR_intel_sub_group_block_read2(f) __CLIFT_BLOCK_READ(uint2, f)
+#define __CLIFT_FOR_intel_sub_group_block_read4(f) __CLIFT_BLOCK_READ(uint4, f)
+#define __CLIFT_FOR_intel_sub_group_block_read8(f) __CLIFT_BLOCK_READ(uint8, f)
+#define __CLIFT_FOR_intel_sub_group_block_write(f) __CLIFT_BLOCK_WRITE(uint, f)
+#define __CLIFT_FOR_intel_sub_group_block_write2(f) __CLIFT_BLOCK_WRITE(uint2, f)
+#define __CLIFT_FOR_intel_sub_group_block_write4(f) __CLIFT_BLOCK_WRITE(uint4, f)
+#define __CLIFT_FOR_intel_sub_group_block_write8(f) __CLIFT_BLOCK_WRITE(uint8, f)
 
-#endif
-
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : disable
 #endif

@@ -1,6 +1,6 @@
 //! OpenCL C's builtin library: bitcode for what is inlined into kernels, and Rust for what they call.
 //!
-//! The compiler process uses [`unit`] and [`DECLARATIONS`]. The runtime uses [`host_function`] and [`Environment`],
+//! The compiler process uses [`unit`] and [`declarations`]. The runtime uses [`host_function`] and [`Environment`],
 //! and the linker drops the bitcode from it.
 
 mod clock;
@@ -9,7 +9,7 @@ mod library;
 mod printf;
 
 pub use environment::{Environment, PRINTF_BUFFER_SIZE};
-pub use library::{DECLARATIONS, DECLARED_PREFIXES, FINGERPRINT, OVERRIDES, unit};
+pub use library::{FINGERPRINT, OVERRIDES, can_declare, declarations, unit};
 
 /// Takes the address of the launch's [`Environment`], then the kernel's arguments.
 ///

@@ -2,11 +2,20 @@
 
 use std::ops::Range;
 
-/// OpenCL C that declares the builtins which clang lacks. It follows clang's `opencl-c-base.h`.
-pub const DECLARATIONS: &str = include_str!("../library/declarations.h");
+const DECLARATIONS: &str = include_str!("../library/declarations.h");
 
-/// Every name in [`DECLARATIONS`] starts with one of these.
-pub const DECLARED_PREFIXES: [&str; 3] = ["intel_sub_group_", "work_group_reduce_", "work_group_scan_"];
+/// Whether [`declarations`] may have this name, which clang lacks in some version of the language.
+pub fn can_declare(name: &str) -> bool {
+    let macros = DECLARATIONS.lines().filter_map(|line| line.strip_prefix("#define __CLIFT_FOR_"));
+    macros.filter_map(|rest| rest.strip_prefix(name)).any(|rest| rest.starts_with([' ', '(']))
+}
+
+/// OpenCL C that declares those of these builtins that the program may use. It follows clang's `opencl-c-base.h`.
+pub fn declarations<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let half = |state: &str| format!("#ifdef cl_khr_fp16\n#pragma OPENCL EXTENSION cl_khr_fp16 : {state}\n#endif\n");
+    let declare = |name| format!("#ifdef __CLIFT_FOR_{name}\n__CLIFT_FOR_{name}({name})\n#endif\n");
+    [DECLARATIONS, &half("enable"), &names.map(declare).collect::<String>(), &half("disable")].concat()
+}
 
 /// OpenCL C that corrects `opencl-c-base.h`.
 pub const OVERRIDES: &str = include_str!("../library/overrides.h");

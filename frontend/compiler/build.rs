@@ -26,7 +26,8 @@ fn main() {
         .warnings(false)
         .define("NDEBUG", None)
         .compile("clift_cxx");
-    for source in sources.into_iter().chain(["src/clang/disk.h", "src/clang/helpers.h", "src/clang/listener.h"]) {
+    let headers = ["src/clang/disk.h", "src/clang/helpers.h", "src/clang/lacks.h", "src/clang/listener.h"];
+    for source in sources.into_iter().chain(headers) {
         println!("cargo::rerun-if-changed={source}");
     }
 

@@ -41,6 +41,8 @@ const DEFAULT_STANDARD: &str = "CL1.2";
 pub struct CompileOptions {
     /// The value of `-cl-std`, in upper case.
     pub standard: String,
+    /// There was a `-cl-std`. Without one, a source may use a little of later versions, as other drivers let it.
+    pub standard_is_given: bool,
     /// Macros, include folders, warnings and floating-point rules, in the order given.
     pub clang_arguments: Vec<Vec<u8>>,
     pub unoptimized: bool,
@@ -73,7 +75,10 @@ impl CompileOptions {
                 flag if CLANG_FLAGS.contains(&flag) || matches!(flag.get(..2), Some("-D" | "-U" | "-I" | "-W")) => {
                     options.clang_arguments.push(word);
                 }
-                flag => options.standard = standard(flag.strip_prefix("-cl-std=").ok_or_else(|| unknown(flag))?)?,
+                flag => {
+                    options.standard = standard(flag.strip_prefix("-cl-std=").ok_or_else(|| unknown(flag))?)?;
+                    options.standard_is_given = true;
+                }
             }
         }
         Ok(options)

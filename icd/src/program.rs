@@ -21,12 +21,13 @@ pub extern "C" fn create_with_source(
         let context = context::alive(context)?;
         let mut source = Vec::new();
         for (index, string) in strings.required("strings", count as usize)?.iter().enumerate() {
-            source.extend(match lengths.at(index) {
-                None | Some(0) => string.required_text("an element of strings")?.to_vec(),
-                Some(length) => string.cast::<u8>().required("an element of strings", length)?.to_vec(),
-            });
-            // Programs often count the terminator in a length.
-            source.truncate(source.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+            let start = string.cast::<u8>();
+            let bytes = match lengths.at(index) {
+                None | Some(0) => string.required_text("an element of strings")?,
+                Some(length) => start.required("an element of strings", length)?,
+            };
+            // Programs often count the terminator in a length, or give the size of a whole buffer.
+            source.extend(bytes.iter().take_while(|&&byte| byte != 0));
         }
         Program::from_source(&context, source)
     })

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::clang::{Disk, Record, Source};
 use crate::llvm::{Context, Module, Value};
-use crate::{kernels, lifetime, passes, spir, spirv, translate};
+use crate::{kernels, lifetime, passes, refusal, spir, spirv, translate};
 
 /// An object is made whole at once if its helpers have no more source than this, which takes about a tenth of a second.
 const FEW_HELPER_BYTES: usize = 256 << 10;
@@ -26,11 +26,26 @@ impl Failure {
         Self(format!("error: {reason}\n"))
     }
 
-    /// Blames the source line of an instruction, if it has one.
+    /// Blames the source line of an instruction. One that the compiler made may have none, and then takes that of the
+    /// next in its function.
     pub fn at(self, instruction: Value) -> Self {
-        if instruction.line() == 0 {
-            return self;
+        let function = instruction.block().function();
+        let mut following = function.instructions().skip_while(|&other| other != instruction);
+        match following.find(|other| other.line() != 0) {
+            Some(located) => self.at_line_of(located),
+            None => self.in_function(function),
         }
+    }
+
+    /// Blames the first line of a function that has code, if the program has lines.
+    pub fn in_function(self, function: Value) -> Self {
+        match function.instructions().find(|instruction| instruction.line() != 0) {
+            Some(located) => self.at_line_of(located),
+            None => self,
+        }
+    }
+
+    fn at_line_of(self, instruction: Value) -> Self {
         let file = String::from_utf8_lossy(instruction.file());
         Self(format!("{file}:{}:{}: {}", instruction.line(), instruction.column(), self.0))
     }
@@ -84,6 +99,9 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
     }
     if job.executable {
         passes::close(&module);
+    }
+    if matches!(job.input, Input::Source { .. }) {
+        refusal::refuse_invalid_code(&module)?;
     }
     let bitcode = module.bitcode().into();
     let executable = if job.executable {

@@ -10,6 +10,7 @@ mod limits;
 mod llvm;
 mod mangle;
 mod passes;
+mod refusal;
 mod spir;
 mod spirv;
 mod translate;

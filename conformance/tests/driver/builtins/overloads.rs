@@ -1,5 +1,6 @@
 //! Builds a call to every overload that clang's `opencl-c.h` declares for the device's features.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::process::Command;
 
@@ -36,6 +37,8 @@ impl Overload {
         let operand = |ty: &String| {
             if ty == "event_t" {
                 "0".into()
+            } else if ty == "memory_scope" {
+                "memory_scope_work_group".into()
             } else if ty.contains('*') {
                 format!("({ty})*p")
             } else if ty.contains("image") || ty.contains("sampler_t") {
@@ -68,7 +71,8 @@ fn type_of(parameter: &str) -> String {
     words[..words.len().min(words.iter().take_while(is_qualifier).count() + 1)].join(" ")
 }
 
-fn declarations(cl: &Cl, standard: &str) -> Vec<String> {
+/// The device's extensions, and then its features of OpenCL C.
+fn offers(cl: &Cl) -> Vec<String> {
     const NAME_VERSION_SIZE: usize = 68;
     let extensions = info_text!(clGetDeviceInfo(cl.device(), CL_DEVICE_EXTENSIONS));
     // SAFETY: `query` passes a buffer of the size that it names.
@@ -78,7 +82,11 @@ fn declarations(cl: &Cl, standard: &str) -> Vec<String> {
     let features = features.unwrap();
     let features =
         features.chunks(NAME_VERSION_SIZE).map(|entry| str::from_utf8(&entry[4..]).unwrap().trim_end_matches('\0'));
-    let enabled: String = extensions.split_whitespace().chain(features).flat_map(|name| [",+", name]).collect();
+    extensions.split_whitespace().chain(features).map(Into::into).collect()
+}
+
+fn declarations(offers: &[String], standard: &str) -> Vec<String> {
+    let enabled: String = offers.iter().flat_map(|name| [",+", name]).collect();
     let output = Command::new("clang-22")
         .args(["--target=spir64", "-xcl", "-E", "-P", "-cl-no-stdinc", "-include", "opencl-c.h", standard, "/dev/null"])
         .arg(format!("-Xclang=-cl-ext=-all{enabled}"))
@@ -110,7 +118,7 @@ fn build_calls(cl: &Cl, declarations: &[String], standard: &str) {
 #[test]
 fn every_declared_overload_builds() {
     let cl = Cl::new();
-    let newest = declarations(&cl, "-cl-std=CL3.0");
+    let newest = declarations(&offers(&cl), "-cl-std=CL3.0");
     assert!(newest.len() > 10_000);
     build_calls(&cl, &newest, "-cl-std=CL3.0");
 }
@@ -119,8 +127,55 @@ fn every_declared_overload_builds() {
 #[test]
 fn every_overload_with_a_pointer_builds_as_opencl_c_1_2() {
     let cl = Cl::new();
-    let mut declarations = declarations(&cl, "-cl-std=CL1.2");
+    let mut declarations = declarations(&offers(&cl), "-cl-std=CL1.2");
     declarations.retain(|text| text.contains('*'));
     assert!(declarations.len() > 1000);
     build_calls(&cl, &declarations, "-cl-std=CL1.2");
+}
+
+/// An extension's functions are those that clang's header loses without it.
+#[test]
+fn an_extension_whose_macro_is_defined_has_its_functions_in_every_version() {
+    let cl = Cl::new();
+    // Overloads that need a later version's pointers or images are left out.
+    let later = ["generic_address_space", "read_write_images", "pipes", "device_enqueue"];
+    let mut offers = offers(&cl);
+    offers.retain(|name| !later.iter().any(|feature| name.ends_with(feature)));
+    let all = declarations(&offers, "-cl-std=CL3.0");
+    let is_in_extension = |name: &String| {
+        let features = [
+            "subgroups",
+            "integer_dot_product",
+            "kernel_clock",
+            "atomic_add",
+            "atomic_min_max",
+            "load_store",
+            "3d_image",
+        ];
+        let is_core = ["cl_khr_fp16", "cl_khr_fp64"].contains(&&**name) || name.starts_with("cl_khr_int64");
+        name.starts_with("cl_") && !is_core || features.iter().any(|feature| name.contains(feature))
+    };
+    offers.retain(|name| !is_in_extension(name));
+    let core: HashSet<_> = declarations(&offers, "-cl-std=CL3.0").into_iter().collect();
+    let mut added: Vec<_> = all.into_iter().filter(|text| !core.contains(text)).collect();
+    // One overload for each name and number of parameters shows that they are declared.
+    let mut seen = HashSet::new();
+    added.retain(|text| {
+        let overload = Overload::parse(text).unwrap();
+        let image = overload.parameters.iter().find(|ty| ty.contains("image")).cloned();
+        seen.insert((overload.name, overload.parameters.len(), image))
+    });
+    assert!(added.len() > 150, "{}", added.len());
+
+    for standard in ["", "CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1", "CLC++", "CLC++2021"] {
+        let options = if standard.is_empty() { String::new() } else { format!("-cl-std={standard}") };
+        let has_float_atomics = cl.program("constant int one = cl_ext_float_atomics;").try_build(&options).is_ok();
+        assert_eq!(has_float_atomics, !standard.is_empty() && !standard.starts_with("CL1"));
+        let usable = added.iter().filter(|text| has_float_atomics || !text.contains("atomic_"));
+        build_calls(&cl, &Vec::from_iter(usable.cloned()), &options);
+        let beyond_the_header = "kernel void k(global int *p) {
+            *p = work_group_reduce_mul(*p) + work_group_scan_inclusive_xor(*p) + work_group_reduce_logical_or(*p);
+        }";
+        cl.build(beyond_the_header, &options);
+    }
 }

@@ -19,7 +19,7 @@ const VERSION: usize = 8;
 const MAKER: usize = 16;
 const BITCODE: usize = 56;
 
-fn compile(cl: &Cl, source: &str, headers: &[(&str, &str)]) -> Program {
+pub fn compile(cl: &Cl, source: &str, headers: &[(&str, &str)]) -> Program {
     let program = cl.program(source);
     let owners: Vec<_> = headers.iter().map(|(name, text)| (CString::new(*name).unwrap(), cl.program(text))).collect();
     let (names, texts): (Vec<_>, Vec<_>) = owners.iter().map(|(name, text)| (name.as_ptr(), text.raw())).unzip();
@@ -30,7 +30,7 @@ fn compile(cl: &Cl, source: &str, headers: &[(&str, &str)]) -> Program {
 }
 
 /// An error is the log.
-fn link(cl: &Cl, inputs: &[&Program], options: &CStr) -> Result<Program, String> {
+pub fn link(cl: &Cl, inputs: &[&Program], options: &CStr) -> Result<Program, String> {
     let inputs: Vec<_> = inputs.iter().map(|input| input.raw()).collect();
     let (context, options, count, mut status) = (cl.context(), options.as_ptr(), inputs.len() as u32, 1);
     let raw = call!(clLinkProgram(context, 0, null(), options, count, inputs.as_ptr(), None, null_mut(), &mut status));

@@ -3,6 +3,8 @@
 mod binaries;
 mod building;
 mod cache;
+mod compiler_builtins;
+mod dialect;
 mod installation;
 mod language;
 mod loops;

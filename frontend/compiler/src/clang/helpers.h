@@ -25,6 +25,8 @@ struct Helpers : clang::MultiplexConsumer {
             return MultiplexConsumer::HandleTopLevelDecl(group);
         bool is_kernel = function->hasAttr<clang::DeviceKernelAttr>();
         has_kernels |= is_kernel;
+        if (is_kernel && function->isInlined())
+            export_inline_kernel(*function);
         // Clang would leave such a body to another file, which no program has.
         if (function->getASTContext().GetGVALinkageForFunction(function) == clang::GVA_AvailableExternally)
             function->dropAttr<clang::NoInlineAttr>();
@@ -50,6 +52,14 @@ struct Helpers : clang::MultiplexConsumer {
             MultiplexConsumer::HandleTopLevelDecl(clang::DeclGroupRef(function));
         }
         MultiplexConsumer::HandleTranslationUnit(context);
+    }
+
+    // The host calls a kernel, so it needs a definition even if it is `inline`. Several objects may have that one.
+    static void export_inline_kernel(clang::FunctionDecl &kernel) {
+        for (clang::FunctionDecl *declaration : kernel.redecls()) {
+            declaration->setInlineSpecified(false);
+            declaration->addAttr(clang::WeakAttr::CreateImplicit(kernel.getASTContext()));
+        }
     }
 
     static size_t source_bytes(const clang::FunctionDecl &function, const clang::SourceManager &sources) {

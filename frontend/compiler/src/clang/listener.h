@@ -34,4 +34,7 @@ struct Listener {
     void (*expanded_too_far)();
     size_t max_helper_bytes;
     void (*left_out_helpers)(void *state);
+    void (*lacked_name)(void *state, Bytes name);
+    void (*lacked_const_globals)(void *state);
+    bool admits_const_globals;
 };

@@ -2,10 +2,10 @@
 
 mod disk;
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_void};
 use std::marker::PhantomData;
 
-use clift_builtins::{DECLARATIONS, DECLARED_PREFIXES};
 use clift_frontend::checks::Level;
 use clift_frontend::protocol::{CompileOptions, File};
 use clift_frontend::{Header, Target};
@@ -19,6 +19,10 @@ use crate::llvm::{Context, Module};
 const SOURCE_NAME: &str = "<source>";
 const PRELUDE_NAME: &str = "/<clift>/prelude.h";
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_RESOURCES"), "/include/opencl-c-base.h"));
+
+/// The features that belong to an extension and not to a version of the language. Clang declares that extension's
+/// functions only if they are defined.
+const EXTENSION_FEATURES: [&str; 2] = ["__opencl_c_integer_dot_product_", "__opencl_c_kernel_clock_"];
 
 const FLAGS: &[&str] = &[
     "-triple=spir64-unknown-unknown",
@@ -62,6 +66,28 @@ pub struct Record {
     /// Functions that no kernel reaches were left out.
     pub lacks_helpers: bool,
     pub files: Disk,
+    wants: Wants,
+}
+
+/// What a source used but did not have. It gets these only after failing without them, since a valid program may use
+/// the same names for its own ends.
+#[derive(Clone, Default, PartialEq)]
+struct Wants {
+    builtins: BTreeSet<String>,
+    /// `asm` as a keyword, beside `__asm__`.
+    asm: bool,
+    /// Variables that are `const` in place of `constant`.
+    const_globals: bool,
+}
+
+impl Wants {
+    fn prelude(&self) -> String {
+        let mut text = String::from(if self.asm { "#define asm __asm__\n" } else { "" });
+        if !self.builtins.is_empty() {
+            text += &clift_builtins::declarations(self.builtins.iter().map(String::as_str));
+        }
+        text
+    }
 }
 
 fn reads_clock(text: &[u8]) -> bool {
@@ -80,18 +106,21 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// Gives nothing if there were errors, which the record's log then has.
     pub fn compile<'c>(&self, context: &'c Context, record: &mut Record) -> Option<Module<'c>> {
-        let (prelude, log_start) = (self.prelude(), record.log.len());
-        let module = self.compile_after(&prelude, context, record);
-        // Only the errors tell for sure that a source, after its macros and includes, calls one of the rarer builtins.
-        if module.is_some() || !DECLARED_PREFIXES.iter().any(|prefix| record.log[log_start..].contains(prefix)) {
-            return module;
+        let log_start = record.log.len();
+        loop {
+            let granted = record.wants.clone();
+            let module = self.compile_with(&granted, context, record);
+            // Only a source in the default version is let off the rules of that version.
+            record.wants.const_globals &= !self.options.standard_is_given;
+            if module.is_some() || record.wants == granted {
+                return module;
+            }
+            record.log.truncate(log_start);
         }
-        record.log.truncate(log_start);
-        self.compile_after(&(prelude + DECLARATIONS), context, record)
     }
 
-    fn compile_after<'c>(&self, prelude: &str, context: &'c Context, record: &mut Record) -> Option<Module<'c>> {
-        let arguments = self.arguments();
+    fn compile_with<'c>(&self, granted: &Wants, context: &'c Context, record: &mut Record) -> Option<Module<'c>> {
+        let (arguments, prelude) = (self.arguments(), self.prelude() + &granted.prelude());
         let own = [(SOURCE_NAME.as_bytes(), self.text), (PRELUDE_NAME.as_bytes(), prelude.as_bytes())];
         let headers = self.headers.iter().map(|header| (&header.name[..], &header.source[..]));
         let mut files = Vec::new();
@@ -110,6 +139,9 @@ impl Source<'_> {
             expanded_too_far,
             max_helper_bytes: self.max_helper_bytes,
             left_out_helpers,
+            lacked_name,
+            lacked_const_globals,
+            admits_const_globals: granted.const_globals,
         };
         // SAFETY: the arrays, what they point to and the record all outlive the call, and the module is ours to keep.
         let module = unsafe {
@@ -155,12 +187,20 @@ impl Source<'_> {
     fn prelude(&self) -> String {
         let standard = &self.options.standard[..];
         let mut text = String::from("#pragma clang system_header\n");
+        let is_version_1 = standard.starts_with("CL1");
         for name in &self.target.extensions {
-            if !name.starts_with("__opencl_c_") || standard >= "CL2.0" {
+            let is_feature = name.starts_with("__opencl_c_");
+            if !is_version_1 || !is_feature || EXTENSION_FEATURES.iter().any(|prefix| name.starts_with(prefix)) {
                 text += &format!("#define {name} 1\n");
             }
         }
-        if standard >= "CL2.0" {
+        if !self.options.standard_is_given {
+            text += "#define __CLIFT_DEFAULT_STANDARD\n";
+        }
+        if is_version_1 {
+            // Its functions take the atomic types of OpenCL C 2.0.
+            text += "#undef cl_ext_float_atomics\n";
+        } else {
             text += &format!("#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE {}\n", self.target.max_global_variable_size);
         }
         if self.target.fast_fma {
@@ -219,6 +259,9 @@ struct Listener {
     expanded_too_far: extern "C" fn(),
     max_helper_bytes: usize,
     left_out_helpers: extern "C" fn(&mut Record),
+    lacked_name: extern "C" fn(&mut Record, Bytes),
+    lacked_const_globals: extern "C" fn(&mut Record),
+    admits_const_globals: bool,
 }
 
 extern "C" fn log(record: &mut Record, text: Bytes) {
@@ -241,6 +284,18 @@ extern "C" fn look_up<'a>(record: &'a mut Record, path: Bytes) -> DiskFile<'a> {
 
 extern "C" fn left_out_helpers(record: &mut Record) {
     record.lacks_helpers = true;
+}
+
+extern "C" fn lacked_name(record: &mut Record, name: Bytes) {
+    let name = String::from_utf8_lossy(name.get());
+    record.wants.asm |= name == "asm";
+    if clift_builtins::can_declare(&name) {
+        record.wants.builtins.insert(name.into());
+    }
+}
+
+extern "C" fn lacked_const_globals(record: &mut Record) {
+    record.wants.const_globals = true;
 }
 
 unsafe extern "C" {

@@ -11,11 +11,12 @@
 
 #include "disk.h"
 #include "helpers.h"
+#include "lacks.h"
 
 namespace {
 
 // Clang warns of a pragma for an extension that it does not know, or knows only in later versions of the language. The
-// device has those whose macros are defined.
+// device has those whose macros the prelude defined, even if it took them back.
 struct ExtensionPragmas : clang::PPCallbacks {
     clang::Preprocessor &preprocessor;
 
@@ -23,7 +24,7 @@ struct ExtensionPragmas : clang::PPCallbacks {
 
     void PragmaOpenCLExtension(clang::SourceLocation start, const clang::IdentifierInfo *name,
                                clang::SourceLocation end, unsigned) override {
-        if (!name->hasMacroDefinition())
+        if (!name->hadMacroDefinition())
             return;
         auto &diagnostics = preprocessor.getDiagnostics();
         diagnostics.pushMappings(start);
@@ -40,14 +41,17 @@ struct Overloads {
     clang::IdentifierInfo *last_name = nullptr;
     bool is_overloadable = false;
 
-    void see(const clang::Token &token, clang::CompilerInstance &compiler) {
+    void see(const clang::Token &token, clang::CompilerInstance &compiler, const Listener &listener) {
         if (last_name && token.is(clang::tok::l_paren))
             functions.push_back(last_name);
         last_name = token.is(clang::tok::identifier) ? token.getIdentifierInfo() : nullptr;
         if (last_name && (last_name->isStr("overloadable") || last_name->isStr("__overloadable__")))
             is_overloadable = !compiler.getSourceManager().isInSystemHeader(token.getLocation());
-        while (is_overloadable && !functions.empty())
+        while (is_overloadable && !functions.empty()) {
+            // The program's overload would also hide that the source lacks a builtin which clang does not have.
+            listener.lacked_name(listener.state, functions.back()->getName());
             declare_builtins(functions.pop_back_val(), token.getLocation(), compiler.getSema());
+        }
         if (token.is(clang::tok::semi) || token.is(clang::tok::l_brace))
             *this = {};
     }
@@ -68,11 +72,15 @@ struct Action : clang::EmitLLVMOnlyAction {
     // The tokens that macros have made since the last one that came from a file.
     size_t expansion = 0;
     Overloads overloads;
+    ConstGlobals const_globals;
 
     Action(LLVMContext *context, const Listener &listener) : EmitLLVMOnlyAction(context), listener(listener) {}
 
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
-        return std::make_unique<Helpers>(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file), listener);
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.push_back(std::make_unique<Lacks>(listener));
+        consumers.push_back(std::make_unique<Helpers>(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file), listener));
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
 
     bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
@@ -80,7 +88,9 @@ struct Action : clang::EmitLLVMOnlyAction {
         preprocessor.addPPCallbacks(std::make_unique<ExtensionPragmas>(preprocessor));
         preprocessor.setPreprocessToken(true);
         preprocessor.setTokenWatcher([this, &compiler](const clang::Token &token) {
-            overloads.see(token, compiler);
+            if (listener.admits_const_globals)
+                const_globals.see(token, compiler.getLangOpts());
+            overloads.see(token, compiler, listener);
             if (token.getLocation().isMacroID() && ++expansion > listener.max_expansion)
                 listener.expanded_too_far();
             if (token.getLocation().isFileID() && token.isNot(clang::tok::eof))
@@ -111,7 +121,7 @@ extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *
     std::unique_ptr<Module> module;
     if (clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {arguments, argument_count}, early)) {
         compiler.setVirtualFileSystem(overlay);
-        compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
+        compiler.createDiagnostics(new Printer(stream, compiler.getDiagnosticOpts(), *listener));
         compiler.setVerboseOutputStream(stream);
         Action action(unwrap(context), *listener);
         if (compiler.ExecuteAction(action))

@@ -3,7 +3,7 @@
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMBuilderRef;
 
-use super::{Module, Opcode, Type, Value};
+use super::{Module, Opcode, Shape, Type, Value};
 
 pub(super) const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
@@ -50,6 +50,23 @@ impl<'a> Builder<'a> {
             self.module.context.int(32).int(lane.into()).0,
             UNNAMED
         )))
+    }
+
+    /// The vector or struct of these members, or the one member of a scalar.
+    pub fn join(&self, ty: Type, members: &[Value]) -> Value {
+        if ty.member_count().is_none() {
+            return members[0];
+        }
+        let mut whole = llvm!(LLVMGetPoison(ty.0));
+        for (index, member) in (0..).zip(members) {
+            whole = if matches!(ty.shape(), Shape::Vector(..)) {
+                let lane = self.module.context.int(32).int(index.into());
+                llvm!(LLVMBuildInsertElement(self.raw, whole, member.0, lane.0, UNNAMED))
+            } else {
+                llvm!(LLVMBuildInsertValue(self.raw, whole, member.0, index, UNNAMED))
+            };
+        }
+        Value(whole)
     }
 
     pub fn call(&self, function: Value, arguments: &[Value]) -> Value {

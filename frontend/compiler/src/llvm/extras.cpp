@@ -3,8 +3,11 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ModuleSlotTracker.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
@@ -144,6 +147,69 @@ extern "C" char *clift_verify_function(LLVMValueRef function) {
     raw_string_ostream stream(complaints);
     verifyFunction(*unwrap<Function>(function), &stream);
     return strdup(complaints.c_str());
+}
+
+// The first instruction of a function that the verifier's complaints quote, or null.
+extern "C" LLVMValueRef clift_quoted_instruction(LLVMValueRef raw, const char *complaints, size_t length) {
+    auto *function = unwrap<Function>(raw);
+    ModuleSlotTracker slots(function->getParent());
+    for (BasicBlock &block : *function)
+        for (Instruction &instruction : block) {
+            std::string text;
+            raw_string_ostream stream(text);
+            instruction.print(stream, slots);
+            // The verifier numbers metadata in its own way.
+            if (StringRef(complaints, length).contains(StringRef(text).split(", !").first))
+                return wrap(&instruction);
+        }
+    return nullptr;
+}
+
+// If a call is to assembly with no instructions, replaces it by what it does: each output gets the input that is tied
+// to it, and a fence keeps accesses on their side of one that may touch memory.
+extern "C" void clift_lower_empty_assembly(LLVMValueRef raw) {
+    auto *call = unwrap<CallInst>(raw);
+    auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand());
+    if (!assembly || !StringRef(assembly->getAsmString()).trim().empty())
+        return;
+    IRBuilder<> builder(call);
+    InlineAsm::ConstraintInfoVector constraints = assembly->ParseConstraints();
+    SmallVector<Value *> operands;
+    auto next_argument = call->arg_begin();
+    for (auto &constraint : constraints)
+        operands.push_back(constraint.hasArg() ? next_argument++->get() : nullptr);
+
+    auto *several = dyn_cast<StructType>(call->getType());
+    Value *result = call->getType()->isVoidTy() ? nullptr : Constant::getNullValue(call->getType());
+    unsigned next_field = 0;
+    bool touches_memory = false;
+    for (auto [output, address] : zip(constraints, operands)) {
+        touches_memory |= output.isIndirect || is_contained(output.Codes, "{memory}");
+        if (output.Type != InlineAsm::isOutput)
+            continue;
+        unsigned field = output.isIndirect ? 0 : next_field++;
+        if (!output.hasMatchingInput())
+            continue;
+        Value *input = operands[output.MatchingInput];
+        if (output.isIndirect) {
+            builder.CreateAlignedStore(input, address, Align(1));
+            continue;
+        }
+        Type *type = several ? several->getElementType(field) : call->getType();
+        if (input->getType() != type && !CastInst::isBitOrNoopPointerCastable(input->getType(), type, call->getDataLayout()))
+            return;
+        input = builder.CreateBitOrPointerCast(input, type);
+        result = several ? builder.CreateInsertValue(result, input, field) : input;
+    }
+    if (touches_memory)
+        builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
+    if (result)
+        call->replaceAllUsesWith(result);
+    call->eraseFromParent();
+}
+
+extern "C" const char *clift_opcode_name(LLVMValueRef value) {
+    return Instruction::getOpcodeName(Operator::getOpcode(unwrap(value)));
 }
 
 // Replaces a variable that is only loaded and stored by values, which are searched backward from each load.

@@ -59,6 +59,9 @@ impl Module<'_> {
             let (passes, options) = (CString::new(passes).unwrap_or_default(), llvm!(LLVMCreatePassBuilderOptions()));
             llvm!(LLVMConsumeError(LLVMRunPasses(self.raw, passes.as_ptr(), machine, options)));
             llvm!(LLVMDisposePassBuilderOptions(options));
+            if cfg!(debug_assertions) {
+                self.verify()?;
+            }
         }
         let kind = LLVMCodeGenFileType::LLVMObjectFile;
         let failed = llvm!(LLVMTargetMachineEmitToMemoryBuffer(machine, self.raw, kind, &mut message, &mut buffer));

@@ -47,6 +47,10 @@ unsafe extern "C" {
     fn clift_expand_division(instruction: LLVMValueRef);
     fn clift_constant_word(value: LLVMValueRef, index: u32) -> u64;
     fn clift_constant_data(value: LLVMValueRef, length: &mut usize) -> *const c_char;
+    fn clift_verify_function(function: LLVMValueRef) -> *mut c_char;
+    fn clift_quoted_instruction(function: LLVMValueRef, complaints: *const u8, length: usize) -> LLVMValueRef;
+    fn clift_lower_empty_assembly(call: LLVMValueRef);
+    fn clift_opcode_name(value: LLVMValueRef) -> *const c_char;
     fn clift_set_option(name: *const c_char, value: *const c_char);
 }
 

@@ -45,6 +45,10 @@ impl Type {
         }
     }
 
+    pub fn is_long_double(self) -> bool {
+        llvm!(LLVMGetTypeKind(self.0)) == LLVMFP128TypeKind
+    }
+
     /// A vector's element and length. Anything else is its own one lane.
     pub fn lanes(self) -> (Self, u32) {
         match self.shape() {

@@ -162,6 +162,13 @@ impl Value {
         /// Replaces a call by the callee's body, if that can be done.
         inline -> bool = clift_inline_call;
         expand_division -> () = clift_expand_division;
+        /// Replaces a call by its effects, if it is to assembly that has no instructions.
+        lower_empty_assembly -> () = clift_lower_empty_assembly;
+    }
+
+    /// LLVM's word for the operation, such as `frem`.
+    pub fn opcode_name(self) -> Cow<'static, str> {
+        llvm!(CStr::from_ptr(clift_opcode_name(self.0))).to_string_lossy()
     }
 
     pub fn operand(self, index: usize) -> Self {
@@ -234,6 +241,13 @@ impl Value {
 
     pub fn is_kernel(self) -> bool {
         self.calling_convention() == llvm_sys::LLVMCallConv::LLVMSPIRKERNELCallConv as u32
+    }
+
+    /// An intrinsic's name without `llvm.` and the types that it is overloaded on.
+    pub fn intrinsic_stem(self) -> String {
+        let is_type =
+            |word: &str| word.starts_with(['i', 'f', 'p', 'v']) && word[1..].starts_with(|c: char| c.is_ascii_digit());
+        self.name().split('.').skip(1).take_while(|word| !is_type(word)).collect::<Vec<_>>().join(".")
     }
 
     pub fn set_linkage(self, linkage: Linkage) {
@@ -314,11 +328,26 @@ impl Value {
         String::from_utf8_lossy(borrowed(start, length as usize)).into()
     }
 
+    /// What LLVM's verifier has against a function, which is nothing if it is valid.
+    pub fn complaints(self) -> String {
+        take_message(llvm!(clift_verify_function(self.0)))
+    }
+
+    /// The first of a function's instructions that its complaints quote.
+    pub fn quoted_instruction(self, complaints: &str) -> Option<Self> {
+        present(llvm!(clift_quoted_instruction(self.0, complaints.as_ptr(), complaints.len())))
+    }
+
+    /// In a build with debug assertions, LLVM's verifier checks the result.
     pub fn run_passes(self, passes: &CStr) {
         let options = llvm!(LLVMCreatePassBuilderOptions());
         let error = llvm!(LLVMRunPassesOnFunction(self.0, passes.as_ptr(), std::ptr::null_mut(), options));
         llvm!(LLVMDisposePassBuilderOptions(options));
         assert!(error.is_null(), "LLVM does not accept {passes:?}");
+        if cfg!(debug_assertions) {
+            let complaints = self.complaints();
+            assert!(complaints.is_empty(), "`{}` is invalid after {passes:?}: {complaints}", self.name());
+        }
     }
 }
 

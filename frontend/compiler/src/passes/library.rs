@@ -3,17 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use crate::job::{Failure, Result};
-use crate::llvm::{Module, Shape, Value};
+use crate::llvm::{Module, Value};
 use crate::mangle;
 
 /// What clang puts before a kernel's name, for the function that holds its body.
 pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
-
-/// LLVM's intrinsics, made of calls such as `__builtin_sinf`, that are OpenCL builtins of the same name.
-const MATH_INTRINSICS: &[&str] = &[
-    "acos", "asin", "atan", "atan2", "cos", "cosh", "exp", "exp10", "exp2", "log", "log10", "log2", "pow", "sin",
-    "sinh", "tan", "tanh",
-];
 
 pub fn link(module: &Module) -> Result<()> {
     loop {
@@ -37,23 +31,11 @@ pub fn source_name(function: Value) -> String {
     mangle::split(&name).map_or(name.trim_start_matches(KERNEL_BODY), |(name, _)| name).into()
 }
 
-/// Sends a call to the builtin that should serve it, if that is not the one it names.
-pub fn redirect(module: &Module, call: Value, callee: Value, is_relaxed: bool) {
+/// Sends a call to the faster, less exact form of its builtin, if there is one.
+pub fn relax(module: &Module, call: Value, callee: Value) {
     let name = callee.name();
-    let (base, params) = if let Some(intrinsic) = name.strip_prefix("llvm.") {
-        let letter = match call.ty().shape() {
-            Shape::Float => "f",
-            Shape::Double => "d",
-            _ => return,
-        };
-        let base = intrinsic.split('.').next().filter(|base| MATH_INTRINSICS.contains(base));
-        let Some(base) = base else { return };
-        (base.to_owned(), letter.repeat(call.argument_count()))
-    } else if is_relaxed && let Some((base, params)) = mangle::split(&name) {
-        (format!("__clift_relaxed_{base}"), params.to_owned())
-    } else {
-        return;
-    };
+    let Some((base, params)) = mangle::split(&name) else { return };
+    let base = format!("__clift_relaxed_{base}");
     let name = format!("_Z{}{base}{params}", base.len());
     if clift_builtins::unit(&name).is_some() {
         let builtin = module.declare(&name, callee.contents_type());

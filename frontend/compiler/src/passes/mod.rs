@@ -6,6 +6,7 @@ mod check;
 mod combine;
 mod inline;
 mod library;
+mod math;
 mod optimize;
 mod prepare;
 

@@ -149,10 +149,15 @@ fn legalize(function: Value) {
     let is_wide = |instruction: &Value| matches!(instruction.ty().shape(), Shape::Int(65..));
     let divisions: Vec<_> = function.instructions().filter(|&inst| is_division(inst)).filter(is_wide).collect();
     divisions.into_iter().for_each(Value::expand_division);
+    let is_indirect_call = |instruction: &Value| instruction.is(Opcode::LLVMCall) && instruction.callee().is_none();
+    let indirect_calls: Vec<_> = function.instructions().filter(is_indirect_call).collect();
+    indirect_calls.into_iter().for_each(Value::lower_empty_assembly);
     if function.instructions().any(|instruction| instruction.is(Opcode::LLVMSwitch)) {
         function.run_passes(c"lower-switch");
     }
-    if function.is_irreducible() {
+    // LLVM cannot restructure these jumps, and translation will refuse them.
+    let is_computed_jump = |jump: Value| jump.is(Opcode::LLVMIndirectBr) || jump.is(Opcode::LLVMCallBr);
+    if function.is_irreducible() && !function.instructions().any(is_computed_jump) {
         function.run_passes(MAKE_REDUCIBLE);
     }
 }

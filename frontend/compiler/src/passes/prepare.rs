@@ -1,8 +1,8 @@
 //! Rewrites the user's code before any optimizer sees it.
 //!
-//! Leaves: no call to `printf`, and no division that LLVM takes to be undefined.
+//! Leaves: no call to `printf` or to C's math library, and no division that LLVM takes to be undefined.
 
-use super::{RELAXED_MATH, library};
+use super::{RELAXED_MATH, library, math};
 use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Shape, Value};
 
 pub const FROM_USER: &str = "clift-user";
@@ -22,11 +22,14 @@ pub fn run(module: &Module) {
         }
         let is_relaxed = function.has_flag(RELAXED_MATH);
         for instruction in function.instructions().collect::<Vec<_>>() {
+            if math::lower(module, instruction) {
+                continue;
+            }
             match instruction.callee().filter(|callee| callee.is_declaration()) {
                 Some(callee) if callee.name() == "printf" => lower_printf(module, instruction),
-                Some(callee) => library::redirect(module, instruction, callee, is_relaxed),
+                Some(callee) if is_relaxed => library::relax(module, instruction, callee),
                 None if super::is_division(instruction) => guard_division(module, instruction),
-                None => {}
+                _ => {}
             }
         }
     }

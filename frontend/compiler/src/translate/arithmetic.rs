@@ -6,9 +6,9 @@ use smallvec::{SmallVec, smallvec};
 use super::body::Body;
 use super::integer::Int;
 use super::parts::{self, Parts};
-use super::unsupported;
 use crate::job::Result;
 use crate::llvm::{self, IntPredicate::*, Opcode, Opcode::*, ValueKind};
+use crate::refusal::unsupported_value;
 
 impl Body<'_> {
     /// Joins what `op` makes of each lane of the operands. A scalar operand serves every lane. Lanes of any type come
@@ -46,7 +46,7 @@ impl Body<'_> {
             });
         }
         let width = parts::lane_width(inst.ty());
-        let ty = parts::types(inst.ty().lanes().0)?.first().copied().ok_or_else(|| unsupported(inst))?;
+        let ty = parts::types(inst.ty().lanes().0)?.first().copied().ok_or_else(|| unsupported_value(inst))?;
         self.each_lane(inst.operands(), |body, lanes| {
             let (a, b) = (&lanes[0], &lanes[lanes.len() - 1]);
             let (x, y) = (a.limbs[0], b.limbs[0]);
@@ -72,7 +72,7 @@ impl Body<'_> {
                 LLVMFDiv => body.float_binary(BinaryOp::FDiv, x, y),
                 LLVMFCmp => body.float_compare(inst.float_predicate(), x, y),
                 LLVMICmp => body.compare(inst.int_predicate(), a, b),
-                _ => return Err(unsupported(inst)),
+                _ => return Err(unsupported_value(inst)),
             };
             Ok(smallvec![value])
         })

@@ -8,9 +8,9 @@ use smallvec::smallvec;
 
 use super::body::Body;
 use super::parts::Parts;
-use super::unsupported;
 use crate::job::Result;
 use crate::llvm::{self, RmwOp::*};
+use crate::refusal::unsupported_value;
 
 /// One thread runs a whole work-group, so a fence of these scopes needs no instruction.
 const NARROW_SCOPES: [&str; 3] = ["singlethread", "subgroup", "workgroup"];
@@ -31,13 +31,20 @@ impl Body<'_> {
         for operand in inst.operands().skip(1) {
             values.extend(self.parts(operand)?);
         }
-        let values = values[..].try_into().map_err(|_| unsupported(inst))?;
+        let values = values[..].try_into().map_err(|_| unsupported_value(inst))?;
         Ok((self.scalar(inst.operand(0))?, self.space(inst.operand(0)), values))
     }
 
     pub fn read_modify_write(&mut self, inst: llvm::Value) -> Result<Parts> {
         let (pointer, space, [operand]) = self.atomic_operands(inst)?;
         let ty = self.build.ty(operand);
+        if inst.rmw_op() == LLVMAtomicRMWBinOpNand {
+            let old = self.update(pointer, space, ty, |body, old| {
+                let both = body.build.binary(BinaryOp::And, old, operand);
+                body.build.binary_with(BinaryOp::Xor, both, -1)
+            });
+            return Ok(smallvec![old]);
+        }
         let (direct, computed) = match inst.rmw_op() {
             LLVMAtomicRMWBinOpXchg => (Some(AtomicOp::Exchange), None),
             LLVMAtomicRMWBinOpAdd => (Some(AtomicOp::Add), Some(BinaryOp::Add)),
@@ -53,7 +60,7 @@ impl Body<'_> {
             LLVMAtomicRMWBinOpFSub => (None, Some(BinaryOp::FSub)),
             LLVMAtomicRMWBinOpFMin => (None, Some(BinaryOp::FMin)),
             LLVMAtomicRMWBinOpFMax => (None, Some(BinaryOp::FMax)),
-            _ => return Err(unsupported(inst)),
+            _ => return Err(unsupported_value(inst)),
         };
         if let Some(op) = direct.filter(|_| ty.bits() >= 32) {
             let value = self.build.cast(Cast::Bits, operand, integer_like(ty));

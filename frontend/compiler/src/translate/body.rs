@@ -4,9 +4,10 @@ use clift_ir::{Block, Builder, Function, Space, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::parts::{self, Parts};
-use super::{Convention, Translation, unsupported};
+use super::{Convention, Translation};
 use crate::job::Result;
 use crate::llvm::{self, Opcode, Shape};
+use crate::refusal::unsupported_value;
 
 pub struct Body<'a> {
     pub translation: &'a mut Translation,
@@ -20,7 +21,7 @@ pub struct Body<'a> {
 }
 
 pub fn translate(translation: &mut Translation, source: llvm::Value, convention: Convention) -> Result<Function> {
-    let results = parts::types(source.contents_type().result())?;
+    let results = parts::types(source.contents_type().result()).map_err(|failure| failure.in_function(source))?;
     let mut function = Function::new(source.name(), Vec::new(), results.to_vec());
     let order = source.reverse_postorder();
     // The entry block stays open for the addresses of variables, which any block may come to need.
@@ -30,7 +31,7 @@ pub fn translate(translation: &mut Translation, source: llvm::Value, convention:
     let (values, spaces) = Default::default();
     let build = Builder::new(&mut function, start);
     let mut body = Body { translation, build, values, spaces, last_load: None, blocks };
-    body.params(source, convention)?;
+    body.params(source, convention).map_err(|failure| failure.in_function(source))?;
     body.build.jump(body.blocks[&source.entry()]);
 
     // One instruction may become several blocks, so a block's edges leave from the last of them.
@@ -47,7 +48,7 @@ pub fn translate(translation: &mut Translation, source: llvm::Value, convention:
     }
     for block in order {
         let mut phis = block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI));
-        phis.try_for_each(|phi| body.fill_phi(phi, &exits))?;
+        phis.try_for_each(|phi| body.fill_phi(phi, &exits).map_err(|failure| failure.at(phi)))?;
     }
     Ok(function)
 }
@@ -128,7 +129,7 @@ impl Body<'_> {
     /// Translates an instruction or a constant expression.
     pub fn instruction(&mut self, inst: llvm::Value) -> Result<Parts> {
         use Opcode::*;
-        let opcode = inst.opcode().ok_or_else(|| unsupported(inst))?;
+        let opcode = inst.opcode().ok_or_else(|| unsupported_value(inst))?;
         if matches!(opcode, LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence)
             || inst.callee().is_some_and(|callee| !callee.is_intrinsic() || inst.ty().shape() == Shape::Void)
         {
@@ -136,6 +137,7 @@ impl Body<'_> {
         }
         match opcode {
             LLVMRet | LLVMUnreachable | LLVMBr => self.terminator(inst).map(|()| Parts::new()),
+            LLVMIndirectBr | LLVMCallBr | LLVMVAArg => Err(unsupported_value(inst)),
             LLVMPHI => {
                 let add = |ty| self.build.push(clift_ir::Op::Phi(Vec::new()), ty);
                 Ok(parts::types(inst.ty())?.into_iter().map(add).collect())

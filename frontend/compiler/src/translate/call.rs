@@ -3,21 +3,21 @@
 use clift_ir::{BinaryOp, Cast, Compare, Op, Query, Type, Value};
 use smallvec::smallvec;
 
+use super::Convention;
 use super::body::Body;
 use super::parts::{self, Parts};
-use super::{Convention, unsupported};
 use crate::job::{Failure, Result};
 use crate::llvm;
 use crate::passes::source_name;
+use crate::refusal::unsupported;
 
 impl Body<'_> {
     pub fn call(&mut self, call: llvm::Value) -> Result<Parts> {
         let Some(callee) = call.callee() else {
             return Err(Failure::new("a kernel cannot use inline assembly or call through a pointer"));
         };
-        let name = callee.name();
         if callee.is_intrinsic() {
-            return self.intrinsic(call, &name);
+            return self.intrinsic(call, &callee.intrinsic_stem());
         }
         let mut arguments = Vec::new();
         for argument in call.arguments() {
@@ -26,7 +26,7 @@ impl Body<'_> {
         let results = parts::types(call.ty())?;
         if !callee.is_declaration() {
             if call.argument_count() != callee.params().count() {
-                return Err(unsupported(format!("{}(...)", source_name(callee))));
+                return Err(unsupported(format!("the variable arguments of `{}`", source_name(callee))));
             }
             let func = self.translation.function(callee, Convention::Call);
             return Ok(self.build.call(func, arguments, &results).into());

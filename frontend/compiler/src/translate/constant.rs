@@ -5,9 +5,10 @@ use smallvec::smallvec;
 
 use super::body::Body;
 use super::parts::{self, Parts};
-use super::{Translation, memory, unsupported};
+use super::{Translation, memory};
 use crate::job::{Failure, Result};
 use crate::llvm::{self, Opcode, ValueKind::*};
+use crate::refusal::unsupported_value;
 
 impl Body<'_> {
     pub fn constant(&mut self, value: llvm::Value) -> Result<Parts> {
@@ -28,7 +29,7 @@ impl Body<'_> {
                 let limbs = (0..).zip(parts::types(ty)?);
                 Ok(limbs.map(|(index, ty)| self.build.function.constant(ty, value.word(index))).collect())
             }
-            _ => Err(unsupported(value)),
+            _ => Err(unsupported_value(value)),
         }
     }
 }
@@ -68,7 +69,7 @@ impl Translation {
                 (None, number) => {
                     self.put(global, offset, &number.to_le_bytes()[..self.layout.size(ty).min(8) as usize])
                 }
-                _ => return Err(unsupported(value)),
+                _ => return Err(unsupported_value(value)),
             },
             (_, Some(count)) => {
                 for index in 0..count {
@@ -80,7 +81,7 @@ impl Translation {
                 let bytes = (0..width.div_ceil(64)).flat_map(|index| value.word(index).to_le_bytes());
                 self.put(global, offset, &bytes.take(width.div_ceil(8) as usize).collect::<Vec<_>>());
             }
-            _ => return Err(unsupported(value.name())),
+            _ => return Err(unsupported_value(value)),
         }
         Ok(())
     }
@@ -98,18 +99,21 @@ impl Translation {
         match value.opcode() {
             None if value.kind() == LLVMGlobalVariableValueKind => Ok((Some(self.global(value)?), 0)),
             None if value.is_blank() => Ok((None, 0)),
-            None => Ok((None, value.as_signed().ok_or_else(|| unsupported(value.name()))?)),
+            None => Ok((None, value.as_signed().ok_or_else(|| unsupported_value(value))?)),
             Some(LLVMAddrSpaceCast | LLVMBitCast | LLVMPtrToInt | LLVMIntToPtr) => self.address(value.operand(0)),
             Some(LLVMGetElementPtr) => {
                 let (base, start) = self.address(value.operand(0))?;
                 let (offset, variable_steps) = memory::steps(self.layout, value);
-                variable_steps.is_empty().then(|| (base, start.wrapping_add(offset))).ok_or_else(|| unsupported(value))
+                variable_steps
+                    .is_empty()
+                    .then(|| (base, start.wrapping_add(offset)))
+                    .ok_or_else(|| unsupported_value(value))
             }
             Some(opcode) => match (opcode, self.address(value.operand(0))?, value.operands().nth(1)) {
                 (LLVMAdd, (base, start), Some(step)) if let Some(step) = step.as_signed() => {
                     Ok((base, start.wrapping_add(step)))
                 }
-                _ => Err(unsupported(value)),
+                _ => Err(unsupported_value(value)),
             },
         }
     }

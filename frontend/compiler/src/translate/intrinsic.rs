@@ -3,12 +3,13 @@
 use clift_ir::{Access, BinaryOp, Compare, Space, Type, UnaryOp};
 use smallvec::smallvec;
 
+use super::bits;
 use super::body::Body;
 use super::integer::Int;
 use super::parts::{self, Parts};
-use super::{bits, unsupported};
 use crate::job::Result;
 use crate::llvm;
+use crate::refusal::unsupported_value;
 
 /// Hints, whose results matter to nothing that is translated.
 const HINTS: &[&str] = &[
@@ -29,14 +30,6 @@ const HINTS: &[&str] = &[
 /// Hints that give their first argument.
 const IDENTITIES: &[&str] = &["annotation", "arithmetic.fence", "canonicalize", "expect", "launder.", "ptr.annotation"];
 
-/// An intrinsic's name without `llvm.` and the types that it is overloaded on.
-fn stem(name: &str) -> String {
-    let words = name.split('.').skip(1);
-    let is_type =
-        |word: &str| word.starts_with(['i', 'f', 'p', 'v']) && word[1..].starts_with(|c: char| c.is_ascii_digit());
-    words.take_while(|word| !is_type(word)).collect::<Vec<_>>().join(".")
-}
-
 fn binary_op(name: &str) -> Option<BinaryOp> {
     match name {
         "minnum" => Some(BinaryOp::FMin),
@@ -46,8 +39,7 @@ fn binary_op(name: &str) -> Option<BinaryOp> {
 }
 
 impl Body<'_> {
-    pub fn intrinsic(&mut self, call: llvm::Value, full_name: &str) -> Result<Parts> {
-        let name = &stem(full_name)[..];
+    pub fn intrinsic(&mut self, call: llvm::Value, name: &str) -> Result<Parts> {
         match name {
             "memcpy" | "memcpy.inline" | "memmove" => self.copy_memory(call, name == "memmove").map(|()| Parts::new()),
             "memset" | "memset.inline" => self.set_memory(call).map(|()| Parts::new()),
@@ -63,6 +55,11 @@ impl Body<'_> {
             }
             _ if HINTS.iter().any(|hint| name.starts_with(hint)) => Ok(self.zeros(&parts::types(call.ty())?)),
             _ if IDENTITIES.iter().any(|hint| name.starts_with(hint)) => self.parts(call.operand(0)),
+            "vector.reduce.fminimum" | "vector.reduce.fmaximum" => {
+                let op = if name.ends_with("minimum") { BinaryOp::FMin } else { BinaryOp::FMax };
+                let lanes = self.parts(call.operand(0))?.into_iter();
+                Ok(lanes.reduce(|a, b| self.ordered_extreme(op, a, b, true)).into_iter().collect())
+            }
             _ if let Some(op) = name.strip_prefix("vector.reduce.").and_then(binary_op) => self.reduce(call, op),
             _ if let Some(op) = name.strip_suffix(".with.overflow") => {
                 // The results of all lanes come first, and then their flags.
@@ -77,11 +74,11 @@ impl Body<'_> {
             }
             _ => self.each_lane(call.arguments(), |body, lanes| {
                 if lanes.is_empty() {
-                    return Err(unsupported(full_name));
+                    return Err(unsupported_value(call));
                 }
                 let result = body.float_intrinsic(name, lanes).map(|value| smallvec![value]);
                 let result = result.or_else(|| body.int_intrinsic(call, name, lanes).map(|int| int.limbs));
-                result.ok_or_else(|| unsupported(full_name))
+                result.ok_or_else(|| unsupported_value(call))
             }),
         }
     }
@@ -101,7 +98,7 @@ impl Body<'_> {
             true => Int::plain(width, self.float_binary(op, a.limbs[0], b.limbs[0])),
             false => self.int_binary(op, &a, &b),
         };
-        Ok(lanes.into_iter().reduce(combine).ok_or_else(|| unsupported(call))?.limbs)
+        Ok(lanes.into_iter().reduce(combine).ok_or_else(|| unsupported_value(call))?.limbs)
     }
 
     fn float_intrinsic(&mut self, name: &str, lanes: &[Int]) -> Option<clift_ir::Value> {

@@ -135,7 +135,7 @@ impl Body<'_> {
 
     pub fn element_pointer(&mut self, gep: llvm::Value) -> Result<Parts> {
         if gep.ty().member_count().is_some() {
-            return Err(super::unsupported(gep.ty()));
+            return Err(crate::refusal::unsupported_type(gep.ty()));
         }
         let mut pointer = self.scalar(gep.operand(0))?;
         let (offset, steps) = steps(self.translation.layout, gep);

@@ -19,7 +19,7 @@ mod parts;
 use clift_ir::{self as ir, File, Func, Global};
 use rustc_hash::FxHashMap;
 
-use crate::job::{Failure, Result};
+use crate::job::Result;
 use crate::llvm::{self, Layout};
 
 /// How a function takes its arguments.
@@ -76,8 +76,4 @@ impl Translation {
             self.files.entry(name).or_insert_with(|| self.module.files.push(String::from_utf8_lossy(name).into()));
         ir::Location { file: *file, line, column: instruction.column() }
     }
-}
-
-fn unsupported(what: impl std::fmt::Display) -> Failure {
-    Failure::new(format!("a kernel cannot use `{what}`"))
 }

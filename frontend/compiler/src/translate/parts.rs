@@ -6,9 +6,9 @@ use std::ops::Range;
 use clift_ir::{Type, Value};
 use smallvec::SmallVec;
 
-use super::unsupported;
 use crate::job::Result;
 use crate::llvm::{self, Shape};
+use crate::refusal::unsupported_type;
 
 pub type Parts = SmallVec<[Value; 4]>;
 pub type Types = SmallVec<[Type; 16]>;
@@ -38,7 +38,7 @@ fn append_types(ty: llvm::Type, types: &mut Types) -> Result<()> {
         Shape::Double => types.push(Type::F64),
         Shape::Pointer(_) | Shape::Opaque => types.push(Type::Ptr),
         _ => {
-            let count = ty.member_count().ok_or_else(|| unsupported(ty))?;
+            let count = ty.member_count().ok_or_else(|| unsupported_type(ty))?;
             (0..count).try_for_each(|index| append_types(ty.member(index), types))?;
         }
     }
