@@ -27,6 +27,8 @@ pub struct Kernel {
     pub attributes: String,
     pub required_group_size: Option<[u64; 3]>,
     pub required_sub_group_size: Option<u32>,
+    /// The number of sub-groups in a work-group, which only SPIR-V can require.
+    pub required_sub_group_count: Option<u32>,
     /// The local size must divide the global size.
     pub uniform_groups: bool,
     /// It runs a block, and only other kernels launch it. Blocks are numbered in their order here, from one.

@@ -137,8 +137,9 @@ pub extern "C" fn sub_group_info(
                 reply.slice(&local.unwrap_or_default().map(|size| size as usize)[..dimensions])
             }
             CL_KERNEL_MAX_NUM_SUB_GROUPS => reply.value(entry.sub_group_count(entry.max_group_size()) as usize),
-            // OpenCL C cannot require a number of sub-groups.
-            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => reply.value::<usize>(0),
+            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => {
+                reply.value(entry.signature.required_sub_group_count.unwrap_or(0) as usize)
+            }
             CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
                 reply.value(entry.signature.required_sub_group_size.unwrap_or(0) as usize)
             }

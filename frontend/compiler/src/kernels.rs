@@ -36,21 +36,30 @@ fn numbers(kernel: Value, name: &str) -> Vec<i64> {
 pub fn describe(module: &Module, kernel: Value, function: Func) -> Result<Kernel> {
     let name = kernel.name().into_owned();
     let required_sub_group_size = numbers(kernel, "intel_reqd_sub_group_size").first().copied();
+    let required_sub_group_count = numbers(kernel, "reqd_num_sub_groups").first().map(|&count| count as u32);
+    let required_sub_group_size =
+        required_sub_group_size.or_else(|| implied_sub_group_size(kernel, required_sub_group_count?));
     if let Some(size) = required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
-        return Err(Failure::new(format!(
-            "kernel `{name}` requires sub-groups of {size}, not one of {SUB_GROUP_SIZES:?}"
-        )));
+        let reason = format!("kernel `{name}` requires sub-groups of {size}, not one of {SUB_GROUP_SIZES:?}");
+        return Err(Failure::new(reason).in_function(kernel));
     }
     Ok(Kernel {
         name,
         function,
-        arguments: arguments(module, kernel)?,
+        arguments: arguments(module, kernel).map_err(|failure| failure.in_function(kernel))?,
         attributes: attributes(kernel),
         required_group_size: required_group_size(kernel),
         required_sub_group_size: required_sub_group_size.map(|size| size as u32),
+        required_sub_group_count,
         uniform_groups: has_uniform_groups(kernel),
         is_block: is_block(kernel),
     })
+}
+
+/// The size that cuts a kernel's required work-group into this many sub-groups.
+fn implied_sub_group_size(kernel: Value, count: u32) -> Option<i64> {
+    let items = required_group_size(kernel)?.into_iter().fold(1, u64::saturating_mul);
+    SUB_GROUP_SIZES.into_iter().find(|&size| items.div_ceil(size as u64) == u64::from(count))
 }
 
 fn arguments(module: &Module, kernel: Value) -> Result<Vec<Argument>> {

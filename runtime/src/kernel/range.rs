@@ -32,7 +32,11 @@ impl Range {
 
         let (name, required) = (&entry.signature.name, entry.signature.required_group_size);
         let (most, uniform) = (entry.facts.max_group_size, entry.signature.uniform_groups);
-        let choose = || choose_local_size(global.map(|size| size.max(1)), most, uniform, device.compute_units() as u64);
+        let choose = || {
+            let global = global.map(|size| size.max(1));
+            let for_sub_groups = entry.choose_for_required_sub_groups(global);
+            for_sub_groups.unwrap_or_else(|| choose_local_size(global, most, uniform, device.compute_units() as u64))
+        };
         let local = self.local.or(required).unwrap_or_else(choose);
         if let Some(required) = required {
             ensure!(
@@ -46,6 +50,14 @@ impl Range {
         let items: u64 = local.iter().product();
         let fits = (1..=most).contains(&items) || global.contains(&0);
         ensure!(fits, CL_INVALID_WORK_GROUP_SIZE, "local size {local:?} has {items} work-items, not from 1 to {most}");
+        if let Some(count) = entry.signature.required_sub_group_count {
+            let found = entry.sub_group_count(items);
+            ensure!(
+                found == u64::from(count) || global.contains(&0),
+                CL_INVALID_WORK_GROUP_SIZE,
+                "`{name}` requires {count} sub-groups, and local size {local:?} has {found}"
+            );
+        }
         let even = !uniform || (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
         ensure!(even, CL_INVALID_WORK_GROUP_SIZE, "local size {local:?} does not divide global size {global:?}");
         let countable = global.iter().try_fold(1u64, |items, &size| items.checked_mul(size)).is_some();
@@ -71,7 +83,22 @@ impl Kernel {
 impl Entry {
     pub fn max_group_size(&self) -> u64 {
         let required = self.signature.required_group_size.map(|local| local.into_iter().fold(1, u64::saturating_mul));
-        self.facts.max_group_size.min(required.unwrap_or(u64::MAX))
+        self.facts.max_group_size.min(required.or(self.items_in_required_sub_groups()).unwrap_or(u64::MAX))
+    }
+
+    /// The work-items that fill the number of sub-groups that the kernel requires, if it does.
+    fn items_in_required_sub_groups(&self) -> Option<u64> {
+        let count = self.signature.required_sub_group_count?;
+        Some(u64::from(count) * u64::from(self.facts.sub_group_size))
+    }
+
+    /// A local size with the number of sub-groups that the kernel requires, if it does. It divides the range if any
+    /// such size does.
+    fn choose_for_required_sub_groups(&self, global: [u64; 3]) -> Option<[u64; 3]> {
+        let full = self.items_in_required_sub_groups()?;
+        let fewest = full.saturating_sub(self.facts.sub_group_size.into()) + 1;
+        let mut sizes = (fewest..=full.min(self.facts.max_group_size)).rev();
+        Some(sizes.find_map(|items| dividing_local_size(global, items)).unwrap_or([full, 1, 1]))
     }
 
     pub fn sub_group_count(&self, group_size: u64) -> u64 {
@@ -83,8 +110,22 @@ impl Entry {
         let size = count.saturating_mul(self.facts.sub_group_size.into());
         let local = self.signature.required_group_size.unwrap_or([size, 1, 1]);
         let items = local.iter().product();
-        (items > 0 && items <= self.facts.max_group_size && self.sub_group_count(items) == count).then_some(local)
+        let is_allowed = self.signature.required_sub_group_count.is_none_or(|required| u64::from(required) == count);
+        let fits = (1..=self.facts.max_group_size).contains(&items);
+        (is_allowed && fits && self.sub_group_count(items) == count).then_some(local)
     }
+}
+
+/// A local size of exactly this many work-items that divides the range.
+fn dividing_local_size(global: [u64; 3], items: u64) -> Option<[u64; 3]> {
+    let mut rest = items;
+    let local = global.map(|size| {
+        let divides_both = |&part: &u64| size.is_multiple_of(part) && rest.is_multiple_of(part);
+        let part = (1..=rest).rev().find(divides_both).unwrap_or(1);
+        rest /= part;
+        part
+    });
+    (rest == 1).then_some(local)
 }
 
 /// Fills the lanes along x first, then grows the group along y and z, while every core still gets several groups.

@@ -7,6 +7,7 @@ mod programs;
 mod queues;
 mod refusals;
 mod spir;
+mod sub_groups;
 
 use std::io::{Seek, Write};
 use std::process::Command;
