@@ -76,7 +76,6 @@ fn write_library(units: impl Iterator<Item = Unit>, out: &Path) -> Result<()> {
         }
         names += &name;
     }
-    println!("cargo::rustc-env=LIBRARY_FINGERPRINT={}", blake3::hash(&bitcode));
     fs::write(out.join("bitcode"), bitcode)?;
     fs::write(out.join("names"), names)?;
     Ok(fs::write(out.join("index"), index)?)

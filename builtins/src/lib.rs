@@ -9,7 +9,7 @@ mod library;
 mod printf;
 
 pub use environment::{Environment, PRINTF_BUFFER_SIZE};
-pub use library::{FINGERPRINT, OVERRIDES, can_declare, declarations, unit};
+pub use library::{OVERRIDES, can_declare, declarations, unit};
 
 /// Takes the address of the launch's [`Environment`], then the kernel's arguments.
 ///

@@ -20,9 +20,6 @@ pub fn declarations<'a>(names: impl Iterator<Item = &'a str>) -> String {
 /// OpenCL C that corrects `opencl-c-base.h`.
 pub const OVERRIDES: &str = include_str!("../library/overrides.h");
 
-/// Changes whenever the bitcode does.
-pub const FINGERPRINT: &str = env!("LIBRARY_FINGERPRINT");
-
 /// LLVM reads bitcode a word at a time.
 #[repr(align(4))]
 struct Aligned<Bytes: ?Sized>(Bytes);
