@@ -168,7 +168,8 @@ impl Generator {
             return Default::default();
         }
         let bytes = self.rng.pick(&[128, 256, 1024, 4096, 8192, 16384]);
-        let test = format!("sum += MISALIGNMENT(HIDE(ulong, {array}), {bytes});");
+        // With a constant divisor, the optimizer would trust the attribute and never look at the address.
+        let test = format!("sum += MISALIGNMENT((ulong){array}, HIDE(ulong, {bytes}));");
         (format!(" ALIGNED({bytes})"), if self.rng.percent(75) { test } else { String::new() })
     }
 
