@@ -161,3 +161,23 @@ fn a_stopped_kernel_is_a_report() {
     assert_ends(run(&folder, &[], "CLIFT_KERNEL_TIMEOUT=0.2 ./host endless"), 3, "longer than CLIFT_KERNEL_TIMEOUT");
     assert_eq!([&reports(&folder)[0]["kind"], &reports(&folder)[0]["kernel"]], ["stopped", "endless"]);
 }
+
+/// Today's driver builds every kernel of a run with checks, so a stand-in for the driver sends these lines.
+#[test]
+fn a_launch_without_checks_or_a_line_cut_short_fails_the_run() {
+    let folder = folder_with_host();
+    let stand_in = "import os, socket
+run = socket.socket(socket.AF_UNIX)
+run.connect(os.environ['CLIFT_CHECK_SOCKET'])
+run.recv(100)
+run.sendall(open('line', 'rb').read())";
+    fs::write(folder.path().join("driver.py"), stand_in).unwrap();
+    let unchecked = json!({"Launches": {"kernel": "bare", "count": 2, "checked": false}});
+    for (line, reason) in [
+        (format!("{unchecked}\n"), "kernel `bare` had no checks in it in 2 launches"),
+        (r#"{"Report": {"kind""#.into(), "reports may have been lost"),
+    ] {
+        fs::write(folder.path().join("line"), line).unwrap();
+        assert_ends(run(&folder, &[], "./host clean; /usr/bin/python3 driver.py"), 4, reason);
+    }
+}
