@@ -11,6 +11,7 @@
 #else
 #define __CLIFT_FLOATS(M, f) M(float, f) M(double, f)
 #endif
+#define __CLIFT_WIDTHS(M, T, f) M(T, f) M(T##2, f) M(T##3, f) M(T##4, f) M(T##8, f) M(T##16, f)
 #define __CLIFT_INTEGERS(M, f) M(int, f) M(uint, f) M(long, f) M(ulong, f)
 
 #define __CLIFT_FOLD(T, f) __CLIFT_DECLARE(T, f, T)
@@ -47,7 +48,10 @@
     __CLIFT_DECLARE(T, f, T, size_t)         \
     __CLIFT_DECLARE(T, f, T, size_t, size_t) \
     __CLIFT_DECLARE(T, f, T, size_t, size_t, size_t)
+#define __CLIFT_BOTH_SIGNS(T, f) __CLIFT_WIDTHS(__CLIFT_FOLD, T, f) __CLIFT_WIDTHS(__CLIFT_FOLD, u##T, f)
 
+#define __CLIFT_FOR_ctz(f) \
+    __CLIFT_BOTH_SIGNS(char, f) __CLIFT_BOTH_SIGNS(short, f) __CLIFT_BOTH_SIGNS(int, f) __CLIFT_BOTH_SIGNS(long, f)
 #define __CLIFT_FOR_get_enqueued_local_size(f) __CLIFT_DECLARE(size_t, f, uint)
 #define __CLIFT_FOR_get_global_linear_id(f) __CLIFT_DECLARE(size_t, f, void)
 #define __CLIFT_FOR_get_local_linear_id(f) __CLIFT_DECLARE(size_t, f, void)
@@ -96,7 +100,6 @@
 
 #ifdef cl_intel_subgroups
 
-#define __CLIFT_WIDTHS(M, T, f) M(T, f) M(T##2, f) M(T##3, f) M(T##4, f) M(T##8, f) M(T##16, f)
 #define __CLIFT_SHUFFLED(M, f)                                                         \
     __CLIFT_WIDTHS(M, float, f) __CLIFT_WIDTHS(M, int, f) __CLIFT_WIDTHS(M, uint, f)   \
     M(long, f) M(ulong, f) __CLIFT_FLOATS(M, f)

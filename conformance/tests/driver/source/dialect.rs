@@ -139,6 +139,7 @@ fn the_default_version_has_the_work_group_functions_of_2_0() {
         ("work_group_reduce_add(x) + work_group_reduce_min((float)x) * work_group_reduce_max((ulong)x)", [44; 8]),
         ("work_group_scan_inclusive_add(x) - work_group_scan_exclusive_max((uint)x)", [1, 2, 4, 7, 11, 16, 22, 29]),
         ("work_group_broadcast(x, 2) + 10 * work_group_any(x > 7) + 100 * work_group_all(x > 1)", [13; 8]),
+        ("ctz(x) + ctz((uchar2)(4, 0)).y", [8, 9, 8, 10, 8, 9, 8, 11]),
         ("(work_group_barrier(CLK_GLOBAL_MEM_FENCE), p[7])", [8; 8]),
         ("(work_group_barrier(CLK_IMAGE_MEM_FENCE, (memory_scope)memory_scope_device), p[0])", [1; 8]),
     ];
