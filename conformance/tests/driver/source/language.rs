@@ -264,3 +264,13 @@ fn a_function_is_found_however_a_kernel_reaches_it() {
         assert_eq!(super::run(source, "-cl-std=CL2.0"), 42, "{functions}");
     }
 }
+
+#[test]
+fn a_queue_compares_with_zero() {
+    let source = "kernel void k(global int *out) {
+        queue_t none = CLK_NULL_QUEUE;
+        out[0] = 1 + (none == 0);
+        out[1] = 1 + ^{ return 0 != get_default_queue(); }();
+    }";
+    assert_output(source, 1, &[2, 1]);
+}

@@ -4,6 +4,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 
@@ -23,6 +24,8 @@ struct Helpers : clang::MultiplexConsumer {
         auto function = group.isSingleDecl() ? dyn_cast<clang::FunctionDecl>(group.getSingleDecl()) : nullptr;
         if (!function || !function->doesThisDeclarationHaveABody())
             return MultiplexConsumer::HandleTopLevelDecl(group);
+        if (function->getLangOpts().getOpenCLCompatibleVersion() >= 200)
+            mend_null_queues(function->getBody());
         bool is_kernel = function->hasAttr<clang::DeviceKernelAttr>();
         has_kernels |= is_kernel;
         if (is_kernel && function->isInlined())
@@ -59,6 +62,22 @@ struct Helpers : clang::MultiplexConsumer {
         for (clang::FunctionDecl *declaration : kernel.redecls()) {
             declaration->setInlineSpecified(false);
             declaration->addAttr(clang::WeakAttr::CreateImplicit(kernel.getASTContext()));
+        }
+    }
+
+    // Clang takes the zero in `queue == 0` for a null pointer, and crashes when it makes IR for it.
+    static void mend_null_queues(clang::Stmt *body) {
+        SmallVector<clang::Stmt *> pending{body};
+        while (!pending.empty()) {
+            clang::Stmt *statement = pending.pop_back_val();
+            if (!statement)
+                continue;
+            auto conversion = dyn_cast<clang::CastExpr>(statement);
+            if (conversion && conversion->getCastKind() == clang::CK_NullToPointer && conversion->getType()->isQueueT())
+                conversion->setCastKind(clang::CK_ZeroToOCLOpaqueType);
+            if (auto block = dyn_cast<clang::BlockExpr>(statement))
+                pending.push_back(block->getBody());
+            pending.append(statement->child_begin(), statement->child_end());
         }
     }
 
