@@ -2,7 +2,7 @@
 //! then cannot lower, so nothing short of running each one shows that it works.
 
 use clift_codegen::ir::{BinaryOp, Cast, Compare, Func, Module, Type, UnaryOp, verify};
-use clift_codegen::{Argument, CpuLevel, Lanes, NdRange, Program, Settings};
+use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, NdRange};
 
 const NUMBERS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
 
@@ -45,11 +45,17 @@ fn pairs(ty: Type) -> Vec<[u64; 2]> {
 }
 
 fn run(module: &Module, inputs: &[[u64; 2]], lanes: u32, cpu_level: CpuLevel) -> Vec<u64> {
-    let settings = Settings { lanes: Some(Lanes::WorkItems(lanes)), cpu_level, widen: false, host_function: |_| None };
-    let kernel = Program::new(module.clone(), settings).unwrap().kernel(Func::FIRST, None);
+    let settings = CodegenSettings {
+        lanes: Some(Lanes::WorkItems(lanes)),
+        cpu_level,
+        dump_passes: None,
+        tiering: false,
+        host_function: |_| None,
+    };
+    let kernel = JitProgram::load(module.clone(), settings).unwrap().kernel(Func::FIRST, None);
     let mut results = vec![0u64; inputs.len()];
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [inputs.len() as u64, 1, 1], local: [1; 3] };
-    let arguments = [results.as_mut_ptr() as u64, inputs.as_ptr() as u64].map(Argument::Word);
+    let arguments = [results.as_mut_ptr() as u64, inputs.as_ptr() as u64].map(LaunchArgument::Word);
     let launch = kernel.prepare(&range, &arguments, 0).unwrap_or_else(|error| panic!("{error}\n{module}"));
     let mut scratch = memmap2::MmapMut::map_anon(launch.scratch_size()).unwrap();
     // SAFETY: the kernel touches one element of each array for each work-item, and the scratch is whole pages.

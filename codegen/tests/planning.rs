@@ -3,13 +3,13 @@
 use std::cell::Cell;
 
 use clift_codegen::ir::Func;
-use clift_codegen::{Argument, CpuLevel, Kernel, Launch, MachineCode, NdRange, Program, Settings};
+use clift_codegen::{CodegenSettings, CpuLevel, JitKernel, JitProgram, Launch, LaunchArgument, MachineCode, NdRange};
 
 const ITEMS: u64 = 16 << 20;
 const GROUP_SIZE: u64 = 64;
 
 /// A kernel that fills `%out` and then runs `rest`. It may call `fn1`, which runs `helper` and is too large to inline.
-fn kernel(rest: &str, helper: &str) -> Kernel {
+fn kernel(rest: &str, helper: &str) -> JitKernel {
     let ballast = "store global [%flag + 8], 0_i32\n".repeat(2000);
     let text = format!(
         "fn k(%out: ptr, %flag: ptr) {{
@@ -30,33 +30,39 @@ fn kernel(rest: &str, helper: &str) -> Kernel {
     extern "C" fn nothing(_: u64, _: u64, _: u64, _: u64, _: u64, _: u64) -> u64 {
         0
     }
-    let settings = Settings { lanes: None, cpu_level: CpuLevel::V4, widen: true, host_function: |_| Some(nothing) };
-    Program::new(text.parse().unwrap(), settings).unwrap().kernel(Func::FIRST, None)
+    let settings = CodegenSettings {
+        lanes: None,
+        cpu_level: CpuLevel::V4,
+        dump_passes: None,
+        tiering: true,
+        host_function: |_| Some(nothing),
+    };
+    JitProgram::load(text.parse().unwrap(), settings).unwrap().kernel(Func::FIRST, None)
 }
 
 /// A launch that is never run.
-fn launch(kernel: &Kernel) -> Launch {
+fn launch(kernel: &JitKernel) -> Launch {
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [ITEMS, 1, 1], local: [GROUP_SIZE, 1, 1] };
-    kernel.prepare(&range, &[Argument::Word(0), Argument::Word(0)], 0).unwrap()
+    kernel.prepare(&range, &[LaunchArgument::Word(0), LaunchArgument::Word(0)], 0).unwrap()
 }
 
 /// Whether any code that the kernel gets once it is hot has a non-temporal store.
-fn gets_non_temporal_stores(kernel: &Kernel) -> bool {
+fn gets_non_temporal_stores(kernel: &JitKernel) -> bool {
     let found = Cell::new(false);
     let assemble = |text: &str, _: &str| {
         found.set(found.get() || text.contains("!nontemporal"));
         Ok(MachineCode { bytes: vec![0], lines: Vec::new() })
     };
     let launch = launch(kernel);
-    while let Some(request) = launch.heat(u64::MAX) {
-        kernel.widen(request, &assemble).unwrap();
+    while let Some(request) = launch.record_time(u64::MAX) {
+        kernel.tier_up(request, &assemble).unwrap();
     }
     found.get()
 }
 
 #[test]
 fn a_kernel_that_can_publish_its_output_gets_no_non_temporal_stores() {
-    if !launch(&kernel("", "")).can_widen() {
+    if !launch(&kernel("", "")).can_tier_up() {
         _ = std::io::Write::write_all(&mut std::io::stderr(), b"skipped a test of non-temporal stores: no AVX2\n");
         return;
     }
@@ -89,9 +95,9 @@ fn a_kernel_that_may_wait_for_another_group_has_one_group_to_a_task() {
         )
     };
     for waiting in [kernel(&spin("global"), ""), kernel("%call = call fn1(%flag)", &spin("generic"))] {
-        assert!(waiting.facts().may_wait);
+        assert!(waiting.info().may_wait);
         assert_eq!(launch(&waiting).tasks(), ITEMS / GROUP_SIZE);
     }
-    assert!(!kernel(&spin("local"), "").facts().may_wait);
-    assert!(!kernel("%old = atomic add global %flag, 1_i32", "").facts().may_wait);
+    assert!(!kernel(&spin("local"), "").info().may_wait);
+    assert!(!kernel("%old = atomic add global %flag, 1_i32", "").info().may_wait);
 }

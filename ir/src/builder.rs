@@ -1,9 +1,12 @@
 //! Appends instructions to a block, working out their types.
 
-use crate::{
-    Access, Address, BinaryOp, Block, Cast, Compare, Func, Function, Location, Op, Query, Terminator, Type, UnaryOp,
-    Value,
-};
+use crate::entities::{Block, Func, Location, Value};
+use crate::function::{Function, Terminator};
+use crate::memory::{Access, Address};
+use crate::op::Op;
+use crate::operators::{BinaryOp, Cast, Compare, UnaryOp};
+use crate::query::Query;
+use crate::types::Type;
 
 pub struct Builder<'a> {
     pub function: &'a mut Function,

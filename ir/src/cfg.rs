@@ -3,8 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::dominators::Search;
-use crate::{Block, Function};
+use crate::dominators::DepthFirstSearch;
+use crate::entities::Block;
+use crate::function::Function;
 
 #[derive(Clone, Default)]
 struct Node {
@@ -25,7 +26,7 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
-        let (search, order) = Search::new(function);
+        let (search, order) = DepthFirstSearch::new(function);
         let mut cfg = Self { order, nodes: SecondaryMap::new() };
         cfg.nodes.resize(function.blocks.len());
         for (rank, &block) in (1..).zip(&cfg.order) {

@@ -5,11 +5,12 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Block, Function};
+use crate::entities::Block;
+use crate::function::Function;
 
 /// Blocks refer to each other by their positions in preorder.
 #[derive(Clone, Copy)]
-struct Visit {
+struct SearchNode {
     block: Block,
     /// The parent in the search, and in the end the immediate dominator.
     above: usize,
@@ -20,12 +21,12 @@ struct Visit {
     least: usize,
 }
 
-pub struct Search {
-    visits: Vec<Visit>,
+pub struct DepthFirstSearch {
+    visits: Vec<SearchNode>,
     positions: SecondaryMap<Block, Option<u32>>,
 }
 
-impl Search {
+impl DepthFirstSearch {
     /// Also gives the reverse postorder, in which a branch's first target comes before its second where that is free.
     pub fn new(function: &Function) -> (Self, Vec<Block>) {
         let count = function.blocks.len();
@@ -52,7 +53,7 @@ impl Search {
     fn visit(&mut self, block: Block, parent: usize) -> usize {
         let here = self.visits.len();
         self.positions[block] = Some(here as u32);
-        self.visits.push(Visit { block, above: parent, semi: here, shortcut: parent, least: here });
+        self.visits.push(SearchNode { block, above: parent, semi: here, shortcut: parent, least: here });
         here
     }
 
@@ -75,7 +76,7 @@ impl Search {
 }
 
 /// The least `semi` of `from` and its ancestors after `limit`, or `from` itself if it is no later than that.
-fn least_semi(visits: &mut [Visit], from: usize, limit: usize, path: &mut Vec<usize>) -> usize {
+fn least_semi(visits: &mut [SearchNode], from: usize, limit: usize, path: &mut Vec<usize>) -> usize {
     let mut top = from;
     while visits[top].shortcut > limit {
         path.push(top);

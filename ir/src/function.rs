@@ -1,25 +1,13 @@
 //! Functions: tables of instructions, and blocks that put them in order.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Location, Op, Type};
-
-/// An instruction, and its result.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Value(u32);
-entity_impl!(Value, "%");
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Block(u32);
-entity_impl!(Block, "b");
-
-/// A private variable that stays in memory.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Slot(u32);
-entity_impl!(Slot, "slot");
+use crate::entities::{Block, Location, Slot, Value};
+use crate::op::Op;
+use crate::types::Type;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SlotData {
@@ -119,12 +107,19 @@ pub struct Function {
 }
 
 impl Function {
-    pub const ENTRY: Block = Block(0);
+    pub const ENTRY: Block = Block::FIRST;
 
     /// Makes a function whose entry block holds its parameters.
     pub fn new(name: impl Into<String>, params: Vec<Type>, results: Vec<Type>) -> Self {
-        let (insts, blocks, slots, interned) = Default::default();
-        let mut function = Self { name: name.into(), params: Vec::new(), results, insts, blocks, slots, interned };
+        let mut function = Self {
+            name: name.into(),
+            params: Vec::new(),
+            results,
+            insts: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            slots: PrimaryMap::new(),
+            interned: FxHashMap::default(),
+        };
         function.add_block();
         for ty in params {
             function.add_param(ty);

@@ -1,34 +1,11 @@
 //! Modules: the functions, variables and source files of one program.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Space};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Func(u32);
-entity_impl!(Func, "fn");
-
-impl Func {
-    pub const FIRST: Self = Self(0);
-}
-
-/// A variable in global, constant or local memory.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Global(u32);
-entity_impl!(Global, "global");
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct File(u32);
-entity_impl!(File, "file");
-
-/// A place in the user's source. Line zero is no place; inlined code without one takes that of its call.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Location {
-    pub file: File,
-    pub line: u32,
-    pub column: u32,
-}
+use crate::entities::{File, Func, Global};
+use crate::function::Function;
+use crate::memory::Space;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GlobalData {

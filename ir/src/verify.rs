@@ -10,7 +10,14 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{BinaryOp, Block, Cast, Cfg, Compare, Function, Module, Op, Terminator, Type, UnaryOp, Value};
+use crate::cfg::Cfg;
+use crate::entities::{Block, Value};
+use crate::function::{Function, Terminator};
+use crate::memory::Address;
+use crate::module::Module;
+use crate::op::Op;
+use crate::operators::{BinaryOp, Cast, Compare, UnaryOp};
+use crate::types::Type;
 
 #[derive(Debug, thiserror::Error)]
 #[error("invalid IR in `{function}`: {fault}")]
@@ -123,8 +130,7 @@ impl Verifier<'_> {
         let ty = |value: &Value| self.function.ty(*value);
         let all = |values: &[Value], wanted: Type| values.iter().all(|value| ty(value) == wanted);
         let storable = |element: Type, count: usize| !matches!(element, Void | Bool) && (1..=16).contains(&count);
-        let addresses =
-            |at: &crate::Address| ty(&at.base) == Ptr && at.index.is_none_or(|index| ty(&index.value) == I32);
+        let addresses = |at: &Address| ty(&at.base) == Ptr && at.index.is_none_or(|index| ty(&index.value) == I32);
         let operands_fit = match op {
             Op::Const(_) | Op::Unused | Op::Fence | Op::Barrier | Op::Yield => true,
             Op::Param(index) => self.function.params[*index as usize] == result,

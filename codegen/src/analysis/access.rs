@@ -45,7 +45,7 @@ impl Transfer {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Pattern {
+pub enum AccessPattern {
     Uniform,
     /// Each lane's bytes follow those of the lane before, unless the index wraps.
     Dense(Option<Wrap>),
@@ -64,7 +64,7 @@ pub struct Wrap {
     pub limit: i32,
 }
 
-impl Pattern {
+impl AccessPattern {
     /// For `size` bytes in each lane.
     pub fn of(function: &Function, shapes: &Shapes, address: Address, size: u32, space: Space, width: u32) -> Self {
         let is_certain = address.index.is_none_or(|index| shapes.of(index.value).stride().is_some());

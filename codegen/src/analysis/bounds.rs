@@ -2,7 +2,7 @@
 
 use clift_ir::{BinaryOp, Cast, Function, Op, Query, Value};
 
-use crate::MAX_GROUP_SIZE;
+use crate::limits::{MAX_GROUP_SIZE, MAX_LANES};
 
 /// How far to look; it keeps the cost of a question constant.
 const DEPTH: u32 = 6;
@@ -58,8 +58,7 @@ impl Bounds {
         use Query::*;
         match query {
             LocalId | LocalSize | EnqueuedLocalSize | SubGroupId | SubGroupLocalId => Some(MAX_GROUP_SIZE),
-            // A mask's bits fill one word.
-            Lane => Some(u64::BITS.into()),
+            Lane => Some(MAX_LANES.into()),
             GlobalId | GroupId | GlobalSize | NumGroups | GlobalOffset => self.small_range.then_some(SMALL_RANGE),
             _ => None,
         }

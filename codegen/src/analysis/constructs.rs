@@ -4,10 +4,10 @@ use clift_ir::{Op, Query, Space};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
-    pub struct Uses: u16 {
+    pub struct Constructs: u16 {
         const BARRIER = 1;
         /// A loop that may wait for another work-item of its group.
-        const WAITING = 1 << 1;
+        const WAITING_WITHIN_GROUP = 1 << 1;
         /// A loop that may wait for another work-group or for the host.
         const WAITING_BEYOND_GROUP = 1 << 2;
         const SUB_GROUP = 1 << 3;
@@ -27,11 +27,11 @@ bitflags::bitflags! {
         const STORE = 1 << 11;
 
         /// What makes a batch stop halfway and let others run.
-        const SUSPENDING = Self::BARRIER.bits() | Self::WAITING.bits();
+        const SUSPENDING = Self::BARRIER.bits() | Self::WAITING_WITHIN_GROUP.bits();
     }
 }
 
-impl Uses {
+impl Constructs {
     /// What one operation is, leaving aside the function that it may call.
     pub fn of(op: &Op) -> Self {
         let observing = Self::OBSERVING | Self::SYNCHRONIZING | Self::LANES;

@@ -1,12 +1,12 @@
-//! Facts about functions. Nothing here changes one.
+//! What can be learned of functions. Nothing here changes one, or decides how it is compiled.
 
 pub mod access;
 pub mod bounds;
-pub mod bundles;
 pub mod constructs;
 pub mod loops;
+pub mod remarks;
 pub mod shapes;
+pub mod slp;
+pub mod summary;
 mod taint;
-pub mod usage;
 pub mod waiting;
-pub mod width;

@@ -10,8 +10,7 @@ use std::collections::BTreeMap;
 use clift_ir::{BinaryOp, Block, Cast, Cfg, Func, Function, Op, Query, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 
-use crate::plan::Layout;
-use crate::variable::Frontiers;
+use crate::ssa::variable::Frontiers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
@@ -39,23 +38,36 @@ impl Shape {
     }
 }
 
+/// Which work-items share a batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BatchLayout {
+    /// Neighbours in a row.
+    Rows,
+    /// Neighbours by linear local id, where rows are too short or sub-groups span them.
+    Linear,
+    /// Neighbouring groups that are one work-item wide.
+    AcrossGroups,
+    /// None: the lanes hold the components of one work-item's vectors. No range is planned with it.
+    Components,
+}
+
 /// Where divergence comes from.
 #[derive(Clone, Copy)]
-pub struct Sources<'a> {
+pub struct ShapeInputs<'a> {
     /// Nothing varies without one: a batch is then one lane.
-    pub layout: Option<Layout>,
+    pub layout: Option<BatchLayout>,
     /// Parameters past the end are uniform.
     pub params: &'a [Shape],
     /// Whether a function's results can vary although its arguments do not.
     pub diverges: &'a dyn Fn(Func) -> bool,
     /// Lets a stride survive an extension, as it nearly always does. That is good for estimates, and nothing else.
-    pub hopeful: bool,
+    pub extensions_keep_strides: bool,
 }
 
-impl Sources<'_> {
+impl ShapeInputs<'_> {
     /// For a function that passes everything but uniform values through memory.
-    pub fn lowered(layout: Option<Layout>) -> Self {
-        Self { layout, params: &[], diverges: &|_| false, hopeful: false }
+    pub fn lowered(layout: Option<BatchLayout>) -> Self {
+        Self { layout, params: &[], diverges: &|_| false, extensions_keep_strides: false }
     }
 }
 
@@ -75,9 +87,9 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub fn new(function: &Function, cfg: &Cfg, sources: Sources) -> Self {
+    pub fn new(function: &Function, cfg: &Cfg, shape_inputs: ShapeInputs) -> Self {
         let mut this = Self { values: SecondaryMap::new(), arrivals: SecondaryMap::new() };
-        let Some(layout) = sources.layout else { return this };
+        let Some(layout) = shape_inputs.layout else { return this };
         let mut spread = SecondaryMap::with_default(false);
         let frontiers = LazyCell::new(|| Frontiers::new(cfg));
         let mut changed = true;
@@ -86,7 +98,7 @@ impl Shapes {
                 for &value in &function.blocks[block].insts {
                     let shape = match function.op(value) {
                         Op::Phi(entries) => this.of_phi(function, block, entries),
-                        _ => Some(this.of_operation(function, value, layout, sources)),
+                        _ => Some(this.of_operation(function, value, layout, shape_inputs)),
                     };
                     let shape = join(this.values[value], shape);
                     changed |= std::mem::replace(&mut this.values[value], shape) != shape;
@@ -129,23 +141,23 @@ impl Shapes {
         function.as_constant(value).map_or(self.values[value], |_| Some(Shape::UNIFORM))
     }
 
-    fn of_operation(&self, function: &Function, value: Value, layout: Layout, sources: Sources) -> Shape {
+    fn of_operation(&self, function: &Function, value: Value, layout: BatchLayout, shape_inputs: ShapeInputs) -> Shape {
         let (op, ty) = (function.op(value), function.ty(value));
         let mut varies = false;
         op.for_each_operand(|operand| varies |= !self.is_uniform(operand));
         match *op {
-            Op::Param(index) => sources.params.get(index as usize).copied().unwrap_or(Shape::UNIFORM),
+            Op::Param(index) => shape_inputs.params.get(index as usize).copied().unwrap_or(Shape::UNIFORM),
             Op::Query(query, dimension) => of_query(query, dimension, layout),
             _ if op.runs_in_turn() || matches!(op, Op::SlotAddress(_)) => {
-                Shape::varying_if(layout != Layout::Components)
+                Shape::varying_if(layout != BatchLayout::Components)
             }
             Op::Pack(_) => Shape::Varying,
-            Op::Call(callee, _) => Shape::varying_if(varies || (sources.diverges)(callee)),
+            Op::Call(callee, _) => Shape::varying_if(varies || (shape_inputs.diverges)(callee)),
             Op::Restore { stride, .. } => stride.map_or(Shape::Varying, Shape::Strided),
             Op::Ballot(_) => Shape::UNIFORM,
             Op::Shuffle(value, lane) => Shape::varying_if(!self.is_uniform(value) && !self.is_uniform(lane)),
             _ if !varies => Shape::UNIFORM,
-            Op::Cast(Cast::SExt | Cast::ZExt, x) if sources.hopeful => self.of(x),
+            Op::Cast(Cast::SExt | Cast::ZExt, x) if shape_inputs.extensions_keep_strides => self.of(x),
             _ if !matches!(ty, Type::I32 | Type::I64 | Type::Ptr) => Shape::Varying,
             _ => self.stride(function, op).map_or(Shape::Varying, |stride| Shape::Strided(ty.signed(stride as u64))),
         }
@@ -204,13 +216,13 @@ fn join(a: Option<Shape>, b: Option<Shape>) -> Option<Shape> {
     }
 }
 
-fn of_query(query: Query, dimension: u8, layout: Layout) -> Shape {
+fn of_query(query: Query, dimension: u8, layout: BatchLayout) -> Shape {
     match (query, dimension, layout) {
         (Query::Lane | Query::SubGroupLocalId, ..) => Shape::Strided(1),
-        (.., Layout::Components) => Shape::UNIFORM,
-        (Query::GlobalId | Query::LocalId, _, Layout::Linear) => Shape::Varying,
-        (Query::GlobalId, 0, _) | (Query::LocalId, 0, Layout::Rows) => Shape::Strided(1),
-        (Query::GroupId, 0, Layout::AcrossGroups) => Shape::Strided(1),
+        (.., BatchLayout::Components) => Shape::UNIFORM,
+        (Query::GlobalId | Query::LocalId, _, BatchLayout::Linear) => Shape::Varying,
+        (Query::GlobalId, 0, _) | (Query::LocalId, 0, BatchLayout::Rows) => Shape::Strided(1),
+        (Query::GroupId, 0, BatchLayout::AcrossGroups) => Shape::Strided(1),
         _ => Shape::UNIFORM,
     }
 }

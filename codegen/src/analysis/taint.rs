@@ -7,9 +7,9 @@ use clift_ir::{Block, Cfg, Func, Function, Op, Space, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::constructs::Uses;
+use super::constructs::Constructs;
 use super::loops::{Loop, Loops};
-use crate::edit::placed;
+use crate::ssa::edit::placed;
 
 /// Where a pointer comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,12 +33,12 @@ impl Origin<'_> {
 
 /// The memory that an access may touch.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Object<'a> {
+struct MemoryObject<'a> {
     space: Space,
     origin: Origin<'a>,
 }
 
-impl Object<'_> {
+impl MemoryObject<'_> {
     const ANY: Self = Self { space: Space::Generic, origin: Origin::Unknown };
 
     fn may_overlap(self, other: Self) -> bool {
@@ -54,15 +54,15 @@ pub struct Taint<'a> {
     pub loops: &'a Loops,
     /// A kernel's pointer arguments are taken to be different buffers. Those of other functions may be the same.
     pub is_kernel: bool,
-    pub uses_of_callee: &'a dyn Fn(Func) -> Uses,
+    pub constructs_of_callee: &'a dyn Fn(Func) -> Constructs,
 }
 
 impl Taint<'_> {
     /// What an instruction does, in itself or in the function that it calls.
-    pub fn uses_of(&self, value: Value) -> Uses {
+    pub fn constructs_of(&self, value: Value) -> Constructs {
         match *self.function.op(value) {
-            Op::Call(callee, _) => (self.uses_of_callee)(callee),
-            ref op => Uses::of(op),
+            Op::Call(callee, _) => (self.constructs_of_callee)(callee),
+            ref op => Constructs::of(op),
         }
     }
 
@@ -71,26 +71,27 @@ impl Taint<'_> {
         let Self { function, cfg, loops, .. } = *self;
         let origins = self.origins();
         let mut tainted = SecondaryMap::with_default(false);
-        let mut tainted_memory = FxHashSet::<Object>::default();
+        let mut tainted_memory = FxHashSet::<MemoryObject>::default();
         let mut steered_loops = FxHashSet::<Loop>::default();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in cfg.order() {
                 let is_steered = loops.innermost(block).is_some_and(|id| steered_loops.contains(&id));
                 for &value in &function.blocks[block].insts {
-                    let uses = self.uses_of(value);
+                    let constructs = self.constructs_of(value);
                     let object = match function.op(value) {
                         Op::Load { address, access, .. } | Op::Store { address, access, .. } => {
-                            Object { space: access.space, origin: origins[address.base] }
+                            MemoryObject { space: access.space, origin: origins[address.base] }
                         }
-                        _ => Object::ANY,
+                        _ => MemoryObject::ANY,
                     };
-                    let mut taint = tainted[value] || uses.contains(Uses::OBSERVING);
+                    let mut taint = tainted[value] || constructs.contains(Constructs::OBSERVING);
                     function.op(value).for_each_operand(|operand| taint |= tainted[operand]);
-                    taint |= uses.contains(Uses::LOAD) && tainted_memory.iter().any(|other| other.may_overlap(object));
+                    taint |= constructs.contains(Constructs::LOAD)
+                        && tainted_memory.iter().any(|other| other.may_overlap(object));
                     taint |= is_steered && self.merges_arms(block, value);
                     changed |= std::mem::replace(&mut tainted[value], taint) != taint;
-                    if uses.contains(Uses::STORE) && (taint || is_steered) {
+                    if constructs.contains(Constructs::STORE) && (taint || is_steered) {
                         changed |= tainted_memory.insert(object);
                     }
                 }

@@ -11,10 +11,10 @@
 use clift_ir::{AtomicOp, BinaryOp, Block, Cast, Cfg, Compare, Func, Function, Op, Space, Terminator, Value};
 use cranelift_entity::SecondaryMap;
 
-use super::constructs::Uses;
+use super::constructs::Constructs;
 use super::loops::{Loop, LoopData, Loops};
 use super::taint::Taint;
-use crate::edit::{homes, placed};
+use crate::ssa::edit::{homes, placed};
 
 pub struct WaitingLoop {
     pub header: Block,
@@ -38,15 +38,15 @@ struct Contents {
     has_tainted_branch: bool,
 }
 
-/// `uses_of_callee` tells what a called function does.
+/// `constructs_of_callee` tells what a called function does.
 pub fn waiting_loops(
     function: &Function,
     cfg: &Cfg,
     is_kernel: bool,
-    uses_of_callee: &dyn Fn(Func) -> Uses,
+    constructs_of_callee: &dyn Fn(Func) -> Constructs,
 ) -> Vec<WaitingLoop> {
     let loops = Loops::new(function, cfg);
-    let taint = Taint { function, cfg, loops: &loops, is_kernel, uses_of_callee };
+    let taint = Taint { function, cfg, loops: &loops, is_kernel, constructs_of_callee };
     let mut contents = contents_of_loops(&taint);
     if !contents.values().any(|contents| contents.observes) {
         return Vec::new();
@@ -94,7 +94,7 @@ fn contents_of_loops(taint: &Taint) -> SecondaryMap<Loop, Contents> {
     let mut contents = SecondaryMap::<Loop, Contents>::new();
     for (block, value) in placed(function, cfg) {
         let op = function.op(value);
-        let observes = taint.uses_of(value).contains(Uses::OBSERVING);
+        let observes = taint.constructs_of(value).contains(Constructs::OBSERVING);
         let is_local = match *op {
             Op::Atomic { space, .. } | Op::CompareExchange { space, .. } => space == Space::Local,
             Op::Load { access, .. } => access.space == Space::Local,

@@ -1,105 +1,191 @@
-//! The third stage: memory layout, addresses, barriers and the loops over batches, for one width.
+//! The third stage: memory layout, addresses, barriers and the loops over batches, for one width and back end.
 
 use clift_ir::{Cfg, Func, Function, Location, Type};
 use cranelift_entity::PrimaryMap;
 
-use super::vectorize::{Vectorized, vectorize};
-use super::{Emitter, KERNEL, Specialized, run};
-use crate::Kernel;
+use super::input::{KERNEL, PipelineInput};
+use super::specialize::Specialized;
+use super::vectorize::{CallVariant, Vectorized, vectorize};
 use crate::analysis::bounds::Bounds;
-use crate::analysis::shapes::{Shape, Shapes, Sources};
-use crate::analysis::usage::Uses;
-use crate::explain::Remark;
-use crate::passes::batches::{self, Batching, Suspension};
-use crate::passes::calls::{self, Cells};
-use crate::passes::hoist::hoist;
-use crate::passes::simplify::simplify;
-use crate::passes::{
-    addresses, barriers, coalesce, halves, interleave, pack, regroup, sink, stagger, unmask, variables, yields,
+use crate::analysis::constructs::Constructs;
+use crate::analysis::remarks::Remark;
+use crate::analysis::shapes::{BatchLayout, Shape, ShapeInputs, Shapes};
+use crate::error::Error;
+use crate::passes::cleanup::hoist::hoist;
+use crate::passes::cleanup::simplify::simplify;
+use crate::passes::cleanup::sink::sink;
+use crate::passes::lower::batches::{self, Batching, Suspension};
+use crate::passes::lower::calls::{self, CallCells};
+use crate::passes::lower::frame::{FrameCell, MemoryLayout};
+use crate::passes::lower::{
+    addresses, barriers, coalesce, halves, interleave, pack, schedule, slp, unmask, variables, yields,
 };
-use crate::plan::{Layout, Variant};
-use crate::region::Region;
+use crate::plan::Variant;
+use crate::target::BackEnd;
 
-/// Functions that an emitter can take as they are.
+/// The instructions that may be copied to spare masks, in each tier. Both are estimates of what the compile time is
+/// worth; a user waits for the first.
+const BASELINE_COPY_BUDGET: usize = 100;
+const OPTIMIZED_COPY_BUDGET: usize = 1500;
+
 pub struct Lowered {
-    /// The first takes a `Context` and runs its task.
+    /// The first takes a `TaskContext` and runs its task.
     pub functions: PrimaryMap<Func, Function>,
+    /// The lanes of a varying value: work-items, or the components of one work-item's vectors.
     pub width: u32,
-    pub streams: bool,
+    pub non_temporal: bool,
     /// Nothing if all is scalar.
-    layout: Option<Layout>,
+    layout: Option<BatchLayout>,
+    /// The private memory of one batch.
+    pub frame: MemoryLayout,
     /// Where the source branched on a varying value.
     pub divergences: Vec<(Location, Remark)>,
 }
 
 impl Lowered {
     pub fn shapes(&self, function: &Function, cfg: &Cfg) -> Shapes {
-        Shapes::new(function, cfg, Sources::lowered(self.layout))
+        Shapes::new(function, cfg, ShapeInputs::lowered(self.layout))
     }
 }
 
-/// Gives the layout of a batch's frame too.
-pub fn lower(kernel: &Kernel, source: &Specialized, variant: Variant, emitter: Emitter) -> (Lowered, Region) {
-    let Vectorized { mut functions, signatures, divergences } = vectorize(source, variant);
-    let Variant { layout, width, small_range, streams, .. } = variant;
-    let (batching, sources) = (Batching { layout, width }, Sources::lowered((width > 1).then_some(layout)));
-    let (uses, copy_budget) = (source.needs.uses, emitter.copy_budget());
-    let components = source.components(emitter).filter(|_| width == 1);
-    let (lanes, final_sources) =
-        components.map_or((width, sources), |it| (it, Sources::lowered(Some(Layout::Components))));
-    let mut frame = Region::default();
+/// Gives functions that a back end can take as they are.
+pub fn lower_fully(
+    input: PipelineInput,
+    specialized: &Specialized,
+    variant: Variant,
+    back_end: BackEnd,
+) -> Result<Lowered, Error> {
+    let lowered = lower(input, specialized, variant, back_end);
+    let frame_size = lowered.frame.stride();
+    if i32::try_from(frame_size).is_err() {
+        return Err(input.too_large(format!("{} work-items need {frame_size} bytes of private memory", variant.width)));
+    }
+    Ok(lowered)
+}
+
+/// Runs every pass but the last, so that each access of the source is still one instruction.
+pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, back_end: BackEnd) -> Lowered {
+    let Vectorized { mut functions, call_variants, divergences } = vectorize(input, specialized, variant);
+    let width = variant.width;
+    let mut frame = MemoryLayout::default();
     let state = frame.cell(Type::I32, Shape::UNIFORM, width);
-    let cells = signatures.iter().map(|(id, it)| Cells::new(&functions[id], &it.params, it.result, &mut frame, width));
-    let cells: PrimaryMap<Func, _> = cells.collect();
+    let cells_of =
+        |(id, call): (Func, &CallVariant)| CallCells::new(&functions[id], &call.params, call.result, &mut frame, width);
+    let call_cells = call_variants.iter().map(cells_of).collect();
+    let slp_lanes = specialized.slp.on(back_end).lanes.filter(|_| width == 1);
+    let mut lowering =
+        Lowering { input, specialized, variant, back_end, call_variants, call_cells, slp_lanes, state, frame };
 
     // The kernel goes last, since it needs the size of the whole frame.
     for (id, function) in functions.iter_mut().rev() {
-        let suspends = id == KERNEL && uses.intersects(Uses::SUSPENDING);
-        let place = |global| kernel.place(global);
-        if emitter == Emitter::Cranelift {
-            run("expand_halves", function, halves::expand_halves);
-        }
-        if id == KERNEL && uses.intersects(Uses::WAITING | Uses::WAITING_BEYOND_GROUP) {
-            let uses_of_callee = |callee: Func| source.usages[signatures[callee].source].uses;
-            run("add_yields", function, |f| yields::add_yields(f, uses, &uses_of_callee, width));
-        }
-        run("place_variables", function, |f| variables::place_variables(f, &mut frame, width, &place));
-        run("lower_calls", function, |f| calls::lower_calls(f, &cells));
-        if id != KERNEL {
-            run("lower_callee", function, |f| calls::lower_callee(f, &cells[id]));
-        }
-        if width > 1 {
-            run("copy_for_all_lanes", function, |f| unmask::copy_for_all_lanes(f, sources, width, copy_budget));
-            run("pack_narrow_accesses", function, pack::pack_narrow_accesses);
-        }
-        run("hoist", function, hoist);
-        run("lower_addresses", function, |f| addresses::lower_addresses(f, sources, Bounds { small_range }));
-        run("simplify", function, simplify);
-        run("coalesce", function, |f| coalesce::coalesce(f, sources));
-        if width > 1 {
-            run("keep_interleaved", function, |f| interleave::keep_interleaved(f, sources, width));
-            if let Some(isa) = source.isa.filter(|_| emitter == Emitter::Wide) {
-                run("stagger", function, |f| stagger::stagger(f, sources, isa.register_bytes() / width));
-            }
-        } else if components.is_some() {
-            run("regroup", function, |f| regroup::regroup(f, lanes));
-            run("simplify", function, simplify);
-        }
-        if suspends {
-            run("cut_at_barriers", function, |f| barriers::cut_at_barriers(f, final_sources, &mut frame, lanes));
-        }
+        lowering.lay_out_memory(id, function);
+        lowering.improve_accesses(function);
         if id == KERNEL {
-            let suspension = Suspension { state, frame_size: frame.stride(), yields: uses.contains(Uses::WAITING) };
-            let suspension = suspends.then_some(suspension);
-            run("wrap_kernel", function, |f| batches::wrap_kernel(f, batching, &source.bindings, suspension));
+            lowering.wrap_kernel(function);
         } else {
-            run("wrap_callee", function, |f| batches::wrap_callee(f, batching));
+            input.run("wrap_callee", function, |f| batches::wrap_callee(f, lowering.batching()));
         }
-        run("simplify", function, simplify);
-        run("hoist", function, hoist);
-        run("simplify", function, simplify);
-        run("sink", function, sink::sink);
+        input.run("simplify", function, simplify);
+        input.run("hoist", function, hoist);
+        input.run("simplify", function, simplify);
+        input.run("sink", function, sink);
     }
-    let layout = if width > 1 { Some(Layout::Rows) } else { final_sources.layout };
-    (Lowered { functions, width: lanes, streams, layout, divergences }, frame)
+
+    // No query but `Lane` is left, so every layout of work-items gives the same shapes by now.
+    let layout = if width > 1 { Some(BatchLayout::Rows) } else { lowering.layout_after_slp() };
+    let non_temporal = variant.non_temporal;
+    Lowered { functions, width: slp_lanes.unwrap_or(width), non_temporal, layout, frame: lowering.frame, divergences }
+}
+
+struct Lowering<'a> {
+    input: PipelineInput<'a>,
+    specialized: &'a Specialized,
+    variant: Variant,
+    back_end: BackEnd,
+    call_variants: PrimaryMap<Func, CallVariant>,
+    call_cells: PrimaryMap<Func, CallCells>,
+    /// How many components share a register, if a batch is one work-item and SLP vectorization pays.
+    slp_lanes: Option<u32>,
+    /// Where a suspended batch keeps its place to resume.
+    state: FrameCell,
+    frame: MemoryLayout,
+}
+
+impl Lowering<'_> {
+    fn batching(&self) -> Batching {
+        Batching { layout: self.variant.layout, width: self.variant.width }
+    }
+
+    fn layout(&self) -> Option<BatchLayout> {
+        (self.variant.width > 1).then_some(self.variant.layout)
+    }
+
+    fn layout_after_slp(&self) -> Option<BatchLayout> {
+        if self.slp_lanes.is_some() { Some(BatchLayout::Components) } else { self.layout() }
+    }
+
+    /// Gives variables, arguments and results their places, after the passes that need them as they were.
+    fn lay_out_memory(&mut self, id: Func, function: &mut Function) {
+        let input = self.input;
+        let width = self.variant.width;
+        let constructs = self.specialized.plan_inputs.constructs;
+        if !self.back_end.vectors().converts_halves {
+            input.run("expand_halves", function, halves::expand_halves);
+        }
+        if id == KERNEL && constructs.intersects(Constructs::WAITING_WITHIN_GROUP | Constructs::WAITING_BEYOND_GROUP) {
+            let of_callee = |callee: Func| self.specialized.summaries[self.call_variants[callee].original].constructs;
+            input.run("add_yields", function, |f| yields::add_yields(f, constructs, &of_callee, width));
+        }
+        let locate = |global| input.locate(global);
+        input.run("place_variables", function, |f| variables::place_variables(f, &mut self.frame, width, &locate));
+        input.run("lower_calls", function, |f| calls::lower_calls(f, &self.call_cells));
+        if id != KERNEL {
+            input.run("lower_callee", function, |f| calls::lower_callee(f, &self.call_cells[id]));
+        }
+    }
+
+    /// Spares masks, gathers, transposes and spills.
+    fn improve_accesses(&self, function: &mut Function) {
+        let input = self.input;
+        let Variant { width, small_range, .. } = self.variant;
+        let shapes = ShapeInputs::lowered(self.layout());
+        let is_optimizing = self.back_end.is_optimizing();
+        if width > 1 {
+            let budget = if is_optimizing { OPTIMIZED_COPY_BUDGET } else { BASELINE_COPY_BUDGET };
+            input.run("copy_for_all_lanes", function, |f| unmask::copy_for_all_lanes(f, shapes, width, budget));
+            input.run("pack_narrow_accesses", function, pack::pack_narrow_accesses);
+        }
+        input.run("hoist", function, hoist);
+        input.run("lower_addresses", function, |f| addresses::lower_addresses(f, shapes, Bounds { small_range }));
+        input.run("simplify", function, simplify);
+        input.run("coalesce", function, |f| coalesce::coalesce(f, shapes));
+        if width > 1 {
+            input.run("keep_interleaved", function, |f| interleave::keep_interleaved(f, shapes, width));
+        }
+        if width > 1 && is_optimizing {
+            let vectors = self.back_end.vectors();
+            let room = vectors.registers * vectors.register_bytes / width;
+            input.run("schedule_for_pressure", function, |f| schedule::schedule_for_pressure(f, shapes, room));
+        }
+        if let Some(lanes) = self.slp_lanes {
+            input.run("vectorize_slp", function, |f| slp::vectorize_slp(f, lanes));
+            input.run("simplify", function, simplify);
+        }
+    }
+
+    /// Cuts the kernel at its barriers, and puts the loops over batches around it.
+    fn wrap_kernel(&mut self, kernel: &mut Function) {
+        let input = self.input;
+        let constructs = self.specialized.plan_inputs.constructs;
+        let mut suspension = None;
+        if constructs.intersects(Constructs::SUSPENDING) {
+            let shapes = ShapeInputs::lowered(self.layout_after_slp());
+            let lanes = self.slp_lanes.unwrap_or(self.variant.width);
+            input.run("cut_at_barriers", kernel, |f| barriers::cut_at_barriers(f, shapes, &mut self.frame, lanes));
+            let yields = constructs.contains(Constructs::WAITING_WITHIN_GROUP);
+            suspension = Some(Suspension { state: self.state, frame_size: self.frame.stride(), yields });
+        }
+        let bindings = &self.specialized.bindings;
+        input.run("wrap_kernel", kernel, |f| batches::wrap_kernel(f, self.batching(), bindings, suspension));
+    }
 }

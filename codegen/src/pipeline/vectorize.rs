@@ -4,87 +4,91 @@ use clift_ir::{Cfg, Func, Function, Location, Op, Type};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{KERNEL, Specialized, redirect_calls, run};
+use super::input::{KERNEL, PipelineInput, redirect_calls};
+use super::specialize::Specialized;
 use crate::analysis::bounds::Bounds;
-use crate::analysis::shapes::{Shape, Shapes, Sources};
-use crate::analysis::usage::Uses;
-use crate::explain::{self, Remark};
-use crate::passes::simplify::simplify;
-use crate::passes::{bind, compares, division, inductions, linearize};
+use crate::analysis::constructs::Constructs;
+use crate::analysis::remarks::{self, Remark};
+use crate::analysis::shapes::{Shape, ShapeInputs, Shapes};
+use crate::passes::cleanup::simplify::simplify;
+use crate::passes::vectorize::{compares, division, inductions, linearize};
 use crate::plan::Variant;
+use crate::ssa::edit::swap_dimensions;
 
-/// How many copies of a function are made for different shapes of arguments, before one copy serves all.
-const COPIES: usize = 3;
+/// How many copies of a function are made for different shapes of arguments, before one copy serves all. An
+/// estimate of where more code costs more than it gains.
+const MAX_CALL_VARIANTS: usize = 3;
 
 /// A function as some of its calls need it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Signature {
-    pub source: Func,
-    /// With one more for the mask, if it takes one.
+pub struct CallVariant {
+    pub original: Func,
+    /// The shapes of the parameters, with one more for the mask if the function takes one.
     pub params: Vec<Shape>,
     pub result: Shape,
 }
 
 pub struct Vectorized {
     pub functions: PrimaryMap<Func, Function>,
-    pub signatures: PrimaryMap<Func, Signature>,
+    pub call_variants: PrimaryMap<Func, CallVariant>,
     pub divergences: Vec<(Location, Remark)>,
 }
 
-pub fn vectorize(source: &Specialized, variant: Variant) -> Vectorized {
+pub fn vectorize(input: PipelineInput, specialized: &Specialized, variant: Variant) -> Vectorized {
     let layout = (variant.width > 1).then_some(variant.layout);
-    let diverges = |callee| layout.is_some() && source.usages[callee].uses.contains(Uses::LANES);
-    let mut signatures = PrimaryMap::<Func, Signature>::new();
-    signatures.push(Signature { source: KERNEL, params: Vec::new(), result: Shape::UNIFORM });
+    let diverges = |callee| layout.is_some() && specialized.summaries[callee].constructs.contains(Constructs::LANES);
+    let mut call_variants = PrimaryMap::<Func, CallVariant>::new();
+    call_variants.push(CallVariant { original: KERNEL, params: Vec::new(), result: Shape::UNIFORM });
     let mut divergences = Vec::new();
     let mut copies = FxHashMap::<Func, Vec<Func>>::default();
     let mut functions = PrimaryMap::<Func, Function>::new();
 
-    while let Some(signature) = signatures.get(functions.next_key()).cloned() {
-        let scalar = if layout.is_some() { &source.normalized } else { &source.functions };
-        let mut function = scalar[signature.source].clone();
-        run("turn_to_axis", &mut function, |f| bind::turn_to_axis(f, variant.axis));
+    while let Some(call_variant) = call_variants.get(functions.next_key()).cloned() {
+        let scalar = if layout.is_some() { &specialized.normalized } else { &specialized.functions };
+        let mut function = scalar[call_variant.original].clone();
+        input.run("swap_dimensions", &mut function, |f| swap_dimensions(f, variant.axis));
         let mut mask = function.constant(Type::Bool, 1);
-        if signature.params.len() > function.params.len() {
+        if call_variant.params.len() > function.params.len() {
             mask = function.add_param(Type::Bool);
-        } else if signature.source == KERNEL && variant.partial {
+        } else if call_variant.original == KERNEL && variant.partial {
             mask = linearize::add_entry_mask(&mut function);
         }
-        let sources = Sources { layout, params: &signature.params, diverges: &diverges, hopeful: false };
+        let shape_inputs =
+            ShapeInputs { layout, params: &call_variant.params, diverges: &diverges, extensions_keep_strides: false };
         let bounds = Bounds { small_range: variant.small_range };
-        run("rebase_pointers", &mut function, |f| inductions::rebase_pointers(f, sources));
-        run("narrow_compares", &mut function, |f| compares::narrow_compares(f, sources, bounds));
-        run("lower_divisions", &mut function, |f| division::lower_divisions(f, sources));
+        input.run("rebase_pointers", &mut function, |f| inductions::rebase_pointers(f, shape_inputs));
+        input.run("narrow_compares", &mut function, |f| compares::narrow_compares(f, shape_inputs, bounds));
+        input.run("lower_divisions", &mut function, |f| division::lower_divisions(f, shape_inputs));
         if layout.is_some() {
             let cfg = Cfg::new(&function);
-            let shapes = Shapes::new(&function, &cfg, sources);
-            divergences.extend(explain::divergences(&function, &cfg, &shapes));
-            run("linearize", &mut function, |f| linearize::linearize(f, &cfg, &shapes, mask));
-            run("simplify", &mut function, simplify);
+            let shapes = Shapes::new(&function, &cfg, shape_inputs);
+            divergences.extend(remarks::divergences(&function, &cfg, &shapes));
+            input.run("linearize", &mut function, |f| linearize::linearize(f, &cfg, &shapes, mask));
+            input.run("simplify", &mut function, simplify);
         }
 
-        let shapes = Shapes::new(&function, &Cfg::new(&function), sources);
+        let shapes = Shapes::new(&function, &Cfg::new(&function), shape_inputs);
         redirect_calls(&mut function, |function, call, callee| {
             let result = shapes.of(call);
             let mask = function.insts[call].mask.filter(|_| !result.is_uniform());
             let mut params = Vec::new();
             function.op(call).for_each_operand(|argument| params.push(shapes.of(argument)));
             params.extend(mask.map(|_| Shape::Varying));
-            let mut wanted = Signature { source: callee, params, result };
+            let mut wanted = CallVariant { original: callee, params, result };
             let known = copies.entry(callee).or_default();
-            let find = |wanted: &Signature| known.iter().copied().find(|&id| signatures[id] == *wanted);
-            if known.len() >= COPIES && find(&wanted).is_none() && !result.is_uniform() {
-                wanted.params = vec![Shape::Varying; source.functions[callee].params.len() + 1];
+            let find = |wanted: &CallVariant| known.iter().copied().find(|&id| call_variants[id] == *wanted);
+            if known.len() >= MAX_CALL_VARIANTS && find(&wanted).is_none() && !result.is_uniform() {
+                wanted.params = vec![Shape::Varying; specialized.functions[callee].params.len() + 1];
             }
-            if wanted.params.len() > source.functions[callee].params.len() {
+            if wanted.params.len() > specialized.functions[callee].params.len() {
                 let mask = mask.unwrap_or_else(|| function.constant(Type::Bool, 1));
                 if let Op::Call(_, arguments) = &mut function.insts[call].op {
                     arguments.push(mask);
                 }
             }
-            find(&wanted).unwrap_or_else(|| *known.push_mut(signatures.push(wanted)))
+            find(&wanted).unwrap_or_else(|| *known.push_mut(call_variants.push(wanted)))
         });
         functions.push(function);
     }
-    Vectorized { functions, signatures, divergences }
+    Vectorized { functions, call_variants, divergences }
 }

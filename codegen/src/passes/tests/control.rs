@@ -4,18 +4,18 @@ use clift_ir::{Cfg, Type};
 use insta::assert_snapshot;
 
 use super::*;
-use crate::analysis::constructs::Uses;
+use crate::analysis::constructs::Constructs;
 use crate::analysis::shapes::{Shape, Shapes};
-use crate::passes::barriers::cut_at_barriers;
-use crate::passes::batches::{Batching, wrap_kernel};
-use crate::passes::bind::Binding;
-use crate::passes::calls::{Cells, lower_callee, lower_calls};
-use crate::passes::linearize::linearize;
-use crate::passes::normalize::normalize;
-use crate::passes::sink::sink;
-use crate::passes::unmask::copy_for_all_lanes;
-use crate::passes::yields::add_yields;
-use crate::region::Region;
+use crate::passes::cleanup::sink::sink;
+use crate::passes::lower::barriers::cut_at_barriers;
+use crate::passes::lower::batches::{Batching, wrap_kernel};
+use crate::passes::lower::calls::{CallCells, lower_callee, lower_calls};
+use crate::passes::lower::frame::MemoryLayout;
+use crate::passes::lower::unmask::copy_for_all_lanes;
+use crate::passes::lower::yields::add_yields;
+use crate::passes::specialize::bind::Binding;
+use crate::passes::vectorize::linearize::linearize;
+use crate::passes::vectorize::normalize::normalize;
 
 fn vectorize(function: &mut Function) {
     normalize(function);
@@ -25,7 +25,7 @@ fn vectorize(function: &mut Function) {
 }
 
 fn cut(function: &mut Function) {
-    cut_at_barriers(function, rows(), &mut Region::default(), 8);
+    cut_at_barriers(function, rows(), &mut MemoryLayout::default(), 8);
 }
 
 #[test]
@@ -221,7 +221,7 @@ fn a_spin_lock_yields_on_its_back_edge() {
     end:
         return
     }";
-    assert_snapshot!(after(|f| add_yields(f, Uses::WAITING, &|_| Uses::empty(), 1), input), @"
+    assert_snapshot!(after(|f| add_yields(f, Constructs::WAITING_WITHIN_GROUP, &|_| Constructs::empty(), 1), input), @"
     fn f(%0: ptr) {
     b0:
         jump b1
@@ -252,7 +252,7 @@ fn a_wait_for_another_group_offers_its_core_now_and_then() {
     end:
         return
     }";
-    assert_snapshot!(tidied(|f| add_yields(f, Uses::all(), &|_| Uses::empty(), 8), input), @"
+    assert_snapshot!(tidied(|f| add_yields(f, Constructs::all(), &|_| Constructs::empty(), 8), input), @"
     fn f(%0: ptr) {
     b0:
         jump b1
@@ -289,7 +289,7 @@ fn a_kernel_is_wrapped_in_three_loops() {
         store global [%p], %id
         return
     }";
-    let batching = Batching { layout: Layout::Rows, width: 8 };
+    let batching = Batching { layout: BatchLayout::Rows, width: 8 };
     assert_snapshot!(tidied(|f| wrap_kernel(f, batching, &[Binding::Free], None), input), @"
     fn f(%0: ptr) {
     b0:
@@ -342,7 +342,7 @@ fn arguments_and_results_travel_through_the_frame() {
     }";
     let functions = parse(input).functions;
     let callee = functions.values().last().unwrap();
-    let cells = |_| Cells::new(callee, &[Shape::Strided(1)], Shape::Varying, &mut Region::default(), 4);
+    let cells = |_| CallCells::new(callee, &[Shape::Strided(1)], Shape::Varying, &mut MemoryLayout::default(), 4);
     let cells = functions.keys().map(cells).collect();
     let caller = tidied(|f| lower_calls(f, &cells), input);
     let callee = tidied(|f| lower_callee(f, &cells[Func::FIRST]), &callee.to_string());

@@ -4,16 +4,16 @@ use clift_ir::Query;
 use insta::assert_snapshot;
 
 use super::*;
-use crate::passes::addresses::lower_addresses;
-use crate::passes::coalesce::coalesce;
-use crate::passes::interleave::keep_interleaved;
-use crate::passes::pack::pack_narrow_accesses;
-use crate::passes::regroup::regroup;
-use crate::passes::variables::place_variables;
-use crate::region::Region;
+use crate::passes::lower::addresses::lower_addresses;
+use crate::passes::lower::coalesce::coalesce;
+use crate::passes::lower::frame::MemoryLayout;
+use crate::passes::lower::interleave::keep_interleaved;
+use crate::passes::lower::pack::pack_narrow_accesses;
+use crate::passes::lower::slp::vectorize_slp;
+use crate::passes::lower::variables::place_variables;
 
 fn place(function: &mut Function) {
-    place_variables(function, &mut Region::default(), 8, &|_| (Query::LocalStart, 32));
+    place_variables(function, &mut MemoryLayout::default(), 8, &|_| (Query::LocalStart, 32));
 }
 
 fn addresses(function: &mut Function) {
@@ -203,7 +203,7 @@ fn a_vector_stays_whole_from_its_load_through_a_loop_to_its_store() {
         each("%x# = phi f32 entry %v#, loop %n#"),
         each("%n# = fadd %x#, %step"),
     );
-    assert_snapshot!(tidied(|f| regroup(f, 4), &input), @"
+    assert_snapshot!(tidied(|f| vectorize_slp(f, 4), &input), @"
     fn f(%0: ptr, %1: f32, %2: bool) -> f32 {
     b0:
         %3 = query lane 0
@@ -238,7 +238,7 @@ fn loads_on_two_sides_of_a_store_are_packed_and_not_joined() {
         }}",
         each("%m# = mul %v#, %v#"),
     );
-    assert_snapshot!(tidied(|f| regroup(f, 4), &input), @"
+    assert_snapshot!(tidied(|f| vectorize_slp(f, 4), &input), @"
     fn f(%0: ptr, %1: ptr) {
     b0:
         %2 = load global i32 1 [%0]

@@ -6,15 +6,15 @@ mod scalar;
 
 use clift_ir::{Func, Function, Module, verify, verify_function};
 
-use super::simplify::simplify;
 use crate::analysis::bounds::Bounds;
-use crate::analysis::shapes::Sources;
-use crate::plan::Layout;
+use crate::analysis::shapes::BatchLayout;
+use crate::analysis::shapes::ShapeInputs;
+use crate::passes::cleanup::simplify::simplify;
 
 const SMALL: Bounds = Bounds { small_range: true };
 
-fn rows() -> Sources<'static> {
-    Sources::lowered(Some(Layout::Rows))
+fn rows() -> ShapeInputs<'static> {
+    ShapeInputs::lowered(Some(BatchLayout::Rows))
 }
 
 fn parse(input: &str) -> Module {

@@ -3,15 +3,15 @@
 use insta::assert_snapshot;
 
 use super::*;
-use crate::analysis::usage::Usages;
-use crate::passes::bind::{Binding, bind_arguments, bind_target, load_keys};
-use crate::passes::compares::narrow_compares;
-use crate::passes::division::lower_divisions;
-use crate::passes::expand::expand;
-use crate::passes::hoist::hoist;
-use crate::passes::inductions::rebase_pointers;
-use crate::passes::inline::inline_round;
-use crate::passes::stagger::stagger;
+use crate::analysis::summary::Summaries;
+use crate::passes::cleanup::hoist::hoist;
+use crate::passes::lower::schedule::schedule_for_pressure;
+use crate::passes::specialize::bind::{Binding, bind_arguments, bind_target, load_keys};
+use crate::passes::specialize::expand::expand;
+use crate::passes::specialize::inline::inline_round;
+use crate::passes::vectorize::compares::narrow_compares;
+use crate::passes::vectorize::division::lower_divisions;
+use crate::passes::vectorize::inductions::rebase_pointers;
 
 #[test]
 fn simplify_folds_a_branch_with_its_phi_and_numbers_values() {
@@ -102,8 +102,8 @@ fn inlined_code_takes_the_line_of_its_call() {
         return %z
     }";
     let functions = parse(input).functions;
-    let usages = Usages::new(&functions, Func::FIRST);
-    assert_snapshot!(tidied(|f| assert!(inline_round(f, &functions, &usages)), input), @"
+    let summaries = Summaries::new(&functions, Func::FIRST);
+    assert_snapshot!(tidied(|f| assert!(inline_round(f, &functions, &summaries)), input), @"
     fn f(%0: i32) -> i32 {
     b0:
         %1 = xor %0, 3_i32 @ 12 5
@@ -349,7 +349,7 @@ fn chains_take_turns_only_where_the_registers_cannot_hold_them_all() {
     input += "return\n}";
     // The chain of each operation is its constant.
     let first_turn = |room| {
-        let text = after(|f| stagger(f, rows(), room), &input);
+        let text = after(|f| schedule_for_pressure(f, rows(), room), &input);
         let chains = text.lines().filter(|line| line.contains("xor")).filter_map(|line| line.split(", ").nth(1));
         chains.take(CHAINS).collect::<std::collections::HashSet<_>>().len()
     };

@@ -1,0 +1,241 @@
+//! Walks a function's blocks: phis, branches, calls, and the choice of code for each instruction.
+
+use std::mem::offset_of;
+
+use clift_ir::{BinaryOp, Block, Cfg, Func, Function, Op, Query, Terminator, Type, Value};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, ExtFuncData, ExternalName, InstBuilder, Signature};
+use cranelift_codegen::ir::{SourceLoc, StackSlotData, StackSlotKind, UserExternalName};
+use cranelift_entity::SecondaryMap;
+use cranelift_frontend::FunctionBuilder;
+use rustc_hash::FxHashMap;
+
+use super::isa::CraneliftIsa;
+use super::values::{ALIGNED, Form, Translator, scalar_type, vector_type};
+use crate::abi::{HostFunction, HostFunctionLookup, TaskContext};
+use crate::analysis::access::is_padded;
+use crate::analysis::loops::Loops;
+use crate::analysis::shapes::{Shape, Shapes};
+use crate::error::Error;
+use crate::pipeline::Lowered;
+use crate::ssa::edit::{homes, placed};
+
+pub fn translate(
+    mut b: FunctionBuilder,
+    lowered: &Lowered,
+    function: &Function,
+    isa: &CraneliftIsa,
+    hosts: HostFunctionLookup,
+) -> Result<(), Error> {
+    let cfg = Cfg::new(function);
+    let shapes = lowered.shapes(function, &cfg);
+    let early = early_forms(function, &cfg, &shapes);
+    b.func.signature = signature(isa, function.params.len(), false);
+    let scratch = b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
+    let blocks: FxHashMap<_, _> = cfg.order().iter().map(|&block| (block, b.create_block())).collect();
+    b.append_block_params_for_function_params(blocks[&Function::ENTRY]);
+    let (defined, derived, width) = (SecondaryMap::new(), FxHashMap::default(), lowered.width);
+    let mut e = Translator {
+        b,
+        function,
+        shapes: &shapes,
+        isa,
+        width,
+        defined,
+        derived,
+        on_side_path: false,
+        scratch,
+        scratch_used: 0,
+    };
+    for &block in cfg.order() {
+        function.phis(block).iter().for_each(|&phi| e.declare_phi(phi, blocks[&block]));
+    }
+
+    for &block in cfg.order() {
+        e.b.switch_to_block(blocks[&block]);
+        e.derived.clear();
+        for &value in &function.blocks[block].insts {
+            e.b.set_srcloc(SourceLoc::new(value.as_u32()));
+            e.scratch_used = 0;
+            e.instruction(value, hosts)?;
+            if let Some(form) = early[value] {
+                let registers = e.get(value, form);
+                e.define(value, form, registers);
+            }
+        }
+        e.terminator(block, &blocks);
+    }
+    e.b.seal_all_blocks();
+    e.b.finalize(isa.isa_for(0).frontend_config());
+    Ok(())
+}
+
+/// Every parameter and result is one word.
+fn signature(isa: &CraneliftIsa, params: usize, returns: bool) -> Signature {
+    let words = |count| vec![AbiParam::new(I64); count];
+    Signature { params: words(params), returns: words(returns.into()), call_conv: isa.isa_for(0).default_call_conv() }
+}
+
+/// The form that a value should take where it is defined, rather than at each use: a mask's bits, which many accesses
+/// test, and a splat that a loop would repeat or that can come straight from memory.
+fn early_forms(function: &Function, cfg: &Cfg, shapes: &Shapes) -> SecondaryMap<Value, Option<Form>> {
+    let (loops, homes) = (Loops::new(function, cfg), homes(function, cfg));
+    let mut forms = SecondaryMap::new();
+    for (block, value) in placed(function, cfg) {
+        let inst = &function.insts[value];
+        let tested = match inst.op {
+            Op::Ballot(mask) => Some(mask),
+            Op::Load { access, .. } | Op::Store { access, .. } if is_padded(access.space) => None,
+            _ => inst.mask,
+        };
+        tested.into_iter().for_each(|mask| forms[mask] = Some(Form::Bits));
+        if shapes.of(value) == Shape::Varying && inst.op.is_pure() && !matches!(inst.op, Op::Shuffle(..) | Op::Pack(_))
+        {
+            let count = match inst.op {
+                Op::Binary(op, _, count) if super::vector::is_shift(op) => Some(count),
+                _ => None,
+            };
+            inst.op.for_each_operand(|operand| {
+                let is_loaded = matches!(function.op(operand), Op::Load { .. } | Op::Part(..) | Op::Restore { .. });
+                let pays = is_loaded || loops.depth(block) > loops.depth(homes[operand]);
+                if pays && shapes.of(operand) != Shape::Varying && Some(operand) != count {
+                    forms[operand].get_or_insert(Form::Splat);
+                }
+            });
+        }
+    }
+    forms
+}
+
+fn is_zero_in_first_lane(function: &Function, value: Value) -> bool {
+    match *function.op(value) {
+        Op::Binary(BinaryOp::Mul | BinaryOp::Shl, x, _) => matches!(function.op(x), Op::Query(Query::Lane, _)),
+        ref op => matches!(op, Op::Query(Query::Lane, _)),
+    }
+}
+
+impl Translator<'_> {
+    fn form_of(&self, value: Value) -> Form {
+        if self.shapes.of(value) == Shape::Varying { Form::Vector } else { Form::Scalar }
+    }
+
+    fn declare_phi(&mut self, phi: Value, block: clif::Block) {
+        let (ty, form) = (self.function.ty(phi), self.form_of(phi));
+        let (ty, count) =
+            if form == Form::Vector { (vector_type(ty), self.register_count(ty)) } else { (scalar_type(ty), 1) };
+        let registers = (0..count).map(|_| self.b.append_block_param(block, ty)).collect();
+        self.define(phi, form, registers);
+    }
+
+    fn phi_inputs(&mut self, from: Block, to: Block) -> Vec<BlockArg> {
+        let function = self.function;
+        let inputs = function.phis(to).iter().filter_map(|&phi| Some((phi, function.phi_input(phi, from)?)));
+        inputs.flat_map(|(phi, input)| self.get(input, self.form_of(phi))).map(BlockArg::Value).collect()
+    }
+
+    fn terminator(&mut self, block: Block, blocks: &FxHashMap<Block, clif::Block>) {
+        match self.function.blocks[block].end {
+            Terminator::Jump(to) => {
+                let inputs = self.phi_inputs(block, to);
+                self.b.ins().jump(blocks[&to], &inputs);
+            }
+            Terminator::Branch(condition, yes, no) => {
+                let [yes_inputs, no_inputs] = [yes, no].map(|to| self.phi_inputs(block, to));
+                let condition = self.scalar(condition);
+                self.b.ins().brif(condition, blocks[&yes], &yes_inputs, blocks[&no], &no_inputs);
+            }
+            Terminator::Return(_) => _ = self.b.ins().return_(&[]),
+        }
+    }
+
+    fn instruction(&mut self, value: Value, hosts: HostFunctionLookup) -> Result<(), Error> {
+        let inst = &self.function.insts[value];
+        // A mask has at least one lane, so a uniform one has all.
+        let mask = inst.mask.filter(|&mask| !self.shapes.is_uniform(mask));
+        match inst.op {
+            Op::Phi(_) => {}
+            Op::Param(index) => {
+                let entry = self.b.func.layout.entry_block().or(self.b.current_block()).expect("a block is open");
+                self.define_scalar(value, self.b.block_params(entry)[index as usize]);
+            }
+            Op::Part(whole, index) => {
+                let (form, registers) = self.defined[whole][index as usize].clone();
+                self.define(value, form, registers);
+            }
+            Op::Load { address, element, count, access } => {
+                self.load(value, address, element, count.into(), access.space, mask)
+            }
+            Op::Store { address, ref values, access } => self.store(address, values, access.space, mask),
+            Op::Atomic { .. } | Op::CompareExchange { .. } => self.atomic(value, mask),
+            Op::Fence => _ = self.b.ins().fence(),
+            Op::Ballot(predicate) => {
+                let mut bits = self.bits(predicate);
+                if let Some(mask) = mask {
+                    let active = self.bits(mask);
+                    bits = self.b.ins().band(bits, active);
+                }
+                self.define_scalar(value, bits);
+            }
+            Op::Shuffle(source, lane) => self.shuffle_lanes(value, source, lane),
+            Op::Call(callee, ref arguments) => self.call(callee, arguments),
+            Op::Host(ref name, ref arguments) => {
+                let host = hosts(name).ok_or_else(|| Error::UnknownHostFunction(name.clone()))?;
+                self.call_host(value, host, arguments, mask);
+            }
+            Op::Save { frame, offset, stride, value } => {
+                let (frame, registers) =
+                    (self.scalar(frame), self.get(value, stride.map_or(Form::Vector, |_| Form::Scalar)));
+                self.store_registers(&registers, ALIGNED, frame, offset);
+            }
+            Op::Restore { frame, offset, .. } => self.restore(value, frame, offset, inst.ty),
+            _ if self.shapes.of(value) == Shape::Varying => self.vector_operation(value),
+            Op::Offset(pointer, bytes) if is_zero_in_first_lane(self.function, bytes) => {
+                let pointer = self.scalar(pointer);
+                self.define_scalar(value, pointer);
+            }
+            ref op => {
+                let mut operands = Vec::new();
+                op.for_each_operand(|operand| operands.push(self.scalar(operand)));
+                let result = self.scalar_operation(value, &operands);
+                self.define_scalar(value, result);
+            }
+        }
+        Ok(())
+    }
+
+    fn restore(&mut self, value: Value, frame: Value, offset: i32, ty: Type) {
+        let frame = self.scalar(frame);
+        if self.form_of(value) == Form::Vector {
+            let registers = self.load_registers(ty, ALIGNED, frame, offset);
+            self.define(value, Form::Vector, registers);
+        } else {
+            let scalar = self.b.ins().load(scalar_type(ty), ALIGNED, frame, offset);
+            self.define_scalar(value, scalar);
+        }
+    }
+
+    fn call(&mut self, callee: Func, arguments: &[Value]) {
+        let signature = self.b.import_signature(signature(self.isa, arguments.len(), false));
+        let name = self.b.func.declare_imported_user_function(UserExternalName::new(0, callee.as_u32()));
+        let data = ExtFuncData { name: ExternalName::User(name), signature, colocated: false, patchable: false };
+        let callee = self.b.import_function(data);
+        let arguments: Vec<_> = arguments.iter().map(|&argument| self.scalar(argument)).collect();
+        self.b.ins().call(callee, &arguments);
+        // The call has spilled every vector, so those that can be made again are not worth keeping.
+        self.derived.clear();
+    }
+
+    fn call_host(&mut self, value: Value, host: HostFunction, arguments: &[Value], mask: Option<Value>) {
+        let signature = self.b.import_signature(signature(self.isa, 6, true));
+        let context = self.scalar(self.function.param(0));
+        let sources: Vec<_> = arguments.iter().map(|&argument| self.source(argument)).collect();
+        self.define_by_lane(value, mask, |e, lane| {
+            let mut words = vec![e.b.ins().load(I64, ALIGNED, context, offset_of!(TaskContext, environment) as i32)];
+            words.extend(sources.iter().map(|&source| e.read(source, lane)));
+            words.resize(6, e.b.ins().iconst(I64, 0));
+            let address = e.b.ins().iconst(I64, host as usize as i64);
+            let call = e.b.ins().call_indirect(signature, address, &words);
+            e.b.inst_results(call)[0]
+        });
+    }
+}

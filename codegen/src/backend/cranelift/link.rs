@@ -1,0 +1,91 @@
+//! Joins the functions that Cranelift compiled into one piece of code.
+
+use std::ops::Range;
+
+use clift_ir::{Function, Location, Value};
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::{ExternalName, LibCall};
+use cranelift_codegen::{Context, FinalizedRelocTarget};
+
+use crate::backend::object::{ObjectCode, Symbol};
+use crate::target::CACHE_LINE;
+
+enum Callee {
+    Function(usize),
+    Library(usize),
+}
+
+#[derive(Default)]
+pub struct Linker {
+    bytes: Vec<u8>,
+    starts: Vec<usize>,
+    /// Where an absolute address goes.
+    relocations: Vec<(usize, Callee)>,
+    locations: Vec<(Range<u32>, Location)>,
+}
+
+impl Linker {
+    /// Takes the code that the context has just compiled. Its source locations are the numbers of IR values.
+    pub fn add(&mut self, function: &Function, context: &Context) {
+        let buffer = &context.compiled_code().expect("the function was compiled").buffer;
+        let start = self.bytes.len().next_multiple_of(CACHE_LINE as usize);
+        self.bytes.resize(start, 0);
+        self.bytes.extend(buffer.data());
+        self.starts.push(start);
+        for relocation in buffer.relocs() {
+            let symbol = match (relocation.kind, &relocation.target) {
+                (Reloc::Abs8, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) => {
+                    Callee::Function(context.func.params.user_named_funcs()[*name].index as usize)
+                }
+                (Reloc::Abs8, FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call))) => {
+                    Callee::Library(library_function(*call) as usize)
+                }
+                other => panic!("an unexpected relocation: {other:?}"),
+            };
+            self.relocations.push((start + relocation.offset as usize, symbol));
+        }
+        for span in buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
+            let location = function.insts[Value::from_u32(span.loc.bits())].location;
+            let range = start as u32 + span.start..start as u32 + span.end;
+            match self.locations.last_mut() {
+                Some(last) if last.1 == location => last.0.end = range.end,
+                _ if location.line != 0 => self.locations.push((range, location)),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn finish(self) -> ObjectCode {
+        let resolve = |(at, callee): &(usize, Callee)| match *callee {
+            Callee::Function(index) => (*at, Symbol::Inside(self.starts[index])),
+            Callee::Library(address) => (*at, Symbol::Outside(address)),
+        };
+        let relocations = self.relocations.iter().map(resolve).collect();
+        ObjectCode { bytes: self.bytes, relocations, locations: self.locations, hosts: Vec::new() }
+    }
+}
+
+/// What Cranelift calls where the CPU lacks an instruction.
+fn library_function(call: LibCall) -> *const () {
+    macro_rules! wrap {
+        ($name:ident($($argument:ident),*): $ty:ty) => {{
+            extern "C" fn wrapper($($argument: $ty),*) -> $ty {
+                libm::$name($($argument),*)
+            }
+            wrapper as *const ()
+        }};
+    }
+    match call {
+        LibCall::CeilF32 => wrap!(ceilf(x): f32),
+        LibCall::CeilF64 => wrap!(ceil(x): f64),
+        LibCall::FloorF32 => wrap!(floorf(x): f32),
+        LibCall::FloorF64 => wrap!(floor(x): f64),
+        LibCall::TruncF32 => wrap!(truncf(x): f32),
+        LibCall::TruncF64 => wrap!(trunc(x): f64),
+        LibCall::NearestF32 => wrap!(rintf(x): f32),
+        LibCall::NearestF64 => wrap!(rint(x): f64),
+        LibCall::FmaF32 => wrap!(fmaf(x, y, z): f32),
+        LibCall::FmaF64 => wrap!(fma(x, y, z): f64),
+        other => panic!("Cranelift wants the library function {other}"),
+    }
+}

@@ -1,0 +1,66 @@
+//! Machine code in executable pages, from either back end.
+
+use std::ops::Range;
+
+use clift_ir::Location;
+use memmap2::{Mmap, MmapMut};
+
+use crate::abi::{HostFunction, TaskContext};
+use crate::backend::object::{ObjectCode, Symbol};
+use crate::error::Error;
+
+pub type TaskFunction = unsafe extern "C" fn(&TaskContext);
+
+pub struct LoadedCode {
+    pages: Mmap,
+    /// The source location of each range of offsets, in ascending order.
+    locations: Vec<(Range<u32>, Location)>,
+    /// The functions that the code calls through its task's context.
+    hosts: Vec<HostFunction>,
+}
+
+impl LoadedCode {
+    pub fn new(object: ObjectCode) -> Result<Self, Error> {
+        let ObjectCode { bytes, relocations, locations, hosts } = object;
+        let no_memory = |error| Error::Memory("a kernel's code", error);
+        let mut pages = MmapMut::map_anon(bytes.len()).map_err(no_memory)?;
+        pages.copy_from_slice(&bytes);
+        for (at, symbol) in relocations {
+            let address = match symbol {
+                Symbol::Inside(offset) => pages.as_ptr() as usize + offset,
+                Symbol::Outside(address) => address,
+            };
+            pages[at..][..8].copy_from_slice(&address.to_ne_bytes());
+        }
+        let pages = pages.make_exec().map_err(no_memory)?;
+        #[cfg(target_arch = "aarch64")]
+        {
+            unsafe extern "C" {
+                fn __clear_cache(start: *const u8, end: *const u8);
+            }
+            // SAFETY: the range is mapped. Arm's instruction caches do not see writes by themselves.
+            unsafe { __clear_cache(pages.as_ptr(), pages.as_ptr_range().end) };
+        }
+        Ok(Self { pages, locations, hosts })
+    }
+
+    pub fn entry(&self) -> TaskFunction {
+        // SAFETY: the pages start with the kernel, which was compiled with this signature.
+        unsafe { std::mem::transmute::<*const u8, TaskFunction>(self.pages.as_ptr()) }
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        let Range { start, end } = self.pages.as_ptr_range();
+        start as usize..end as usize
+    }
+
+    pub fn hosts(&self) -> u64 {
+        self.hosts.as_ptr() as u64
+    }
+
+    pub fn locate(&self, address: usize) -> Option<Location> {
+        let offset = u32::try_from(address.checked_sub(self.pages.as_ptr() as usize)?).ok()?;
+        let (range, location) = self.locations.get(self.locations.partition_point(|entry| entry.0.end <= offset))?;
+        range.contains(&offset).then_some(*location)
+    }
+}

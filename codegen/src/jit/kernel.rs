@@ -1,0 +1,189 @@
+//! A kernel, and the code compiled for the kinds of launch that it has met.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use clift_ir::{Func, Global, Space};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::code::LoadedCode;
+use super::launch::{Launch, LaunchArgument};
+use super::memo::Memo;
+use super::program::JitProgram;
+use super::tiering::{TierUp, Tiering};
+use crate::abi::{Assembler, SCRATCH_ALIGN};
+use crate::analysis::constructs::Constructs;
+use crate::analysis::summary::Summaries;
+use crate::backend::cranelift::{self, CraneliftIsa};
+use crate::backend::llvm;
+use crate::backend::object::ObjectCode;
+use crate::error::Error;
+use crate::limits::{DEFAULT_SUB_GROUP_SIZE, MAX_GROUP_SIZE, PREFERRED_GROUP_MULTIPLE};
+use crate::passes::lower::frame::MemoryLayout;
+use crate::passes::specialize::bind::Binding;
+use crate::pipeline::{self, Lowered, PipelineInput, Specialized};
+use crate::plan::{KernelInfo, NdRange, Plan, Variant};
+use crate::target::BackEnd;
+
+/// A group whose batches are suspended holds all their private memory at once, up to this much. An estimate of what
+/// each thread can spare.
+const GROUP_PRIVATE_LIMIT: u64 = 256 << 20;
+
+pub struct JitKernel {
+    pub(super) program: Arc<JitProgram>,
+    entry: Func,
+    summaries: Summaries,
+    local_offsets: FxHashMap<Global, u64>,
+    /// The size and alignment of all local variables together.
+    local_variables: MemoryLayout,
+    info: KernelInfo,
+    specializations: Memo<SmallVec<[Binding; 8]>, Specialization>,
+}
+
+/// A kernel's code for one set of bindings.
+pub(super) struct Specialization {
+    specialized: Specialized,
+    /// The baseline tier's code.
+    variants: Memo<Variant, CompiledVariant>,
+    /// The optimizing tier's code, by its first candidate and by whether another has non-temporal stores.
+    tierings: Memo<(Variant, bool), Tiering>,
+}
+
+pub(super) struct CompiledVariant {
+    pub program: Arc<JitProgram>,
+    pub variant: Variant,
+    pub back_end: BackEnd,
+    pub constructs: Constructs,
+    pub code: LoadedCode,
+    /// The private memory of one batch.
+    pub frame: MemoryLayout,
+}
+
+impl JitKernel {
+    pub(super) fn new(program: Arc<JitProgram>, entry: Func, required_sub_group_size: Option<u32>) -> Self {
+        let module = &program.module;
+        let summaries = Summaries::new(&module.functions, entry);
+        let summary = &summaries[entry];
+
+        let mut locals: Vec<_> = summary.globals.iter().map(|&id| (id, &module.globals[id])).collect();
+        locals.retain(|(_, data)| data.space == Space::Local);
+        // Variables aligned to more than a page go first, where the gap before them is not counted as local memory.
+        locals.sort_by_key(|(_, data)| Reverse(data.align.max(SCRATCH_ALIGN as u32)));
+        let mut local_variables = MemoryLayout::default();
+        let local_offsets =
+            locals.iter().map(|&(id, data)| (id, local_variables.reserve(data.size, data.align.into()))).collect();
+
+        let slots = summary.functions.iter().flat_map(|&id| module.functions[id].slots.values());
+        let private_size = slots.fold(0, |total: u64, slot| total.saturating_add(slot.stride()));
+        let held_at_once = if summary.constructs.intersects(Constructs::SUSPENDING) { private_size.max(1) } else { 1 };
+        let info = KernelInfo {
+            local_size: local_variables.end(),
+            private_size,
+            max_group_size: 1 << (GROUP_PRIVATE_LIMIT / held_at_once).clamp(1, MAX_GROUP_SIZE).ilog2(),
+            preferred_group_multiple: PREFERRED_GROUP_MULTIPLE,
+            sub_group_size: required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE),
+            may_wait: summary.constructs.contains(Constructs::WAITING_BEYOND_GROUP),
+        };
+        Self { program, entry, summaries, local_offsets, local_variables, info, specializations: Memo::default() }
+    }
+
+    pub fn info(&self) -> KernelInfo {
+        self.info
+    }
+
+    /// Compiles what this launch needs, if no earlier one did. That takes milliseconds and up to a megabyte of stack.
+    /// Otherwise the call takes well under a microsecond.
+    pub fn prepare(&self, range: &NdRange, arguments: &[LaunchArgument], environment: u64) -> Result<Launch, Error> {
+        let bindings: SmallVec<_> = arguments.iter().map(LaunchArgument::binding).collect();
+        let specialization = self.specializations.get_or_make(&bindings, || {
+            let specialized = self.contain(|| pipeline::specialize(self.pipeline_input(), &bindings))?;
+            Ok(Specialization { specialized, variants: Memo::default(), tierings: Memo::default() })
+        })?;
+        let plan = Plan::new(range, specialization.specialized.plan_inputs);
+        let compiled = specialization.variants.get_or_make(&plan.baseline, || {
+            let emit = |lowered: &Lowered| cranelift::compile(lowered, &self.program.settings);
+            self.compile(&specialization.specialized, plan.baseline, BackEnd::Cranelift, emit)
+        })?;
+        Ok(Launch::new(compiled, specialization.tier_up(plan), self.local_variables, &plan, arguments, environment))
+    }
+
+    /// As `prepare`, but gives nothing if it would have to compile.
+    pub fn prepare_compiled(&self, range: &NdRange, arguments: &[LaunchArgument], environment: u64) -> Option<Launch> {
+        let specialization = self.specializations.get(&arguments.iter().map(LaunchArgument::binding).collect())?;
+        let plan = Plan::new(range, specialization.specialized.plan_inputs);
+        let compiled = specialization.variants.get(&plan.baseline)?;
+        Some(Launch::new(compiled, specialization.tier_up(plan), self.local_variables, &plan, arguments, environment))
+    }
+
+    /// Makes the optimized code that one of this kernel's launches asked for, and gives its addresses. That takes tens
+    /// of milliseconds or more; launches go on meanwhile.
+    pub fn tier_up(&self, request: TierUp, assemble: Assembler) -> Result<Range<usize>, Error> {
+        let settings = &self.program.settings;
+        let target = settings.optimizing_target().expect("launches ask only where there is an optimizing tier");
+        let emit = |lowered: &Lowered| llvm::compile(lowered, target, settings.host_function, assemble);
+        let compiled =
+            self.compile(&request.specialization.specialized, request.variant, BackEnd::Llvm(target), emit)?;
+        let addresses = compiled.code.addresses();
+        request.tiering.add_code(Arc::new(compiled));
+        Ok(addresses)
+    }
+
+    fn compile(
+        &self,
+        specialized: &Specialized,
+        variant: Variant,
+        back_end: BackEnd,
+        emit: impl FnOnce(&Lowered) -> Result<ObjectCode, Error>,
+    ) -> Result<CompiledVariant, Error> {
+        self.contain(|| {
+            let lowered = pipeline::lower_fully(self.pipeline_input(), specialized, variant, back_end)?;
+            let object = emit(&lowered)?;
+            if let Some(path) = &self.program.settings.dump_passes {
+                _ = std::fs::write(path.with_extension("bin"), &object.bytes);
+            }
+            Ok(CompiledVariant {
+                program: self.program.clone(),
+                variant,
+                back_end,
+                constructs: specialized.plan_inputs.constructs,
+                code: LoadedCode::new(object)?,
+                frame: lowered.frame,
+            })
+        })
+    }
+
+    pub(super) fn pipeline_input(&self) -> PipelineInput<'_> {
+        PipelineInput {
+            functions: &self.program.module.functions,
+            entry: self.entry,
+            summaries: &self.summaries,
+            info: self.info,
+            local_offsets: &self.local_offsets,
+            data_offsets: &self.program.offsets,
+            settings: &self.program.settings,
+            has_fma: CraneliftIsa::of(self.program.settings.cpu_level).has_fma,
+        }
+    }
+
+    /// Turns a panic of ours or Cranelift's into an error.
+    pub(super) fn contain<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            let kernel = self.program.module.functions[self.entry].name.clone();
+            Err(Error::Internal { kernel, reason: reason.unwrap_or("a panic").into() })
+        })
+    }
+}
+
+impl Specialization {
+    /// The way to the optimizing tier for a plan's tasks, if there is such a tier.
+    fn tier_up(self: Arc<Self>, plan: Plan) -> Option<TierUp> {
+        let variant = plan.optimized?;
+        let make = || Ok(Tiering::new(&plan.candidates(), |variant| self.specialized.optimized_size(variant.width)));
+        let tiering = self.tierings.get_or_make(&(variant, plan.allows_non_temporal), make).ok()?;
+        Some(TierUp { specialization: self, variant, tiering })
+    }
+}

@@ -1,0 +1,268 @@
+//! Runs compiled code over a range.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::kernel::CompiledVariant;
+use super::tiering::{self, TierUp};
+use crate::abi::{SCRATCH_ALIGN, SCRATCH_PADDING, TaskContext};
+use crate::analysis::constructs::Constructs;
+use crate::passes::lower::frame::MemoryLayout;
+use crate::passes::specialize::bind::Binding;
+use crate::plan::Plan;
+
+/// The alignment of `long16`.
+const LOCAL_ALIGN: u64 = 128;
+
+/// One argument of a launch.
+#[derive(Clone, Debug)]
+pub enum LaunchArgument {
+    /// A scalar's bits, or an address.
+    Word(u64),
+    /// A vector or struct.
+    Bytes(Arc<[u8]>),
+    /// This many bytes of local memory.
+    Local(u64),
+    /// A word that the code is specialized on, such as a sampler.
+    Fixed(u64),
+    /// The address of a descriptor whose first word is `key`, on which the code is specialized.
+    Described { address: u64, key: u64 },
+}
+
+impl LaunchArgument {
+    pub(super) fn binding(&self) -> Binding {
+        match *self {
+            Self::Word(_) | Self::Bytes(_) => Binding::Free,
+            Self::Local(_) => Binding::Local,
+            Self::Fixed(word) => Binding::Fixed(word),
+            Self::Described { key, .. } => Binding::Key(key),
+        }
+    }
+}
+
+/// A kernel with its range and arguments, cut into tasks: work-groups, or tiles where the kernel cannot tell.
+#[derive(Clone)]
+pub struct Launch {
+    compiled: Arc<CompiledVariant>,
+    /// Present while faster code may yet take over.
+    tier_up: Option<TierUp>,
+    /// The context's addresses in scratch memory are offsets until a thread runs the launch.
+    context: TaskContext,
+    /// The alignment of local memory, which is more than the scratch's where a variable asks for that.
+    local_align: u64,
+    tile: [u64; 3],
+    tiles: [u64; 3],
+    words: SmallVec<[u64; 8]>,
+    /// What `words` points to.
+    _bytes: Vec<Arc<[u8]>>,
+}
+
+impl Launch {
+    pub(super) fn new(
+        compiled: Arc<CompiledVariant>,
+        tier_up: Option<TierUp>,
+        local_variables: MemoryLayout,
+        plan: &Plan,
+        arguments: &[LaunchArgument],
+        environment: u64,
+    ) -> Self {
+        let Plan { range, tile, .. } = *plan;
+        let mut scratch = MemoryLayout::default();
+        scratch.reserve(SCRATCH_PADDING, 1);
+        let local_start = scratch.reserve(local_variables.end(), SCRATCH_ALIGN as u64);
+        let mut bytes = Vec::new();
+        let words = arguments.iter().map(|argument| match argument {
+            LaunchArgument::Word(word)
+            | LaunchArgument::Fixed(word)
+            | LaunchArgument::Described { address: word, .. } => *word,
+            LaunchArgument::Local(size) => scratch.reserve(*size, LOCAL_ALIGN) - local_start,
+            LaunchArgument::Bytes(contents) => {
+                bytes.push(Arc::clone(contents));
+                contents.as_ptr() as u64
+            }
+        });
+        let words = words.collect();
+        // `Query::GroupScratch` promises this size.
+        let collective = if compiled.constructs.contains(Constructs::GROUP_SCRATCH) {
+            8 * range.local.iter().product::<u64>() + 64
+        } else {
+            0
+        };
+        let group_scratch = scratch.reserve(collective, LOCAL_ALIGN);
+        let local_end = scratch.end();
+
+        let count = |size: [u64; 3]| std::array::from_fn(|d| range.global[d].div_ceil(size[d]));
+        let context = TaskContext {
+            enqueued_size: range.local,
+            global_size: range.global,
+            groups: count(range.local),
+            offset: range.offset,
+            dimensions: range.dimensions.into(),
+            group_scratch,
+            local_start,
+            local_end,
+            environment,
+            data: compiled.program.data_address(),
+            ..TaskContext::default()
+        };
+        let local_align = local_variables.align().max(SCRATCH_ALIGN as u64);
+        let mut launch =
+            Self { compiled, tier_up, context, local_align, tile, tiles: count(tile), words, _bytes: bytes };
+        let (code, is_final) = launch.best_code().unwrap_or_else(|| (launch.compiled.clone(), false));
+        launch.adopt(code, is_final);
+        launch
+    }
+
+    fn best_code(&self) -> Option<(Arc<CompiledVariant>, bool)> {
+        self.tier_up.as_ref()?.tiering.best()
+    }
+
+    fn with_code(&self, code: Arc<CompiledVariant>, is_final: bool) -> Self {
+        let mut launch = self.clone();
+        launch.adopt(code, is_final);
+        launch
+    }
+
+    /// Switches to this code, and lays out its frames after local memory.
+    fn adopt(&mut self, code: Arc<CompiledVariant>, is_final: bool) {
+        self.compiled = code;
+        if is_final {
+            self.tier_up = None;
+        }
+        let CompiledVariant { variant, constructs, frame, ref code, .. } = *self.compiled;
+        let frames = if constructs.intersects(Constructs::SUSPENDING) { variant.batches(self.tile) } else { 1 };
+        let mut scratch = MemoryLayout::default();
+        // One byte parts the two, so that a pointer to the end of local memory is not a private one.
+        scratch.reserve(self.context.local_end.saturating_add(1), 1);
+        let align = frame.align().min(SCRATCH_ALIGN as u64);
+        self.context.private_start = scratch.reserve(frame.stride().saturating_mul(frames), align);
+        self.context.private_end = scratch.end();
+        self.context.hosts = code.hosts();
+    }
+
+    /// Whether faster code may yet take over from this launch's.
+    pub fn can_tier_up(&self) -> bool {
+        self.tier_up.is_some()
+    }
+
+    /// Whether the launch has the optimizing tier's code.
+    pub fn is_optimized(&self) -> bool {
+        self.compiled.back_end.is_optimizing()
+    }
+
+    /// Reports time spent in [`Self::run`]. One caller gets the right to make optimized code, once that is likely to
+    /// repay its cost.
+    pub fn record_time(&self, nanoseconds: u64) -> Option<TierUp> {
+        let tier_up = self.tier_up.as_ref()?;
+        tier_up.tiering.add_time(nanoseconds).map(|variant| TierUp { variant, ..tier_up.clone() })
+    }
+
+    /// The same tasks on faster code, if that has been found since this launch was prepared.
+    pub fn with_faster_code(&self) -> Option<Self> {
+        let (code, is_final) = self.best_code()?;
+        (is_final || !Arc::ptr_eq(&code, &self.compiled)).then(|| self.with_code(code, is_final))
+    }
+
+    /// If two variants are on trial, shares these tasks between them and says so. `run` gives the nanoseconds that it
+    /// took.
+    pub fn run_trial<E>(
+        &self,
+        tasks: Range<u64>,
+        run: impl Fn(&Self, Range<u64>) -> Result<u64, E>,
+    ) -> Result<bool, E> {
+        let Some(TierUp { tiering, .. }) = &self.tier_up else { return Ok(false) };
+        if !self.is_optimized() || !tiering.has_trial() {
+            return Ok(false);
+        }
+        for turn in tiering::turns(tasks) {
+            let code = tiering.next_turn().unwrap_or_else(|| self.compiled.clone());
+            let items = self.tile.iter().product::<u64>().saturating_mul(turn.end - turn.start);
+            let nanoseconds = run(&self.with_code(code.clone(), true), turn)?;
+            tiering.record_turn(&code, items, nanoseconds);
+        }
+        Ok(true)
+    }
+
+    /// Where the machine code lies, for profilers.
+    pub fn addresses(&self) -> Range<usize> {
+        self.compiled.code.addresses()
+    }
+
+    pub fn tasks(&self) -> u64 {
+        self.tiles.iter().fold(1, |total, &count| total.saturating_mul(count))
+    }
+
+    /// The bytes of local and private memory that each thread needs.
+    pub fn scratch_size(&self) -> usize {
+        let slack = |align: u64| align.saturating_sub(SCRATCH_ALIGN as u64);
+        let room = SCRATCH_PADDING + slack(self.local_align) + slack(self.compiled.frame.align());
+        self.context.private_end.saturating_add(room) as usize
+    }
+
+    /// The context with addresses in place of its offsets into the scratch, and how many bytes at the scratch's start it
+    /// skips to align local memory.
+    fn place_in(&self, scratch: u64) -> (TaskContext, usize) {
+        let mut context = TaskContext { arguments: self.words.as_ptr() as u64, ..self.context };
+        let gap = |address: u64, align: u64| address.next_multiple_of(align.max(1)) - address;
+
+        let skipped = gap(scratch + context.local_start, self.local_align);
+        let local_shift = scratch + skipped;
+        context.local_start += local_shift;
+        context.group_scratch += local_shift;
+        context.local_end += local_shift;
+
+        let private_shift = local_shift + gap(local_shift + context.private_start, self.compiled.frame.align());
+        context.private_start += private_shift;
+        context.private_end += private_shift;
+        (context, skipped as usize)
+    }
+
+    /// The source line of the instruction at this address, if it is in this launch's code.
+    pub fn locate(&self, address: usize) -> Option<(&str, u32)> {
+        let location = self.compiled.code.locate(address)?;
+        Some((self.compiled.program.module.files.get(location.file)?, location.line))
+    }
+
+    /// Runs tasks on this thread. The call holds no lock and owns nothing, so a fault handler may abandon its frames.
+    ///
+    /// # Safety
+    /// The kernel runs with the process's rights on the addresses that it was given. `scratch` is aligned to
+    /// [`SCRATCH_ALIGN`], and `scratch_size` bytes there are for this call alone. The floating-point mode is the
+    /// default.
+    pub unsafe fn run(&self, tasks: Range<u64>, scratch: *mut u8) {
+        let (mut context, skipped) = self.place_in(scratch as u64);
+        if skipped > 0 {
+            // Checking mode keeps its shadow at a fixed distance below local memory, and needs zeros there.
+            // SAFETY: `scratch_size` counts the bytes that may be skipped.
+            unsafe { scratch.write_bytes(0, skipped) };
+        }
+        let [columns, rows, _] = self.tiles;
+        let mut at = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];
+        let entry = self.compiled.code.entry();
+        for _ in tasks {
+            for (d, (index, size)) in at.into_iter().zip(self.tile).enumerate() {
+                let first = index * size;
+                // A tile that is not a group is seen as one only where groups are one work-item wide.
+                context.group_id[d] = if size == context.enqueued_size[d] { index } else { first };
+                context.first_id[d] = context.offset[d] + first;
+                context.size[d] = size.min(context.global_size[d] - first);
+            }
+            // SAFETY: the code was compiled for this plan and these bindings, and the caller vouches for the memory.
+            unsafe { entry(&context) };
+            for (index, count) in at.iter_mut().zip(self.tiles) {
+                *index += 1;
+                if *index < count {
+                    break;
+                }
+                *index = 0;
+            }
+        }
+        #[cfg(target_arch = "x86_64")]
+        if self.compiled.variant.non_temporal {
+            // SAFETY: every x86-64 CPU has it. Later stores, which say that the tasks are done, now cannot overtake.
+            unsafe { std::arch::x86_64::_mm_sfence() };
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Programs, kernels and launches: what compiles code on demand, keeps it, and runs it.
+
+// These two map machine code and call it.
+#[allow(unsafe_code)]
+mod code;
+#[allow(unsafe_code)]
+mod launch;
+
+mod explain;
+mod kernel;
+mod memo;
+mod program;
+mod tiering;
+
+pub use explain::{Explanation, WidthReason};
+pub use kernel::JitKernel;
+pub use launch::{Launch, LaunchArgument};
+pub use program::JitProgram;
+pub use tiering::TierUp;

@@ -1,0 +1,230 @@
+//! Cuts a kernel at its barriers, which makes each batch a coroutine.
+//!
+//! The kernel gains a last parameter that says where to resume, and returns where it stopped. No code is copied, and
+//! loops and branches need no special case. Each batch has a state of its own, so one that returns early or reaches
+//! another barrier cannot hang the rest. A loop that waits for another work-item is cut likewise at its back edge.
+//!
+//! A value that is used across a cut is saved in the batch's frame where it is defined, and restored where it is used.
+//! Ids, arguments and cheap functions of them are computed again instead.
+//!
+//! Needs: uniform branches; all barriers in this function. Leaves: no barrier, and perhaps cycles with several entries.
+//! Cost: a few walks.
+
+use clift_ir::{Block, Builder, Cfg, Compare, Function, Op, Query, Terminator, Type, Value};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::frame::{FrameCell, MemoryLayout};
+use crate::analysis::loops::Loops;
+use crate::analysis::shapes::{Shape, ShapeInputs, Shapes};
+use crate::ssa::edit::{homes, placed, split_block, split_edge};
+
+/// The states of a batch. Those between `START` and `FIRST_YIELD` wait at a barrier.
+pub const FINISHED: i64 = 0;
+pub const START: i64 = 1;
+pub const FIRST_YIELD: i64 = 1 << 24;
+
+/// How many instructions may be repeated to spare a cell.
+const RECOMPUTED: u32 = 6;
+
+pub fn cut_at_barriers(function: &mut Function, shape_inputs: ShapeInputs, frame: &mut MemoryLayout, width: u32) {
+    let body = split_block(function, Function::ENTRY, function.params.len());
+    let costs = gather_invariants(function);
+    let stops = isolate_stops(function);
+    let exits = exits_of_uncut_loops(function, &stops);
+    let whole = Cfg::new(function);
+    let shapes = Shapes::new(function, &whole, shape_inputs);
+    let homes = homes(function, &whole);
+
+    let state = function.add_param(Type::I32);
+    function.results = vec![Type::I32];
+    let finished = function.constant(Type::I32, FINISHED as u64);
+    for block in function.blocks.values_mut().filter(|block| matches!(block.end, Terminator::Return(_))) {
+        block.end = Terminator::Return(vec![finished]);
+    }
+    let mut resumes = vec![(START, body)];
+    for (index, stop) in (1..).zip(stops) {
+        let number = index + if stop.yields { FIRST_YIELD } else { START };
+        function.blocks[stop.before].end = Terminator::Return(vec![function.constant(Type::I32, number as u64)]);
+        resumes.push((number, stop.after));
+    }
+    resumes.sort();
+    dispatch(&mut Builder::new(function, Function::ENTRY), state, &resumes);
+
+    let cfg = Cfg::new(function);
+    let (cells, restored, originals) = Default::default();
+    let mut repair = SsaRepair { cfg: &cfg, shapes, homes, costs, frame, width, cells, restored, originals };
+    cfg.order().iter().for_each(|&block| repair.mend(function, block));
+    repair.save(function, &whole, &exits);
+}
+
+/// Moves what is the same for the whole group into the entry, where every resume sees it. Gives the cost of computing
+/// again each value that follows from those and from ids.
+fn gather_invariants(function: &mut Function) -> SecondaryMap<Value, Option<u32>> {
+    use Query::*;
+    let mut costs = SecondaryMap::<Value, Option<u32>>::new();
+    for &block in Cfg::new(function).order() {
+        for value in std::mem::take(&mut function.blocks[block].insts) {
+            let op = function.op(value);
+            let mut cost = op.is_pure().then_some(0);
+            op.for_each_operand(|operand| {
+                let more = if function.is_floating(operand) { Some(0) } else { costs[operand] };
+                cost = cost.zip(more).map(|(cost, more)| cost + more);
+            });
+            let per_batch = matches!(
+                op,
+                Op::Query(GlobalId | LocalId | SubGroupId | SubGroupLocalId | Frame | Lane | LanesLeft, _)
+            );
+            costs[value] =
+                cost.map(|cost| cost + u32::from(cost > 0 || per_batch)).filter(|&cost| cost <= 4 * RECOMPUTED);
+            function.blocks[if costs[value] == Some(0) { Function::ENTRY } else { block }].insts.push(value);
+        }
+    }
+    costs
+}
+
+/// The edge where a barrier or a yield stood.
+struct SuspendPoint {
+    before: Block,
+    after: Block,
+    yields: bool,
+}
+
+fn isolate_stops(function: &mut Function) -> Vec<SuspendPoint> {
+    let mut stops = Vec::new();
+    for &before in Cfg::new(function).order() {
+        // From the back, so that splitting moves each instruction once.
+        let first = stops.len();
+        for position in (0..function.blocks[before].insts.len()).rev() {
+            let op = function.op(function.blocks[before].insts[position]);
+            if matches!(op, Op::Barrier | Op::Yield) {
+                let yields = *op == Op::Yield;
+                let after = split_block(function, before, position + 1);
+                function.blocks[before].insts.pop();
+                stops[first..].last_mut().into_iter().for_each(|later: &mut SuspendPoint| later.before = after);
+                stops.push(SuspendPoint { before, after, yields });
+            }
+        }
+        stops[first..].reverse();
+    }
+    stops
+}
+
+/// For each block in a loop without a stop, empty blocks on the exits of the outermost such loop. Its results are saved
+/// there, once, rather than in every round.
+fn exits_of_uncut_loops(function: &mut Function, stops: &[SuspendPoint]) -> SecondaryMap<Block, Option<Vec<Block>>> {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(function, &cfg);
+    let cut: FxHashSet<_> = stops.iter().flat_map(|stop| loops.around(stop.before)).collect();
+    let mut landings = FxHashMap::<_, Vec<_>>::default();
+    let mut exits = SecondaryMap::new();
+    for &block in cfg.order() {
+        if let Some(id) = loops.around(block).take_while(|id| !cut.contains(id)).last() {
+            let land = || loops[id].exits.iter().map(|&(from, to)| split_edge(function, from, to)).collect();
+            exits[block] = Some(landings.entry(id).or_insert_with(land).clone());
+        }
+    }
+    exits
+}
+
+/// Branches by halves to the block that has this state's number. Cranelift lays a branch's first arm out last, so the
+/// later states go there. Otherwise all resumes would come before the code that they join, with all their values live.
+fn dispatch(b: &mut Builder, state: Value, resumes: &[(i64, Block)]) {
+    if let [(_, only)] = resumes {
+        return b.jump(*only);
+    }
+    let (low, high) = resumes.split_at(resumes.len() / 2);
+    let first_high = b.int(Type::I32, high[0].0);
+    let is_high = b.compare(Compare::ULe, first_high, state);
+    let arms = [high, low].map(|half| (b.function.add_block(), half));
+    b.branch(is_high, arms[0].0, arms[1].0);
+    for (block, half) in arms {
+        b.block = block;
+        dispatch(b, state, half);
+    }
+}
+
+/// Makes definitions reach the uses that they no longer dominate.
+struct SsaRepair<'a> {
+    cfg: &'a Cfg,
+    shapes: Shapes,
+    homes: SecondaryMap<Value, Block>,
+    costs: SecondaryMap<Value, Option<u32>>,
+    frame: &'a mut MemoryLayout,
+    width: u32,
+    cells: SecondaryMap<Value, Option<FrameCell>>,
+    /// The latest stand-in for each value.
+    restored: FxHashMap<Value, (Block, Value)>,
+    /// What each stand-in stands for.
+    originals: FxHashMap<Value, Value>,
+}
+
+impl SsaRepair<'_> {
+    fn mend(&mut self, function: &mut Function, block: Block) {
+        let phis = function.phis(block).len();
+        let insts = function.blocks[block].insts.split_off(phis);
+        let mut b = Builder::new(function, block);
+        for value in insts {
+            let mut inst = b.function.insts[value].clone();
+            inst.map_uses(|used| self.reach(&mut b, used));
+            b.function.insts[value] = inst;
+            b.function.blocks[block].insts.push(value);
+        }
+        let mut end = b.function.blocks[block].end.clone();
+        end.map_operands(|used| self.reach(&mut b, used));
+        for next in end.successors() {
+            for phi in b.function.phis(next).to_vec() {
+                let Some(index) = b.function.phi_entries(phi).iter().position(|entry| entry.0 == block) else {
+                    continue;
+                };
+                let input = b.function.phi_entries(phi)[index].1;
+                b.function.phi_entries_mut(phi)[index].1 = self.reach(&mut b, input);
+            }
+        }
+        b.end(end);
+    }
+
+    fn reach(&mut self, b: &mut Builder, value: Value) -> Value {
+        let value = self.originals.get(&value).copied().unwrap_or(value);
+        if self.cfg.dominates(self.homes[value], b.block) {
+            return value;
+        }
+        if let Some(&(block, stand_in)) = self.restored.get(&value)
+            && self.cfg.dominates(block, b.block)
+        {
+            return stand_in;
+        }
+        let (ty, shape) = (b.ty(value), self.shapes.of(value));
+        // Scalar work is nearly free beside a vector's loads and stores.
+        let limit = if shape == Shape::Varying { RECOMPUTED } else { 4 * RECOMPUTED };
+        let op = if self.costs[value].is_some_and(|cost| cost <= limit) {
+            let mut op = b.function.op(value).clone();
+            op.map_operands(|operand| self.reach(b, operand));
+            op
+        } else {
+            let cell = *self.cells[value].get_or_insert_with(|| self.frame.cell(ty, shape, self.width));
+            cell.restore(b.query(Query::Frame, 0))
+        };
+        let stand_in = b.push(op, ty);
+        self.restored.insert(value, (b.block, stand_in));
+        self.originals.insert(stand_in, value);
+        stand_in
+    }
+
+    fn save(&self, function: &mut Function, whole: &Cfg, exits: &SecondaryMap<Block, Option<Vec<Block>>>) {
+        let mut saves = SecondaryMap::<Block, Vec<(FrameCell, Value)>>::new();
+        for (home, value) in placed(function, whole) {
+            let Some(cell) = self.cells[value] else { continue };
+            let places = exits[home].as_deref().unwrap_or(std::slice::from_ref(&home));
+            places
+                .iter()
+                .filter(|&&place| whole.dominates(home, place))
+                .for_each(|&place| saves[place].push((cell, value)));
+        }
+        for (block, saves) in saves.iter().filter(|(_, saves)| !saves.is_empty()) {
+            let mut b = Builder::new(function, block);
+            let frame = b.query(Query::Frame, 0);
+            saves.iter().for_each(|&(cell, value)| _ = b.push(cell.save(frame, value), Type::Void));
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Wraps a kernel in the loops over its task's batches, and answers its queries.
+//!
+//! A kernel that was cut at barriers is resumed batch by batch, round after round, until all have finished. While any
+//! batch has only yielded, those at a barrier stay there. Called functions get the batch's position as arguments.
+//!
+//! Needs: lowered calls and variables. Leaves: a kernel of one parameter, the [`TaskContext`]; no query but `Lane`. Cost:
+//! one walk.
+
+use std::mem::offset_of;
+
+use clift_ir::BinaryOp::*;
+use clift_ir::{Block, Builder, Cast, Compare, Function, Op, Query, Space, Terminator, Type, Value};
+
+use super::barriers::{FINISHED, FIRST_YIELD, START};
+use super::frame::FrameCell;
+use crate::abi::TaskContext;
+use crate::analysis::shapes::BatchLayout;
+use crate::passes::specialize::bind::Binding;
+use crate::ssa::edit::{Aliases, Rewritten, replace_params, rewrite};
+
+#[derive(Clone, Copy)]
+pub struct Batching {
+    pub layout: BatchLayout,
+    pub width: u32,
+}
+
+/// How a kernel that was cut at barriers keeps its batches apart.
+#[derive(Clone, Copy)]
+pub struct Suspension {
+    pub state: FrameCell,
+    pub frame_size: u64,
+    pub yields: bool,
+}
+
+/// Which batch is running.
+#[derive(Clone, Copy)]
+struct Position {
+    context: Value,
+    frame: Value,
+    /// The local id of the first lane; in the linear layout, its linear id and two zeros.
+    at: [Value; 3],
+}
+
+pub fn wrap_kernel(function: &mut Function, batching: Batching, bindings: &[Binding], suspension: Option<Suspension>) {
+    let returns = function.blocks.iter().filter(|(_, data)| matches!(data.end, Terminator::Return(_)));
+    let returns: Vec<_> = returns.map(|(block, _)| block).collect();
+    let (body, params) = replace_params(function, &[Type::Ptr]);
+    let returns = returns.into_iter().map(|block| if block == Function::ENTRY { body } else { block });
+    function.results.clear();
+    let context = function.param(0);
+    let mut aliases = Aliases::default();
+    let mut b = Builder::new(function, Function::ENTRY);
+
+    let words = field(&mut b, context, offset_of!(TaskContext, arguments), Type::Ptr);
+    for (index, (&param, &binding)) in params.iter().zip(bindings).enumerate() {
+        let ty = if binding == Binding::Local { Type::I64 } else { b.ty(param) };
+        let mut argument = field(&mut b, words, 8 * index, ty);
+        if binding == Binding::Local {
+            let start = b.query(Query::LocalStart, 0);
+            argument = b.offset(start, argument);
+        }
+        aliases.set(param, argument);
+    }
+    let frames = field(&mut b, context, offset_of!(TaskContext, private_start), Type::Ptr);
+    let extents = batching.extents(&mut b, context);
+
+    let next = b.function.add_block();
+    let mut stopped = Vec::new();
+    for block in returns {
+        let end = std::mem::replace(&mut b.function.blocks[block].end, Terminator::Jump(next));
+        stopped.extend(end.operands().first().map(|&state| (block, state)));
+    }
+    let loops = BatchLoops { extents, width: batching.width, next };
+    let (frame, at) = match suspension {
+        None => (frames, loops.run_once(&mut b, body)),
+        Some(suspension) => {
+            let (frame, at, state) = loops.run_in_rounds(&mut b, body, frames, suspension, stopped);
+            aliases.set(params[bindings.len()], state);
+            (frame, at)
+        }
+    };
+    aliases.apply(function);
+    batching.answer_queries(function, Position { context, frame, at });
+}
+
+pub fn wrap_callee(function: &mut Function, batching: Batching) {
+    replace_params(function, &[Type::Ptr, Type::Ptr, Type::I64, Type::I64, Type::I64]);
+    let [context, frame, x, y, z] = std::array::from_fn(|index| function.param(index));
+    batching.answer_queries(function, Position { context, frame, at: [x, y, z] });
+}
+
+fn field(b: &mut Builder, record: Value, offset: usize, ty: Type) -> Value {
+    b.load(ty, clift_ir::Address { base: record, index: None, offset: offset as i32 }, Space::Constant)
+}
+
+/// The loops over a task's batches.
+struct BatchLoops {
+    extents: [Value; 3],
+    width: u32,
+    /// Where a batch goes when it stops.
+    next: Block,
+}
+
+impl BatchLoops {
+    /// One loop inside another, so that what depends on the row alone can leave the innermost.
+    fn run_once(&self, b: &mut Builder, body: Block) -> [Value; 3] {
+        let zero = b.int(Type::I64, 0);
+        let mut heads = [(body, zero); 3];
+        for head in heads.iter_mut().rev() {
+            let block = b.function.add_block();
+            *head = (block, b.function.add_phi(block, Type::I64, vec![(b.block, zero)]));
+            b.jump(block);
+            b.block = block;
+        }
+        b.jump(body);
+        b.block = self.next;
+        for (dimension, (head, counter)) in heads.into_iter().enumerate() {
+            let (from, stepped) = self.step(b, dimension, counter, head);
+            b.function.phi_entries_mut(counter).push((from, stepped));
+        }
+        heads.map(|head| head.1)
+    }
+
+    /// One flat loop a round: a row is often a single batch, and work hoisted to it would serve every resume point.
+    /// Gives the batch's frame, position and state.
+    fn run_in_rounds(
+        &self,
+        b: &mut Builder,
+        body: Block,
+        frames: Value,
+        suspension: Suspension,
+        mut stopped: Vec<(Block, Value)>,
+    ) -> (Value, [Value; 3], Value) {
+        let [round, batch] = [(); 2].map(|()| b.function.add_block());
+        let (zero, none) = (b.int(Type::I64, 0), b.int(Type::I32, FINISHED));
+        let last_states = b.function.add_phi(round, Type::I32, vec![(b.block, none)]);
+        b.jump(round);
+        b.block = round;
+        b.jump(batch);
+
+        b.block = batch;
+        let at = [(); 3].map(|()| b.function.add_phi(batch, Type::I64, vec![(round, zero)]));
+        let frame = b.function.add_phi(batch, Type::Ptr, vec![(round, frames)]);
+        let states = b.function.add_phi(batch, Type::I32, vec![(round, none)]);
+        let (start, saved) = (b.int(Type::I32, START), b.push(suspension.state.restore(frame), Type::I32));
+        let is_first_round = b.compare(Compare::Eq, last_states, none);
+        let state = b.select(is_first_round, start, saved);
+        let mut lowest_to_run = start;
+        if suspension.yields {
+            let none_yielded = b.compare_with(Compare::ULt, last_states, FIRST_YIELD);
+            let first_yield = b.int(Type::I32, FIRST_YIELD);
+            lowest_to_run = b.select(none_yielded, start, first_yield);
+        }
+        let runs = b.compare(Compare::ULe, lowest_to_run, state);
+        b.branch(runs, body, self.next);
+
+        b.block = self.next;
+        stopped.push((batch, state));
+        let new_state = b.function.add_phi(self.next, Type::I32, stopped);
+        b.push(suspension.state.save(frame, new_state), Type::Void);
+        let all_states = b.binary(Or, states, new_state);
+        let next_frame = b.offset_by(frame, suspension.frame_size as i64);
+        let mut next_at = at;
+        for dimension in 0..3 {
+            let (from, stepped) = self.step(b, dimension, at[dimension], batch);
+            next_at[dimension] = stepped;
+            for (phi, input) in at.into_iter().zip(next_at).chain([(frame, next_frame), (states, all_states)]) {
+                b.function.phi_entries_mut(phi).push((from, input));
+            }
+            next_at[dimension] = zero;
+        }
+        let (unfinished, done) = (b.compare(Compare::Ne, all_states, none), b.function.add_block());
+        b.function.phi_entries_mut(last_states).push((b.block, all_states));
+        b.branch(unfinished, round, done);
+        (frame, at, state)
+    }
+
+    /// Advances a counter and goes to `head`, or on to a new block at the end. Gives the branch's block and the count.
+    fn step(&self, b: &mut Builder, dimension: usize, counter: Value, head: Block) -> (Block, Value) {
+        let stepped = b.binary_with(Add, counter, if dimension == 0 { self.width.into() } else { 1 });
+        let more = b.compare(Compare::ULt, stepped, self.extents[dimension]);
+        let (from, after) = (b.block, b.function.add_block());
+        b.branch(more, head, after);
+        b.block = after;
+        (from, stepped)
+    }
+}
+
+impl Batching {
+    fn extents(self, b: &mut Builder, context: Value) -> [Value; 3] {
+        let [x, y, z] = sizes(b, context);
+        if self.layout != BatchLayout::Linear {
+            return [x, y, z];
+        }
+        let (area, one) = (b.binary(Mul, x, y), b.int(Type::I64, 1));
+        [b.binary(Mul, area, z), one, one]
+    }
+
+    fn answer_queries(self, function: &mut Function, position: Position) {
+        let Position { context, frame, at } = position;
+        let mut fields = Vec::new();
+        rewrite(function, |b, value| {
+            let start = b.function.blocks[b.block].insts.len();
+            let answer = match *b.function.op(value) {
+                Op::Query(query, dimension) => self.answer(b, position, query, dimension.into()).into(),
+                Op::Call(callee, _) => Rewritten::Parts(b.call(callee, vec![context, frame, at[0], at[1], at[2]], &[])),
+                _ => return None,
+            };
+            if b.block != Function::ENTRY {
+                let Function { insts, blocks, .. } = b.function;
+                let is_field = |new: &mut Value| matches!(insts[*new].op, Op::Load { .. });
+                fields.extend(blocks[b.block].insts.extract_if(start.., is_field));
+            }
+            Some(answer)
+        });
+        // The context can always be read, so its fields are loaded once, outside every loop.
+        function.blocks[Function::ENTRY].insts.extend(fields);
+    }
+
+    fn answer(self, b: &mut Builder, position: Position, query: Query, dimension: usize) -> Value {
+        let Position { context, frame, at } = position;
+        let read = |b: &mut Builder, offset: usize| field(b, context, offset + 8 * dimension, query.ty());
+        let across = self.layout == BatchLayout::AcrossGroups && dimension == 0;
+        let offset = match query {
+            Query::LocalId if across => return b.int(Type::I64, 0),
+            Query::LocalSize if across => return b.int(Type::I64, 1),
+            Query::LocalId => return self.local_id(b, position, dimension),
+            Query::GlobalId | Query::GroupId if query == Query::GlobalId || across => {
+                let first = if query == Query::GlobalId {
+                    offset_of!(TaskContext, first_id)
+                } else {
+                    offset_of!(TaskContext, group_id)
+                };
+                let (first, within) = (read(b, first), self.local_id(b, position, dimension));
+                return b.binary(Add, first, within);
+            }
+            Query::Lane => return b.query(query, 0),
+            Query::SubGroupLocalId => return self.lane(b),
+            Query::Frame => return frame,
+            Query::LanesLeft => {
+                let extent = self.extents(b, context)[0];
+                return b.binary(Sub, extent, at[0]);
+            }
+            Query::SubGroupId => {
+                let sizes = sizes(b, context);
+                let linear = [1, 0].into_iter().fold(at[2], |outer, dimension| {
+                    let skipped = b.binary(Mul, outer, sizes[dimension]);
+                    b.binary(Add, skipped, at[dimension])
+                });
+                return b.binary_with(LShr, linear, self.width.ilog2().into());
+            }
+            Query::GroupId => offset_of!(TaskContext, group_id),
+            Query::GlobalSize => offset_of!(TaskContext, global_size),
+            Query::LocalSize => offset_of!(TaskContext, size),
+            Query::EnqueuedLocalSize => offset_of!(TaskContext, enqueued_size),
+            Query::NumGroups => offset_of!(TaskContext, groups),
+            Query::GlobalOffset => offset_of!(TaskContext, offset),
+            Query::WorkDim => offset_of!(TaskContext, dimensions),
+            Query::GroupScratch => offset_of!(TaskContext, group_scratch),
+            Query::LocalStart => offset_of!(TaskContext, local_start),
+            Query::LocalEnd => offset_of!(TaskContext, local_end),
+            Query::PrivateStart => offset_of!(TaskContext, private_start),
+            Query::PrivateEnd => offset_of!(TaskContext, private_end),
+            Query::Environment => offset_of!(TaskContext, environment),
+            Query::Data => offset_of!(TaskContext, data),
+            Query::GlobalId | Query::HasFma | Query::SubGroupSize => unreachable!("{query} is answered earlier"),
+        };
+        read(b, offset)
+    }
+
+    fn lane(self, b: &mut Builder) -> Value {
+        if self.width == 1 { b.int(Type::I64, 0) } else { b.query(Query::Lane, 0) }
+    }
+
+    /// The work-item's position in its task.
+    fn local_id(self, b: &mut Builder, position: Position, dimension: usize) -> Value {
+        if self.layout != BatchLayout::Linear && dimension > 0 {
+            return position.at[dimension];
+        }
+        let lane = self.lane(b);
+        let id = b.binary(Add, position.at[0], lane);
+        if self.layout != BatchLayout::Linear {
+            return id;
+        }
+        let sizes = sizes(b, position.context).map(|size| b.cast(Cast::Trunc, size, Type::I32));
+        let linear = b.cast(Cast::Trunc, id, Type::I32);
+        let (row, x) = divide_small(b, linear, sizes[0]);
+        let (z, y) = divide_small(b, row, sizes[1]);
+        b.cast(Cast::ZExt, [x, y, z][dimension], Type::I64)
+    }
+}
+
+fn sizes(b: &mut Builder, context: Value) -> [Value; 3] {
+    [0, 8, 16].map(|at| field(b, context, offset_of!(TaskContext, size) + at, Type::I64))
+}
+
+/// Quotient and remainder by way of floats, which vectors can divide. Half a unit absorbs the rounding at these sizes.
+fn divide_small(b: &mut Builder, number: Value, divisor: Value) -> (Value, Value) {
+    let [as_float, by] = [number, divisor].map(|side| b.cast(Cast::SToFloat, side, Type::F32));
+    let [half, one] = [0.5, 1.0].map(|constant| b.float(Type::F32, constant));
+    let (middle, reciprocal) = (b.binary(FAdd, as_float, half), b.binary(FDiv, one, by));
+    let ratio = b.binary(FMul, middle, reciprocal);
+    let quotient = b.cast(Cast::FloatToS, ratio, Type::I32);
+    let whole = b.binary(Mul, quotient, divisor);
+    (quotient, b.binary(Sub, number, whole))
+}

@@ -1,0 +1,16 @@
+//! The passes of the third stage, which know the number of lanes and the back end.
+
+pub mod addresses;
+pub mod barriers;
+pub mod batches;
+pub mod calls;
+pub mod coalesce;
+pub mod frame;
+pub mod halves;
+pub mod interleave;
+pub mod pack;
+pub mod schedule;
+pub mod slp;
+pub mod unmask;
+pub mod variables;
+pub mod yields;

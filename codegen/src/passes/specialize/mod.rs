@@ -1,0 +1,5 @@
+//! The passes of the first stage, which see one work-item's scalar code.
+
+pub mod bind;
+pub mod expand;
+pub mod inline;

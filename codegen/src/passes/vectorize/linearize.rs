@@ -1,0 +1,311 @@
+//! Puts divergent control flow under masks, so that every branch is the same for a whole batch.
+//!
+//! This is Moll and Hack's partial linearization. Blocks are ordered so that each loop and each dominator subtree is
+//! contiguous. A varying branch goes to its earlier target and defers the other; uniform branches stay, and no code is
+//! copied. A block that may be reached with no lane gets a guard that skips its subtree, so code always runs for at
+//! least one lane, and uniform loads, stores and loops need no further care. A loop repeats while any lane stays in it.
+//!
+//! Needs: normalized control flow. Leaves: uniform branches, and a mask on all that takes one. Cost: a few walks.
+
+use std::collections::BTreeSet;
+
+use clift_ir::{BinaryOp, Block, Builder, Cast, Cfg, Compare, Function, Op, Query, Terminator, Type, Value};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::loops::Loops;
+use crate::analysis::shapes::{Shape, Shapes, has_several_inputs};
+use crate::ssa::edit::Aliases;
+use crate::ssa::variable::{Frontiers, Variable};
+
+/// Up to this many pure instructions cost less to run for no lane than a guard does.
+const SPECULATED: usize = 8;
+
+/// Opens a kernel with the mask of the lanes that hold a work-item, as some in a row's last batch do not.
+pub fn add_entry_mask(function: &mut Function) -> Value {
+    let body = function.blocks[Function::ENTRY].insts.split_off(function.params.len());
+    let mut b = Builder::new(function, Function::ENTRY);
+    let [lane, left] = [Query::Lane, Query::LanesLeft].map(|query| {
+        let number = b.query(query, 0);
+        b.cast(Cast::Trunc, number, Type::I32)
+    });
+    let mask = b.compare(Compare::SLt, lane, left);
+    function.blocks[Function::ENTRY].insts.extend(body);
+    mask
+}
+
+/// `entry_mask` is the lanes that enter the function.
+pub fn linearize(function: &mut Function, cfg: &Cfg, shapes: &Shapes, entry_mask: Value) {
+    let loops = Loops::new(function, cfg);
+    let order: Vec<_> = cfg.subtree(Function::ENTRY).collect();
+    let original = OriginalGraph { cfg, loops: &loops, shapes, order: &order };
+    let routes = original.route(function);
+    let new_cfg = Cfg::new(function);
+    let mut masking = Masking {
+        original,
+        routes,
+        frontiers: Frontiers::new(&new_cfg),
+        masks: SecondaryMap::with_default(entry_mask),
+        joins: FxHashMap::default(),
+        aliases: Aliases::default(),
+    };
+    order.iter().for_each(|&block| masking.block(function, block));
+    masking.aliases.apply(function);
+}
+
+/// What was known of the function before its edges moved.
+#[derive(Clone, Copy)]
+struct OriginalGraph<'a> {
+    cfg: &'a Cfg,
+    loops: &'a Loops,
+    shapes: &'a Shapes,
+    order: &'a [Block],
+}
+
+#[derive(Clone, Default)]
+struct Route {
+    /// An earlier block that has the same lanes.
+    same_lanes: Option<Block>,
+    /// The block before it that skips it if it has no lanes.
+    guard: Option<Block>,
+    /// Its terminator as it was.
+    end: Option<Terminator>,
+    /// The phis that it had.
+    phis: Vec<Value>,
+}
+
+/// Which blocks still have lanes waiting when control reaches a block, as positions in the order.
+struct Deferrals {
+    waiting: Vec<BTreeSet<usize>>,
+    /// Control may come here although no lane does.
+    maybe_empty: Vec<bool>,
+}
+
+impl Deferrals {
+    /// Goes to the earliest of these and leaves the others waiting there.
+    fn go(&mut self, mut targets: BTreeSet<usize>) -> usize {
+        let next = targets.pop_first().expect("a route has a target");
+        targets.iter().for_each(|&later| self.maybe_empty[later] = true);
+        self.waiting[next].append(&mut targets);
+        next
+    }
+}
+
+impl OriginalGraph<'_> {
+    /// Moves the edges. New branches get their conditions later.
+    fn route(&self, function: &mut Function) -> SecondaryMap<Block, Route> {
+        let mut position = SecondaryMap::new();
+        self.order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
+        let post_dominators = self.post_dominators(function, &position);
+        let count = self.order.len();
+        let mut deferrals = Deferrals { waiting: vec![BTreeSet::new(); count], maybe_empty: vec![false; count] };
+        let mut routes = SecondaryMap::<Block, Route>::new();
+        let mut skips = Vec::new();
+
+        for (here, &block) in self.order.iter().enumerate() {
+            let mut waiting = std::mem::take(&mut deferrals.waiting[here]);
+            let inside = self.loops.innermost(block);
+            if let Some(id) = self.loops.headed_by(block) {
+                deferrals.waiting[position[self.loops[id].exits[0].1]] = std::mem::take(&mut waiting);
+            }
+            let same_lanes = self.cfg.dominator(block).and_then(|dominator| match self.loops.closed_by(dominator) {
+                _ if self.loops.headed_by(block).is_some() => None,
+                Some(left) => self.cfg.dominator(self.loops[left].header),
+                None if post_dominators[position[dominator]] == here => Some(dominator),
+                None => waiting.is_empty().then(|| inside.map_or(Function::ENTRY, |id| self.loops[id].header)),
+            });
+
+            let mut maybe_empty = deferrals.maybe_empty[here] && same_lanes.is_none();
+            if maybe_empty && !self.can_speculate(function, block) {
+                skips.push((block, self.order[deferrals.go(waiting.clone())]));
+                maybe_empty = false;
+            }
+            let end = function.blocks[block].end.clone();
+            let varies = self.shapes.branch_varies(function, block);
+            if let (Terminator::Jump(_), _) | (Terminator::Branch(..), true) = (&end, varies)
+                && self.loops.closed_by(block).is_none()
+            {
+                for target in end.successors() {
+                    waiting.insert(position[target]);
+                    deferrals.maybe_empty[position[target]] |= varies || maybe_empty;
+                }
+                function.blocks[block].end = Terminator::Jump(self.order[deferrals.go(waiting)]);
+            } else if self.loops.closed_by(block).is_none() {
+                end.successors().iter().for_each(|&arm| deferrals.waiting[position[arm]] = waiting.clone());
+            }
+            routes[block] = Route { same_lanes, guard: None, end: Some(end), phis: function.phis(block).to_vec() };
+        }
+
+        skips.iter().for_each(|&(block, _)| routes[block].guard = Some(function.add_block()));
+        let entrance = |block: Block| routes[block].guard.unwrap_or(block);
+        self.order.iter().for_each(|&block| function.blocks[block].end.map_successors(entrance));
+        let undecided = function.unused(Type::Bool);
+        for (block, past) in skips {
+            function.blocks[entrance(block)].end = Terminator::Branch(undecided, block, entrance(past));
+        }
+        routes
+    }
+
+    /// The position of each block's immediate post-dominator, leaving back edges aside.
+    fn post_dominators(&self, function: &Function, position: &SecondaryMap<Block, usize>) -> Vec<usize> {
+        let mut found: Vec<_> = (0..self.order.len()).collect();
+        for (here, &block) in self.order.iter().enumerate().rev() {
+            let successors = function.blocks[block].end.successors().into_iter().map(|next| position[next]);
+            let common = successors.filter(|&next| next > here).reduce(|mut a, mut b| {
+                while a != b {
+                    (a, b) = (found[a.min(b)], a.max(b));
+                }
+                a
+            });
+            found[here] = common.unwrap_or(here);
+        }
+        found
+    }
+
+    /// Whether running a block for no lane is harmless and cheap. Where its successor's phis take whole values rather
+    /// than lanes, it would overwrite them.
+    fn can_speculate(&self, function: &Function, block: Block) -> bool {
+        let data = &function.blocks[block];
+        let Terminator::Jump(next) = data.end else { return false };
+        let mut work = data.insts[function.phis(block).len()..].iter().map(|&value| function.op(value));
+        let is_cheap =
+            |op: &Op| op.is_pure() && !matches!(op, Op::Binary(op, ..) if op.is_division() || *op == BinaryOp::FDiv);
+        self.cfg.children(block).is_empty()
+            && (self.shapes.is_divergent_join(next) || function.phis(next).is_empty())
+            && work.len() <= SPECULATED
+            && work.all(is_cheap)
+    }
+}
+
+/// What the predecessors of a block leave for it.
+struct Join<'a> {
+    mask: Variable<'a>,
+    phis: Vec<Variable<'a>>,
+}
+
+struct Masking<'a> {
+    original: OriginalGraph<'a>,
+    routes: SecondaryMap<Block, Route>,
+    frontiers: Frontiers<'a>,
+    masks: SecondaryMap<Block, Value>,
+    joins: FxHashMap<Block, Join<'a>>,
+    aliases: Aliases,
+}
+
+impl Masking<'_> {
+    fn block(&mut self, function: &mut Function, block: Block) {
+        let mask = self.enter(function, block);
+        self.masks[block] = mask;
+        for &value in &function.blocks[block].insts {
+            let inst = &mut function.insts[value];
+            inst.mask = inst.op.takes_mask().then_some(mask);
+        }
+        if let Some(guard) = self.routes[block].guard {
+            branch_if_any(function, guard, mask);
+        }
+        let mut b = Builder::new(function, block);
+        match self.routes[block].end {
+            Some(Terminator::Branch(stay, header, exit)) if self.original.loops.closed_by(block).is_some() => {
+                self.close_loop(&mut b, stay, header, exit);
+            }
+            Some(Terminator::Branch(condition, yes, no)) if !self.original.shapes.is_uniform(condition) => {
+                self.masks[yes] = b.binary(BinaryOp::And, mask, condition);
+                let otherwise = b.not(condition);
+                self.masks[no] = b.binary(BinaryOp::And, mask, otherwise);
+            }
+            Some(Terminator::Jump(next)) if self.is_join(next) => self.leave_for_join(&mut b, next),
+            Some(ref end) => end.successors().into_iter().for_each(|next| self.masks[next] = mask),
+            None => {}
+        }
+    }
+
+    fn is_join(&self, block: Block) -> bool {
+        self.original.cfg.predecessors(block).len() > 1 && self.original.loops.headed_by(block).is_none()
+    }
+
+    /// Settles a block's phis, and gives its mask.
+    fn enter(&mut self, function: &mut Function, block: Block) -> Value {
+        let OriginalGraph { cfg, loops, shapes, .. } = self.original;
+        let route = &self.routes[block];
+        let entrance = route.guard.unwrap_or(block);
+        let same = route.same_lanes.map(|earlier| self.masks[earlier]);
+        if let Some(mut join) = self.joins.remove(&block) {
+            for (&phi, variable) in route.phis.iter().zip(&mut join.phis) {
+                self.aliases.set(phi, variable.read(function, entrance));
+            }
+            return same.unwrap_or_else(|| join.mask.read(function, entrance));
+        }
+        if let Some(id) = loops.headed_by(block) {
+            let latch = loops[id].latches[0];
+            let entries = cfg.dominator(block).map(|preheader| (preheader, self.masks[block]));
+            if shapes.branch_varies(function, latch) {
+                return function.add_phi(block, Type::Bool, entries.into_iter().collect());
+            }
+        } else if cfg.dominator(block).is_some_and(|from| loops.closed_by(from).is_none()) {
+            route.phis.iter().for_each(|&phi| self.aliases.set(phi, function.phi_entries(phi)[0].1));
+        }
+        same.unwrap_or(self.masks[block])
+    }
+
+    /// Adds this block's lanes to a join's mask, and their values to its phis.
+    fn leave_for_join(&mut self, b: &mut Builder, next: Block) {
+        let OriginalGraph { cfg, shapes, .. } = self.original;
+        let (block, mask, route) = (b.block, self.masks[b.block], &self.routes[next]);
+        let join = self.joins.entry(next).or_insert_with(|| {
+            let origin = cfg.dominator(next).unwrap_or(Function::ENTRY);
+            let variable = |initial| self.frontiers.variable(origin, initial, cfg.predecessors(next));
+            let phis = route.phis.iter().map(|&phi| variable(b.function.unused(b.ty(phi)))).collect();
+            Join { phis, mask: variable(b.int(Type::Bool, 0)) }
+        });
+        if route.same_lanes.is_none() {
+            let so_far = join.mask.read(b.function, block);
+            join.mask.write(block, b.binary(BinaryOp::Or, so_far, mask));
+        }
+        for (&phi, variable) in route.phis.iter().zip(&mut join.phis) {
+            let Some(mut input) = b.function.phi_input(phi, block).filter(|&input| !b.function.is_unused(input)) else {
+                continue;
+            };
+            if shapes.is_divergent_join(next) && has_several_inputs(b.function, b.function.phi_entries(phi)) {
+                let so_far = variable.read(b.function, block);
+                input = b.select(mask, input, so_far);
+            }
+            variable.write(block, input);
+        }
+    }
+
+    /// Makes a loop repeat while any lane stays, and keep each result as it stood when its lane left.
+    fn close_loop(&mut self, b: &mut Builder, stay: Value, header: Block, exit: Block) {
+        let OriginalGraph { cfg, shapes, .. } = self.original;
+        if shapes.is_uniform(stay) {
+            return;
+        }
+        let (latch, mask) = (b.block, self.masks[header]);
+        let preheader = cfg.dominator(header).unwrap_or(Function::ENTRY);
+        for &phi in &self.routes[exit].phis {
+            let (ty, result) = (b.ty(phi), b.function.phi_entries(phi)[0].1);
+            // A value that the loop carries anyway can keep the result, which saves its registers.
+            let carries = |&carried: &Value| {
+                shapes.of(carried) == Shape::Varying && b.function.phi_input(carried, latch) == Some(result)
+            };
+            let keeper = self.routes[header].phis.iter().copied().find(carries).unwrap_or_else(|| {
+                let unused = b.function.unused(ty);
+                b.function.add_phi(header, ty, vec![(preheader, unused)])
+            });
+            let kept = b.select(mask, result, keeper);
+            b.function.phi_entries_mut(keeper).retain(|entry| entry.0 != latch);
+            b.function.phi_entries_mut(keeper).push((latch, kept));
+            self.aliases.set(phi, kept);
+        }
+        let staying = b.binary(BinaryOp::And, mask, stay);
+        b.function.phi_entries_mut(mask).push((latch, staying));
+        branch_if_any(b.function, latch, staying);
+    }
+}
+
+/// Makes the branch that ends a block test whether a mask has any lane.
+fn branch_if_any(function: &mut Function, block: Block, mask: Value) {
+    let mut b = Builder::new(function, block);
+    let lanes = b.push(Op::Ballot(mask), Type::I64);
+    let any = b.compare_with(Compare::Ne, lanes, 0);
+    function.blocks[block].end.map_operands(|_| any);
+}

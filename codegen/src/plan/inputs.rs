@@ -1,0 +1,103 @@
+//! What the planner knows of a kernel.
+
+use clift_ir::{Func, Function};
+use cranelift_entity::PrimaryMap;
+
+use super::cost::CostEstimate;
+use super::slp::SlpEstimates;
+use super::width::{WidthChoice, Widths};
+use crate::analysis::constructs::Constructs;
+use crate::analysis::shapes::BatchLayout;
+use crate::settings::{CodegenSettings, Lanes};
+use crate::target::BackEnd;
+
+/// What is known of a kernel before it is compiled.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelInfo {
+    /// Bytes of local variables, arguments aside.
+    pub local_size: u64,
+    /// Bytes of private memory for each work-item.
+    pub private_size: u64,
+    pub max_group_size: u64,
+    pub preferred_group_multiple: u32,
+    /// Sub-groups take consecutive linear local ids, and only a group's last one may be smaller.
+    pub sub_group_size: u32,
+    /// A loop may wait for another work-group or for the host. Each task of such a kernel is one work-group.
+    pub may_wait: bool,
+}
+
+/// What is known of a kernel once it is specialized, and holds for every range.
+#[derive(Clone, Copy)]
+pub struct PlanInputs {
+    pub constructs: Constructs,
+    /// The kernel's work-items cooperate or wait, so that each task must be one work-group.
+    pub needs_whole_groups: bool,
+    /// The dimension along which the kernel's accesses are cheapest.
+    pub axis: u8,
+    /// Some accesses are cheapest along another dimension, so tiles should not be long and thin.
+    pub transposes: bool,
+    /// The fewest bytes that each work-item writes to global memory beside its neighbours.
+    pub dense_output: u64,
+    pub widths: Widths,
+    /// The widths for batches that span groups. The group's id then differs between lanes too, which costs more.
+    pub widths_across_groups: Widths,
+}
+
+impl PlanInputs {
+    /// For a normalized kernel and what it calls.
+    pub fn new(
+        functions: &PrimaryMap<Func, Function>,
+        constructs: Constructs,
+        info: KernelInfo,
+        has_local_arguments: bool,
+        slp: SlpEstimates,
+        settings: &CodegenSettings,
+    ) -> Self {
+        let has_sub_groups = constructs.contains(Constructs::SUB_GROUP);
+        let fixed_width = match settings.lanes {
+            _ if has_sub_groups => Some(info.sub_group_size),
+            _ if constructs.contains(Constructs::WAITING_WITHIN_GROUP) => Some(1),
+            Some(Lanes::WorkItems(lanes)) => Some(lanes),
+            Some(Lanes::Components) => Some(1),
+            None => None,
+        };
+        let widths_for = |cost: &CostEstimate| {
+            let choice = |back_end| WidthChoice {
+                cost,
+                back_end,
+                slp: slp.on(back_end),
+                private_size: info.private_size,
+                has_barrier: constructs.contains(Constructs::BARRIER),
+            };
+            let optimized = settings.optimizing_target().map(|target| choice(BackEnd::Llvm(target)));
+            match fixed_width {
+                Some(width) => Widths { baseline: width, optimized: optimized.map(|_| width), alternatives: [None; 2] },
+                None => Widths {
+                    baseline: choice(BackEnd::Cranelift).best(),
+                    optimized: optimized.map(WidthChoice::best),
+                    alternatives: optimized.map(WidthChoice::alternatives).unwrap_or_default(),
+                },
+            }
+        };
+
+        let cooperating = Constructs::SUSPENDING | Constructs::SUB_GROUP | Constructs::GROUP_SCRATCH;
+        let needs_whole_groups =
+            constructs.intersects(cooperating) || info.local_size > 0 || has_local_arguments || info.may_wait;
+        let cost = CostEstimate::of_best_axis(functions, BatchLayout::Rows, !has_sub_groups);
+        let widths = widths_for(&cost);
+        let widths_across_groups = if constructs.contains(Constructs::GROUP_QUERY) && !needs_whole_groups {
+            widths_for(&CostEstimate::of_best_axis(functions, BatchLayout::AcrossGroups, false))
+        } else {
+            widths
+        };
+        Self {
+            constructs,
+            needs_whole_groups,
+            axis: cost.axis,
+            transposes: cost.transposes,
+            dense_output: cost.dense_output,
+            widths,
+            widths_across_groups,
+        }
+    }
+}

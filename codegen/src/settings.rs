@@ -1,0 +1,35 @@
+//! What the runtime tells the code generator when it loads a program.
+
+use std::path::PathBuf;
+
+use crate::abi::HostFunctionLookup;
+use crate::target::{CpuLevel, VectorTarget};
+
+/// What the lanes of a register hold.
+#[derive(Clone, Copy)]
+pub enum Lanes {
+    /// 1, 4, 8, 16, 32 or 64 work-items. With one, all is scalar.
+    WorkItems(u32),
+    /// The components of one work-item's own vectors, as SLP vectorization finds them.
+    Components,
+}
+
+#[derive(Clone)]
+pub struct CodegenSettings {
+    /// Overrides the choice for each kernel, except for those that use sub-groups or wait.
+    pub lanes: Option<Lanes>,
+    /// Code uses no higher level than this, nor than the CPU has.
+    pub cpu_level: CpuLevel,
+    /// Lets hot kernels be compiled again by the LLVM back end.
+    pub tiering: bool,
+    pub host_function: HostFunctionLookup,
+    /// A file to which the IR is appended after each pass. The latest machine code goes beside it, as `.bin`.
+    pub dump_passes: Option<PathBuf>,
+}
+
+impl CodegenSettings {
+    /// The vectors of the optimizing tier, if there is to be one.
+    pub(crate) fn optimizing_target(&self) -> Option<VectorTarget> {
+        VectorTarget::beyond_baseline(self.cpu_level).filter(|_| self.tiering)
+    }
+}
