@@ -1,4 +1,4 @@
-// Enqueueing kernels from kernels. `runtime/src/kernel/family/calls.rs` is the other half.
+// Enqueueing kernels from kernels. `runtime/src/device_enqueue/calls.rs` is the other half.
 //
 // Clang calls the functions that take a block by unmangled names, with the block's kernel and its literal. The front
 // end has put a number in the place of that kernel's address.
@@ -10,13 +10,13 @@ struct request {
 
 enum question { GROUP_SIZE, PREFERRED_MULTIPLE, SUB_GROUP_COUNT, SUB_GROUP_SIZE };
 
-ulong __clift_host_family_default_queue(void);
-ulong __clift_host_family_enqueue(const private struct request *request);
-ulong __clift_host_family_ask(ulong question, ulong number, ulong range);
-ulong __clift_host_family_new_event(void);
-ulong __clift_host_family_count_event(ulong event, ulong change);
-ulong __clift_host_family_set_event(ulong event, ulong status);
-ulong __clift_host_family_time_event(ulong event, global void *times);
+ulong __clift_host_device_queue_default_queue(void);
+ulong __clift_host_device_queue_enqueue(const private struct request *request);
+ulong __clift_host_device_queue_ask(ulong question, ulong number, ulong range);
+ulong __clift_host_device_queue_new_event(void);
+ulong __clift_host_device_queue_count_event(ulong event, ulong change);
+ulong __clift_host_device_queue_set_event(ulong event, ulong status);
+ulong __clift_host_device_queue_time_event(ulong event, global void *times);
 
 WORD_OF(queue_word, queue_t);
 WORD_OF(event_word, clk_event_t);
@@ -24,7 +24,7 @@ FROM_WORD(as_queue, queue_t);
 FROM_WORD(as_event, clk_event_t);
 
 BUILTIN queue_t __clift_null_queue(void) { return as_queue(0); }
-BUILTIN queue_t get_default_queue(void) { return as_queue(__clift_host_family_default_queue()); }
+BUILTIN queue_t get_default_queue(void) { return as_queue(__clift_host_device_queue_default_queue()); }
 
 // ---- Enqueueing. A child starts after its parent's last work-item, which satisfies every flag. ----
 
@@ -33,7 +33,7 @@ int __enqueue_kernel_events_varargs(queue_t queue, int flags, const private ndra
                                     uint size_count, const private size_t *sizes) {
     struct request request = {queue_word(queue), (ulong)number, (ulong)literal, (ulong)range, wait_count,
                               (ulong)waits, event != 0, size_count, (ulong)sizes};
-    long event_or_error = __clift_host_family_enqueue(&request);
+    long event_or_error = __clift_host_device_queue_enqueue(&request);
     if (event_or_error < 0)
         return event_or_error;
     if (event)
@@ -62,31 +62,31 @@ BUILTIN int enqueue_marker(queue_t queue, uint wait_count, const clk_event_t *wa
 // ---- Queries ----
 
 uint __get_kernel_work_group_size_impl(void *number, void *literal) {
-    return __clift_host_family_ask(GROUP_SIZE, (ulong)number, 0);
+    return __clift_host_device_queue_ask(GROUP_SIZE, (ulong)number, 0);
 }
 
 uint __get_kernel_preferred_work_group_size_multiple_impl(void *number, void *literal) {
-    return __clift_host_family_ask(PREFERRED_MULTIPLE, (ulong)number, 0);
+    return __clift_host_device_queue_ask(PREFERRED_MULTIPLE, (ulong)number, 0);
 }
 
 uint __get_kernel_sub_group_count_for_ndrange_impl(const private ndrange_t *range, void *number, void *literal) {
-    return __clift_host_family_ask(SUB_GROUP_COUNT, (ulong)number, (ulong)range);
+    return __clift_host_device_queue_ask(SUB_GROUP_COUNT, (ulong)number, (ulong)range);
 }
 
 uint __get_kernel_max_sub_group_size_for_ndrange_impl(const private ndrange_t *range, void *number, void *literal) {
-    return __clift_host_family_ask(SUB_GROUP_SIZE, (ulong)number, 0);
+    return __clift_host_device_queue_ask(SUB_GROUP_SIZE, (ulong)number, 0);
 }
 
 // ---- Events ----
 
 BUILTIN clk_event_t __clift_null_event(void) { return as_event(0); }
-BUILTIN clk_event_t create_user_event(void) { return as_event(__clift_host_family_new_event()); }
-BUILTIN void retain_event(clk_event_t event) { __clift_host_family_count_event(event_word(event), 1); }
-BUILTIN void release_event(clk_event_t event) { __clift_host_family_count_event(event_word(event), -1); }
-BUILTIN bool is_valid_event(clk_event_t event) { return __clift_host_family_count_event(event_word(event), 0); }
+BUILTIN clk_event_t create_user_event(void) { return as_event(__clift_host_device_queue_new_event()); }
+BUILTIN void retain_event(clk_event_t event) { __clift_host_device_queue_count_event(event_word(event), 1); }
+BUILTIN void release_event(clk_event_t event) { __clift_host_device_queue_count_event(event_word(event), -1); }
+BUILTIN bool is_valid_event(clk_event_t event) { return __clift_host_device_queue_count_event(event_word(event), 0); }
 
 BUILTIN void set_user_event_status(clk_event_t event, int status) {
-    __clift_host_family_set_event(event_word(event), status);
+    __clift_host_device_queue_set_event(event_word(event), status);
 }
 
 BUILTIN void capture_event_profiling_info(clk_event_t event, clk_profiling_info name, global void *value) {
@@ -94,7 +94,7 @@ BUILTIN void capture_event_profiling_info(clk_event_t event, clk_profiling_info 
     volatile global ulong *times = value;
     times[0] = 0;
     times[1] = 0;
-    __clift_host_family_time_event(event_word(event), value);
+    __clift_host_device_queue_time_event(event_word(event), value);
 }
 
 // ---- Ranges. A local size of zero leaves the choice to the driver. ----

@@ -15,8 +15,8 @@ pub struct Environment {
     /// The address of checking mode's tables. Kernels read it, so it comes first.
     pub checks: AtomicUsize,
     output: Lock<Vec<u8>>,
-    /// The address of what the runtime knows of a launch that may enqueue others, or zero.
-    pub member: usize,
+    /// The address of what serves the kernel's calls to enqueue others, or zero.
+    pub enqueuer: usize,
 }
 
 impl Environment {

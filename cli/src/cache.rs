@@ -12,7 +12,7 @@ pub enum Action {
 }
 
 pub fn run(action: Action) -> Result<()> {
-    let cache = clift_runtime::program::cache().context("there is no cache; set HOME or CLIFT_CACHE_DIR")?;
+    let cache = clift_runtime::compiler::cache().context("there is no cache; set HOME or CLIFT_CACHE_DIR")?;
     let folder = cache.folder.display();
     if matches!(action, Action::Clear) {
         cache.clear().with_context(|| format!("cannot clear {folder}"))?;

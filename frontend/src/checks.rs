@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Level {
+pub enum CheckLevel {
     #[default]
     Off,
     /// Bounds, alignment, read-only buffers and image coordinates.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub struct Executable {
     pub module: Module,
     /// In the order of the source.
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<Signature>,
     /// Bytes of program-scope variables in the global address space.
     pub global_variables_size: u64,
     /// Kernels may enqueue others.
@@ -19,10 +19,10 @@ pub struct Executable {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Kernel {
+pub struct Signature {
     pub name: String,
     pub function: Func,
-    pub arguments: Vec<Argument>,
+    pub parameters: Vec<Parameter>,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     pub required_group_size: Option<[u64; 3]>,
@@ -35,7 +35,7 @@ pub struct Kernel {
     pub is_block: bool,
 }
 
-impl Kernel {
+impl Signature {
     /// Kernels that the host never sees. One work-item of the first runs before all others, and one of the second after.
     pub const CONSTRUCTORS: &str = "<constructors>";
     pub const DESTRUCTORS: &str = "<destructors>";
@@ -45,10 +45,10 @@ impl Kernel {
     }
 }
 
-/// One argument. Names and qualifiers are there with or without `-cl-kernel-arg-info`.
+/// One parameter. Names and qualifiers are there with or without `-cl-kernel-arg-info`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Argument {
-    pub kind: ArgumentKind,
+pub struct Parameter {
+    pub kind: ParameterKind,
     /// The `arg_size` that `clSetKernelArg` must be given, unless the kind is `Local`.
     pub size: u64,
     pub name: String,
@@ -61,7 +61,7 @@ pub struct Argument {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ArgumentKind {
+pub enum ParameterKind {
     /// An integer or floating-point number. The kernel takes its bits.
     Scalar,
     /// A vector, struct or union. The kernel takes a pointer to its bytes.
@@ -91,9 +91,9 @@ pub enum AccessQualifier {
 impl Executable {
     /// Whether the code generator can rely on one that came from outside.
     pub(crate) fn is_well_formed(&self) -> bool {
-        let fits = |kernel: &Kernel| {
+        let fits = |kernel: &Signature| {
             let function = self.module.functions.get(kernel.function);
-            function.is_some_and(|entry| entry.params.len() == kernel.arguments.len() && entry.results.is_empty())
+            function.is_some_and(|entry| entry.params.len() == kernel.parameters.len() && entry.results.is_empty())
         };
         self.kernels.iter().all(fits) && clift_ir::verify(&self.module).is_ok()
     }

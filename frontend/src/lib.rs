@@ -22,7 +22,8 @@ use std::path::PathBuf;
 
 pub use binary::{Binary, BinaryKind};
 pub use client::Compiler;
-pub use executable::{AccessQualifier, Argument, ArgumentKind, Executable, Kernel};
+use clift_device::{Description, FeatureSet, GroupLimits, Version};
+pub use executable::{AccessQualifier, Executable, Parameter, ParameterKind, Signature};
 use serde::{Deserialize, Serialize};
 pub use system::without_file_size_signal;
 
@@ -47,22 +48,34 @@ pub enum Error {
     Failed(String),
 }
 
-/// What the device offers to OpenCL C.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// The part of the device's description that decides how a program is compiled. It is in the cache's key.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Target {
-    /// The value of `__OPENCL_VERSION__`, such as 300.
-    pub version: u32,
-    /// Extensions (`cl_khr_fp64`) and features (`__opencl_c_images`). Each is defined as a macro.
-    pub extensions: Vec<String>,
+    pub version: Version,
+    pub features: FeatureSet,
+    pub groups: GroupLimits,
     /// The value of `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`.
     pub max_global_variable_size: u64,
     /// The CPU fuses multiply-add, so `FP_FAST_FMA` and `FP_FAST_FMAF` are defined.
     pub fast_fma: bool,
     /// What kernels check while they run.
-    pub checks: checks::Level,
+    pub checks: checks::CheckLevel,
 }
 
-#[derive(Clone, Debug, Default)]
+impl Target {
+    pub fn new(device: &Description, checks: checks::CheckLevel) -> Self {
+        Self {
+            version: device.version,
+            features: device.features.clone(),
+            groups: device.limits.groups,
+            max_global_variable_size: device.limits.global_variable,
+            fast_fma: device.has_fma,
+            checks,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Config {
     pub target: Target,
     /// Where results are kept between runs. Nothing is kept if this is absent.

@@ -1,13 +1,13 @@
 //! Making and mapping buffers.
 
-use clift_runtime::command::Command;
-use clift_runtime::memory::MemFlags;
+use clift_runtime::allocate;
+use clift_runtime::command::Place;
+use clift_runtime::memory::CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT;
+use clift_runtime::storage::MemFlags;
 
 use crate::context;
 use crate::enqueue::Order;
 use crate::prelude::*;
-
-const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: cl_mem_properties = 0x5000;
 
 /// A buffer that a command on this queue may use.
 pub fn get(handle: Handle<Memory>, name: &str, queue: &Queue) -> Result<Arc<Memory>> {
@@ -24,7 +24,7 @@ fn new(
     host: In<u8>,
 ) -> Result<Arc<Memory>> {
     // SAFETY: the host passes null or `size` bytes, and keeps them if it asks us to use them.
-    unsafe { Memory::buffer(context, MemFlags::parse(flags)?, properties, size, host.address()) }
+    unsafe { allocate::buffer(context, MemFlags::parse(flags)?, properties, size, host.address()) }
 }
 
 pub extern "C" fn create(
@@ -71,15 +71,6 @@ pub extern "C" fn create_sub_buffer(
     })
 }
 
-/// The buffer's address on each device of its context, for `cl_ext_buffer_device_address`.
-pub fn device_addresses(buffer: &Memory) -> Result<Vec<cl_ulong>> {
-    let root = buffer.parent().map_or(buffer, |(parent, _)| parent);
-    let asked = root.properties().chunks(2).any(|pair| pair == [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1]);
-    ensure!(asked, CL_INVALID_OPERATION, "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
-    buffer.note_written(0, buffer.size());
-    Ok(vec![buffer.address() as cl_ulong; buffer.context().devices().len()])
-}
-
 pub extern "C" fn map(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
@@ -94,27 +85,8 @@ pub extern "C" fn map(
 ) -> usize {
     boundary::produce("clEnqueueMapBuffer", queue, status, || {
         let order = Order::new(count, waits, event).blocking(blocking);
-        submit_map(order, queue, CL_COMMAND_MAP_BUFFER, |queue| {
-            let buffer = get(buffer, "buffer", queue)?;
-            Ok((buffer.map(flags, offset, size)?, buffer))
+        order.submit_map(queue, CL_COMMAND_MAP_BUFFER, flags, |queue| {
+            Place::bytes(&get(buffer, "buffer", queue)?, offset, size)
         })
     })
-}
-
-/// Enqueues a map whose address `map` records. If a blocking one fails, the host gets no address to unmap, so we do.
-pub fn submit_map(
-    order: Order,
-    queue: Handle<Queue>,
-    kind: cl_command_type,
-    map: impl FnOnce(&Queue) -> Result<(usize, Arc<Memory>)>,
-) -> Result<usize> {
-    let mut mapping = None;
-    let submitted = order.submit(queue, |queue| {
-        mapping = Some(map(queue)?);
-        Ok(Command::empty(kind))
-    });
-    if let (Err(_), Some((address, memory))) = (&submitted, &mapping) {
-        memory.unmap(*address)?;
-    }
-    submitted.map(|()| mapping.map_or(0, |(address, _)| address))
 }

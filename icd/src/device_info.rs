@@ -1,9 +1,9 @@
 //! `clGetDeviceInfo`. A feature with a file of its own answers its queries there.
 
-use clift_runtime::device::{features, limits, machine};
+use clift_device::{BASE_ALIGNMENT, CoreFeature, Description, Version};
 use clift_runtime::program::BUILT_IN_KERNELS;
 use clift_runtime::queue::HOST_PROPERTIES;
-use clift_system::clock;
+use clift_system::{clock, cpu};
 
 use crate::device::{CORE, FISSION};
 use crate::prelude::*;
@@ -43,20 +43,22 @@ pub extern "C" fn info(
 }
 
 fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
-    let fma = if machine::has_fma() { CL_FP_FMA } else { 0 };
-    let lanes = |element_size| machine::vector_bytes() / element_size;
+    let Description { version, c_versions, features, limits, has_fma, vector_bytes } = device.description();
+    let extensions = features.extensions.iter().map(|extension| (extension.name(), extension.version()));
+    let fma = if *has_fma { CL_FP_FMA } else { 0 };
+    let lanes = |element_size| vector_bytes / element_size;
     match name {
         // Identity.
         CL_DEVICE_TYPE => reply.value::<cl_device_type>(CL_DEVICE_TYPE_CPU),
-        CL_DEVICE_NAME => reply.text(format!("Clift CPU ({})", machine::cpu().name)),
-        CL_DEVICE_VENDOR => reply.text(&machine::cpu().vendor),
-        CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(machine::cpu().vendor_id),
+        CL_DEVICE_NAME => reply.text(format!("Clift CPU ({})", cpu::description().name)),
+        CL_DEVICE_VENDOR => reply.text(&cpu::description().vendor),
+        CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(cpu::description().vendor_id),
         CL_DEVICE_PLATFORM => reply.value(platform::handle()),
         CL_DEVICE_PROFILE => reply.text(platform::PROFILE),
         CL_DEVICE_VERSION => reply.text(platform::VERSION),
-        CL_DEVICE_NUMERIC_VERSION => reply.value::<cl_version>(features::VERSION),
+        CL_DEVICE_NUMERIC_VERSION => reply.version(*version),
         CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
-        // The specification's form for a date, and the date that no suite has.
+        // Clift has passed no version of Khronos' suite. This is no real date, in the form that the specification asks for.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => reply.text("v0000-01-01-00"),
         CL_DEVICE_UUID_KHR => reply.value(device.uuid()),
         CL_DRIVER_UUID_KHR => reply.value(Device::driver_uuid()),
@@ -66,20 +68,22 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => reply.boolean(true),
 
         // Extensions and the language.
-        CL_DEVICE_EXTENSIONS => reply.joined(features::extensions().map(|(name, _)| name), " "),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => reply.versioned(features::extensions()),
+        CL_DEVICE_EXTENSIONS => reply.joined(extensions.map(|(name, _)| name), " "),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => reply.versioned(extensions),
         // The highest backwards compatible version, which the specification does not take 3.0 to be.
         CL_DEVICE_OPENCL_C_VERSION => reply.text("OpenCL C 2.0 Clift"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => reply.value::<cl_version>(make_version(2, 0, 0)),
-        CL_DEVICE_OPENCL_C_ALL_VERSIONS => reply.versioned(features::C_VERSIONS.iter().copied()),
-        CL_DEVICE_OPENCL_C_FEATURES => reply.versioned(features::c_features()),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => reply.versioned(c_versions.iter().map(|&version| ("OpenCL C", version))),
+        CL_DEVICE_OPENCL_C_FEATURES => {
+            reply.versioned(features.feature_macros().map(|name| (name, Version::new(3, 0, 0))))
+        }
         CL_DEVICE_BUILT_IN_KERNELS => reply.joined(BUILT_IN_KERNELS.iter().map(|&(name, _)| name), ";"),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            reply.versioned(BUILT_IN_KERNELS.iter().map(|&(name, _)| (name, make_version(1, 0, 0))))
+            reply.versioned(BUILT_IN_KERNELS.iter().map(|&(name, _)| (name, Version::new(1, 0, 0))))
         }
-        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => reply.boolean(features::has("__opencl_c_generic_address_space")),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => reply.boolean(features.has(CoreFeature::GenericAddressSpace)),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
-            reply.boolean(features::has("__opencl_c_work_group_collective_functions"))
+            reply.boolean(features.has(CoreFeature::WorkGroupCollectives))
         }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => reply.value(ATOMICS),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => reply.value(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
@@ -96,7 +100,7 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
                 | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
                 | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
         ),
-        CL_DEVICE_PRINTF_BUFFER_SIZE => reply.value::<usize>(limits::PRINTF_BUFFER),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => reply.value::<usize>(clift_builtins::PRINTF_BUFFER_SIZE),
 
         // Arithmetic.
         CL_DEVICE_SINGLE_FP_CONFIG => reply.value(FLOATS | fma | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
@@ -116,16 +120,16 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
 
         // Execution.
         CL_DEVICE_MAX_COMPUTE_UNITS => reply.value(device.compute_units() as cl_uint),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => reply.value::<cl_uint>(machine::cpu().megahertz),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => reply.value::<cl_uint>(cpu::description().megahertz),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => reply.value::<cl_uint>(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => reply.value::<[usize; 3]>([limits::MAX_GROUP_SIZE; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => reply.value::<usize>(limits::MAX_GROUP_SIZE),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.value::<usize>(limits::PREFERRED_GROUP_MULTIPLE),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => reply.value::<[usize; 3]>([limits.groups.max_size as usize; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => reply.value::<usize>(limits.groups.max_size as usize),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.value::<usize>(limits.groups.preferred_multiple as usize),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => reply.boolean(true),
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => reply.value::<cl_uint>(limits::MAX_SUB_GROUPS),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => reply.value::<cl_uint>(limits.groups.max_sub_groups()),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => reply.boolean(true),
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL => reply.value(limits::SUB_GROUP_SIZES.map(|size| size as usize)),
-        CL_DEVICE_MAX_PARAMETER_SIZE => reply.value::<usize>(limits::PARAMETER_BYTES),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => reply.value(limits.groups.sub_group_sizes.map(|size| size as usize)),
+        CL_DEVICE_MAX_PARAMETER_SIZE => reply.value::<usize>(limits.parameter_bytes as usize),
         CL_DEVICE_EXECUTION_CAPABILITIES => reply.value::<cl_bitfield>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => reply.value::<cl_command_queue_properties>(HOST_PROPERTIES),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => reply.value(clock::resolution() as usize),
@@ -138,20 +142,20 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         CL_DEVICE_ADDRESS_BITS => reply.value::<cl_uint>(usize::BITS),
         CL_DEVICE_ENDIAN_LITTLE => reply.boolean(cfg!(target_endian = "little")),
         CL_DEVICE_HOST_UNIFIED_MEMORY => reply.boolean(true),
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT => reply.boolean(machine::cpu().corrects_errors),
-        CL_DEVICE_GLOBAL_MEM_SIZE => reply.value::<cl_ulong>(machine::memory()),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE => reply.value::<cl_ulong>(limits::max_allocation()),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => reply.boolean(cpu::description().corrects_errors),
+        CL_DEVICE_GLOBAL_MEM_SIZE => reply.value::<cl_ulong>(limits.global_memory),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => reply.value::<cl_ulong>(limits.allocation),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => reply.value::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => reply.value::<cl_ulong>(machine::cpu().last_cache_size),
-        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => reply.value::<cl_uint>(machine::cpu().cache_line_size),
-        CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.value(limits::BASE_ALIGNMENT as cl_uint * 8),
-        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => reply.value(limits::BASE_ALIGNMENT as cl_uint),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => reply.value::<cl_ulong>(cpu::description().last_cache_size),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => reply.value::<cl_uint>(cpu::description().cache_line_size),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.value(BASE_ALIGNMENT as cl_uint * 8),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => reply.value(BASE_ALIGNMENT as cl_uint),
         CL_DEVICE_LOCAL_MEM_TYPE => reply.value::<cl_device_local_mem_type>(CL_GLOBAL),
-        CL_DEVICE_LOCAL_MEM_SIZE => reply.value::<cl_ulong>(limits::LOCAL_MEMORY),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => reply.value::<cl_ulong>(limits::CONSTANT_BUFFER),
-        CL_DEVICE_MAX_CONSTANT_ARGS => reply.value::<cl_uint>(limits::CONSTANT_ARGUMENTS),
+        CL_DEVICE_LOCAL_MEM_SIZE => reply.value::<cl_ulong>(limits.local_memory),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => reply.value::<cl_ulong>(limits.constant_buffer),
+        CL_DEVICE_MAX_CONSTANT_ARGS => reply.value::<cl_uint>(limits.constant_arguments),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-            reply.value::<usize>(limits::GLOBAL_VARIABLE)
+            reply.value::<usize>(limits.global_variable as usize)
         }
         CL_DEVICE_SVM_CAPABILITIES => reply.value::<cl_device_svm_capabilities>(
             CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
@@ -161,7 +165,7 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         ),
         // Atomics in separate cache lines do not contend. Local memory has one thread, and zero means no preference.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => {
-            reply.value::<cl_uint>(machine::cpu().cache_line_size)
+            reply.value::<cl_uint>(cpu::description().cache_line_size)
         }
         CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => reply.value::<cl_uint>(0),
 
@@ -181,7 +185,7 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         | CL_DEVICE_SPIR_VERSIONS
         | CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT
         | il::CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS..=il::CL_DEVICE_SPIRV_CAPABILITIES => {
-            il::device_info(name, reply)
+            il::device_info(features, name, reply)
         }
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
             reply.value(usm::CAPABILITIES)
@@ -192,12 +196,12 @@ fn answer(handle: Handle<Device>, device: &Device, name: cl_device_info, reply: 
         | CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR..=CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR
         | CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => command_buffer::device_info(name, reply),
         CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE => {
-            pipe::device_info(name, reply)
+            pipe::device_info(limits, name, reply)
         }
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES..=CL_DEVICE_MAX_ON_DEVICE_EVENTS => {
-            device_queue::device_info(name, reply)
+            device_queue::device_info(limits, name, reply)
         }
-        _ => image::device_info(name, reply),
+        _ => image::device_info(limits, name, reply),
     }
 }

@@ -1,20 +1,19 @@
 //! On-device queues.
 
-use clift_runtime::device::limits;
-use clift_runtime::kernel::{Binding, Value};
+use clift_device::Limits;
 use clift_runtime::queue::HOST_PROPERTIES;
 
 use crate::prelude::*;
 
-pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
+pub fn device_info(limits: &Limits, name: cl_device_info, reply: Reply) -> Result<()> {
     match name {
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
             reply.value::<cl_bitfield>(CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
         }
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => reply.value::<cl_bitfield>(HOST_PROPERTIES),
-        CL_DEVICE_MAX_ON_DEVICE_QUEUES => reply.value::<cl_uint>(limits::DEVICE_QUEUES),
-        CL_DEVICE_MAX_ON_DEVICE_EVENTS => reply.value::<cl_uint>(limits::DEVICE_EVENTS),
-        _ => reply.value::<cl_uint>(limits::DEVICE_QUEUE),
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => reply.value::<cl_uint>(limits.device_queues),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => reply.value::<cl_uint>(limits.device_events),
+        _ => reply.value::<cl_uint>(limits.device_queue_bytes),
     }
 }
 
@@ -26,7 +25,7 @@ pub extern "C" fn set_default(context: Handle<Context>, device: Handle<Device>, 
         let suits =
             queue.is_on_device() && Arc::ptr_eq(queue.device(), &device) && Arc::ptr_eq(queue.context(), &context);
         ensure!(suits, CL_INVALID_COMMAND_QUEUE, "command_queue is not an on-device queue of this context and device");
-        context.queues.set_default(&queue);
+        queue.make_device_default();
         Ok(())
     })
 }
@@ -34,7 +33,5 @@ pub extern "C" fn set_default(context: Handle<Context>, device: Handle<Device>, 
 pub fn set_argument(kernel: &Kernel, index: usize, queue: Handle<Queue>) -> Result<()> {
     let queue = queue.try_get().filter(|queue| queue.is_on_device());
     let queue = queue.ok_or_else(|| error!(CL_INVALID_DEVICE_QUEUE, "arg_value is not an on-device queue"))?;
-    kernel.context().check_owns("arg_value", &*queue)?;
-    kernel.bind(index, Binding::plain(Value::Word(queue.word())));
-    Ok(())
+    kernel.set_device_queue(index, &queue)
 }

@@ -1,6 +1,7 @@
 //! What all `clEnqueue*` calls share, and the commands that only order others.
 
-use clift_runtime::command::Command;
+use clift_runtime::command::{Command, Place};
+use clift_runtime::storage::MapFlags;
 use smallvec::SmallVec;
 
 use crate::prelude::*;
@@ -44,6 +45,24 @@ impl Order {
         })
     }
 
+    /// Enqueues a map of the bytes that `place` finds, and gives their address.
+    pub fn submit_map(
+        self,
+        queue: Handle<Queue>,
+        kind: cl_command_type,
+        flags: cl_map_flags,
+        place: impl FnOnce(&Queue) -> Result<Place>,
+    ) -> Result<usize> {
+        let blocking = self.blocking;
+        let mut mapped = 0;
+        self.submit_with(queue, |queue, waits| {
+            let (event, address) = queue.enqueue_map(kind, place(queue)?, MapFlags::parse(flags)?, blocking, waits)?;
+            mapped = address;
+            Ok(event)
+        })?;
+        Ok(mapped)
+    }
+
     /// Checks the queue and the wait list, and hands out the event that `enqueue` makes of them.
     pub fn submit_with(
         self,
@@ -72,8 +91,7 @@ pub extern "C" fn marker_with_wait_list(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    Order::new(count, waits, event)
-        .call("clEnqueueMarkerWithWaitList", queue, |_| Ok(Command::empty(CL_COMMAND_MARKER)))
+    Order::new(count, waits, event).call("clEnqueueMarkerWithWaitList", queue, |_| Ok(Command::marker()))
 }
 
 pub extern "C" fn barrier_with_wait_list(
@@ -82,7 +100,7 @@ pub extern "C" fn barrier_with_wait_list(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    let barrier = |_: &Queue| Ok(Command::empty(CL_COMMAND_BARRIER));
+    let barrier = |_: &Queue| Ok(Command::barrier());
     Order::new(count, waits, event).call("clEnqueueBarrierWithWaitList", queue, barrier)
 }
 
@@ -90,14 +108,14 @@ pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_
     boundary::call("clEnqueueMarker", queue, || {
         let queue = open(queue)?;
         ensure!(!event.is_null(), CL_INVALID_VALUE, "event is null");
-        event.set(Handle::give(queue.enqueue(Command::empty(CL_COMMAND_MARKER), &[])));
+        event.set(Handle::give(queue.enqueue(Command::marker(), &[])));
         Ok(())
     })
 }
 
 pub extern "C" fn barrier(queue: Handle<Queue>) -> cl_int {
     boundary::call("clEnqueueBarrier", queue, || {
-        open(queue)?.enqueue(Command::empty(CL_COMMAND_BARRIER), &[]);
+        open(queue)?.enqueue(Command::barrier(), &[]);
         Ok(())
     })
 }
@@ -107,7 +125,7 @@ pub extern "C" fn wait_for_events(queue: Handle<Queue>, count: cl_uint, events: 
         let queue = open(queue)?;
         let handles = events.required("event_list", count as usize)?.iter();
         let events: Vec<_> = handles.map(|it| it.get_in("an event", queue.context())).collect::<Result<_>>()?;
-        queue.enqueue(Command::empty(CL_COMMAND_BARRIER), &events);
+        queue.enqueue(Command::barrier(), &events);
         Ok(())
     })
 }

@@ -12,7 +12,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{MutexGuard, OnceLock, Weak};
 
 use clift_runtime::Object;
-use clift_runtime::process::{Lock, PerProcess};
+use clift_system::fork::PerProcess;
+use clift_system::sync::Lock;
 
 use crate::dispatch::{TABLE, Table};
 use crate::prelude::*;

@@ -1,6 +1,6 @@
 //! Programs in SPIR-V, and what the device says of the languages beside OpenCL C.
 
-use clift_runtime::program::spirv;
+use clift_device::{FeatureSet, Version};
 
 use crate::context;
 use crate::prelude::*;
@@ -9,17 +9,22 @@ pub const CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS: cl_device_info = 0x12B9;
 const CL_DEVICE_SPIRV_EXTENSIONS: cl_device_info = 0x12BA;
 pub const CL_DEVICE_SPIRV_CAPABILITIES: cl_device_info = 0x12BB;
 
-pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
+pub fn device_info(features: &FeatureSet, name: cl_device_info, reply: Reply) -> Result<()> {
+    let minor_versions = 0..=features.spirv_minor_version;
     match name {
         CL_DEVICE_IL_VERSION => {
-            reply.text(spirv::MINOR_VERSIONS.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))
+            reply.text(minor_versions.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))
         }
         CL_DEVICE_ILS_WITH_VERSION => {
-            reply.versioned(spirv::MINOR_VERSIONS.map(|minor| ("SPIR-V", make_version(1, minor, 0))))
+            reply.versioned(minor_versions.map(|minor| ("SPIR-V", Version::new(1, minor, 0))))
         }
-        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => reply.each(spirv::INSTRUCTION_SETS.iter().map(|set| set.as_ptr())),
-        CL_DEVICE_SPIRV_EXTENSIONS => reply.each(spirv::EXTENSIONS.iter().map(|extension| extension.as_ptr())),
-        CL_DEVICE_SPIRV_CAPABILITIES => reply.each(spirv::CAPABILITIES.iter().map(|&capability| capability as cl_uint)),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
+            reply.each(features.spirv_instruction_sets().map(|set| set.as_ptr()))
+        }
+        CL_DEVICE_SPIRV_EXTENSIONS => reply.each(features.spirv_extensions().map(|extension| extension.as_ptr())),
+        CL_DEVICE_SPIRV_CAPABILITIES => {
+            reply.each(features.spirv_capabilities().map(|capability| capability as cl_uint))
+        }
         CL_DEVICE_SPIR_VERSIONS => reply.text("1.2"),
         // This is the version that `-cl-std=CLC++` means.
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => reply.value::<cl_version>(make_version(1, 0, 0)),

@@ -1,9 +1,10 @@
 //! Making images, and the queries about them.
 
-use clift_runtime::Error;
-use clift_runtime::device::limits;
-use clift_runtime::image::{self, Format, ImageRequest, ImageType};
-use clift_runtime::memory::MemFlags;
+use clift_device::Limits;
+use clift_runtime::image::{self, Format, ImageDesc, ImageType};
+use clift_runtime::memory::ImageRequest;
+use clift_runtime::storage::MemFlags;
+use clift_runtime::{Error, allocate};
 
 use crate::context;
 use crate::prelude::*;
@@ -12,7 +13,7 @@ use crate::prelude::*;
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Desc {
-    description: image::Description,
+    description: ImageDesc,
     parent: Handle<Memory>,
 }
 
@@ -32,7 +33,7 @@ fn new(
     ensure!(named == parent.is_some(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not a live memory object");
     let request = ImageRequest { flags, properties, format, desc: description, parent, host: host.address() };
     // SAFETY: the host passes null or the image's pixels, and keeps them if it asks us to use them.
-    unsafe { request.create(context) }
+    unsafe { allocate::image(context, request) }
 }
 
 pub extern "C" fn create(
@@ -73,7 +74,7 @@ fn new_without_desc(
     (image_type, size, pitches): (cl_mem_object_type, [usize; 3], [usize; 2]),
     host: In<u8>,
 ) -> Result<Arc<Memory>> {
-    let description = image::Description { image_type, size, pitches, ..Default::default() };
+    let description = ImageDesc { image_type, size, pitches, ..Default::default() };
     let desc = Desc { description, ..Default::default() };
     new(context, Vec::new(), flags, format, Some(desc), host).map_err(|error| match error.code {
         CL_INVALID_IMAGE_DESCRIPTOR => Error { code: CL_INVALID_IMAGE_SIZE, ..error },
@@ -167,19 +168,19 @@ pub extern "C" fn info(
     })
 }
 
-pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
+pub fn device_info(limits: &Limits, name: cl_device_info, reply: Reply) -> Result<()> {
     match name {
         CL_DEVICE_IMAGE_SUPPORT => reply.boolean(true),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS => reply.value::<cl_uint>(limits::IMAGE_ARGUMENTS),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            reply.value::<cl_uint>(limits.image_arguments)
+        }
+        CL_DEVICE_MAX_SAMPLERS => reply.value::<cl_uint>(limits.sampler_arguments),
         // Both count pixels.
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => reply.value::<cl_uint>(1),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => reply.value::<usize>(limits::IMAGE_2D),
-        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => reply.value::<usize>(limits::IMAGE_3D),
-        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => reply.value::<usize>(limits::image_buffer()),
-        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value::<usize>(limits::IMAGE_LAYERS),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => reply.value::<usize>(limits.image_2d),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => reply.value::<usize>(limits.image_3d),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => reply.value::<usize>(limits.image_buffer),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value::<usize>(limits.image_layers),
         _ => reply.unknown(name),
     }
 }

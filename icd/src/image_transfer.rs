@@ -1,7 +1,6 @@
 //! Reading, writing, copying, filling and mapping images.
 
-use clift_runtime::command::Command;
-use clift_runtime::image::Region;
+use clift_runtime::command::{Command, Pixels};
 
 use crate::buffer;
 use crate::enqueue::Order;
@@ -15,10 +14,10 @@ fn pixels(
     queue: &Queue,
     origin: In<usize>,
     region: In<[usize; 3]>,
-) -> Result<Region> {
+) -> Result<Pixels> {
     let memory = handle.get_in(name, queue.context())?;
     let origin = origin.required("an origin", memory.image(name)?.origin_length())?;
-    Region::new(memory, origin, region.read("region")?)
+    Pixels::new(memory, origin, region.read("region")?)
 }
 
 pub extern "C" fn with_host<const READS: bool>(
@@ -41,7 +40,7 @@ pub extern "C" fn with_host<const READS: bool>(
     Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
         let pixels = pixels(image, "image", queue, origin, region)?;
         let host_layout = pixels.host_layout(row_pitch, slice_pitch)?;
-        transfer::with_host(kind, READS, (&pixels.memory, pixels.layout), (host, host_layout))
+        transfer::with_host(kind, READS, pixels.place()?, host, host_layout)
     })
 }
 
@@ -173,15 +172,14 @@ pub extern "C" fn map(
 ) -> usize {
     boundary::produce("clEnqueueMapImage", queue, status, || {
         let order = Order::new(count, waits, event).blocking(blocking);
-        buffer::submit_map(order, queue, CL_COMMAND_MAP_IMAGE, |queue| {
+        order.submit_map(queue, CL_COMMAND_MAP_IMAGE, flags, |queue| {
             let pixels = pixels(image, "image", queue, origin, region)?;
             let level = pixels.level;
             ensure!(!row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is null");
             ensure!(level.slice_pitch == 0 || !slice_pitch.is_null(), CL_INVALID_VALUE, "image_slice_pitch is null");
-            let address = pixels.map(flags)?;
             row_pitch.set(level.row_pitch);
             slice_pitch.set(level.slice_pitch);
-            Ok((address, pixels.memory))
+            pixels.place()
         })
     })
 }

@@ -1,6 +1,6 @@
 //! Making kernels and setting their arguments.
 
-use clift_runtime::kernel::ArgumentKind;
+use clift_runtime::kernel::ParameterKind;
 
 use crate::device_queue;
 use crate::handles::reference_counting;
@@ -51,25 +51,25 @@ pub extern "C" fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: usi
 pub fn set(kernel: &Kernel, index: usize, size: usize, value: In<u8>) -> Result<()> {
     let parameter = kernel.parameter(index)?;
     let (needed, argument) = (parameter.size, || kernel.describe(index));
-    let sized = parameter.kind == ArgumentKind::Local || size as u64 == needed;
+    let sized = parameter.kind == ParameterKind::Local || size as u64 == needed;
     ensure!(sized, CL_INVALID_ARG_SIZE, "arg_size is {size}, but {} has {needed} bytes", argument());
     match parameter.kind {
-        ArgumentKind::Scalar | ArgumentKind::Bytes => match value.optional(size) {
+        ParameterKind::Scalar | ParameterKind::Bytes => match value.optional(size) {
             Some(bytes) => kernel.set_bytes(index, bytes),
             None => bail!(CL_INVALID_ARG_VALUE, "arg_value is null for {}", argument()),
         },
-        ArgumentKind::Local => {
+        ParameterKind::Local => {
             ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value must be null for {}", argument());
             kernel.set_local(index, size)
         }
-        ArgumentKind::Global | ArgumentKind::Constant => match handle_in::<Memory>(value) {
+        ParameterKind::Global | ParameterKind::Constant => match handle_in::<Memory>(value) {
             buffer if buffer.is_null() => kernel.set_address(index, 0),
             buffer => kernel.set_buffer(index, &buffer.get()?),
         },
-        ArgumentKind::Image => kernel.set_image(index, &handle_in(value).get()?),
-        ArgumentKind::Sampler => kernel.set_sampler(index, &*handle_in(value).get()?),
-        ArgumentKind::Pipe => kernel.set_pipe(index, &handle_in(value).get()?),
-        ArgumentKind::Queue => device_queue::set_argument(kernel, index, handle_in(value)),
+        ParameterKind::Image => kernel.set_image(index, &handle_in(value).get()?),
+        ParameterKind::Sampler => kernel.set_sampler(index, &*handle_in(value).get()?),
+        ParameterKind::Pipe => kernel.set_pipe(index, &handle_in(value).get()?),
+        ParameterKind::Queue => device_queue::set_argument(kernel, index, handle_in(value)),
     }
 }
 
@@ -85,7 +85,7 @@ pub extern "C" fn set_svm_argument(kernel: Handle<Kernel>, index: cl_uint, addre
 pub extern "C" fn set_device_pointer_argument(kernel: Handle<Kernel>, index: cl_uint, address: cl_ulong) -> cl_int {
     boundary::call("clSetKernelArgDevicePointerEXT", kernel, || {
         let (kernel, index) = (kernel.get()?, index as usize);
-        let is_global = kernel.parameter(index)?.kind == ArgumentKind::Global;
+        let is_global = kernel.parameter(index)?.kind == ParameterKind::Global;
         ensure!(is_global, CL_INVALID_ARG_INDEX, "{} is no global pointer", kernel.describe(index));
         kernel.set_address(index, address as usize)
     })

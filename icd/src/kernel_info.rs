@@ -1,7 +1,8 @@
 //! Queries of kernels, their arguments, and their groups and sub-groups.
 
-use clift_runtime::kernel::{AccessQualifier, ArgumentKind, Parameter};
-use clift_runtime::program::{Entry, Origin};
+use clift_runtime::executable::Entry;
+use clift_runtime::kernel::{AccessQualifier, Parameter, ParameterKind};
+use clift_runtime::program::Origin;
 
 use crate::prelude::*;
 
@@ -17,7 +18,7 @@ pub extern "C" fn info(
         let from_source = matches!(kernel.program().origin(), Origin::Source(_) | Origin::Link { .. });
         match name {
             CL_KERNEL_FUNCTION_NAME => reply.text(&kernel.signature().name),
-            CL_KERNEL_NUM_ARGS => reply.value(kernel.signature().arguments.len() as cl_uint),
+            CL_KERNEL_NUM_ARGS => reply.value(kernel.signature().parameters.len() as cl_uint),
             CL_KERNEL_REFERENCE_COUNT => reply.value(handle.reference_count()),
             CL_KERNEL_CONTEXT => reply.value(Handle::of(kernel.context())),
             CL_KERNEL_PROGRAM => reply.value(Handle::of(kernel.program())),
@@ -42,9 +43,9 @@ pub extern "C" fn argument_info(
         ensure!(shown, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was not built with -cl-kernel-arg-info");
         match name {
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => reply.value(match parameter.kind {
-                ArgumentKind::Global | ArgumentKind::Image | ArgumentKind::Pipe => CL_KERNEL_ARG_ADDRESS_GLOBAL,
-                ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
-                ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
+                ParameterKind::Global | ParameterKind::Image | ParameterKind::Pipe => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                ParameterKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+                ParameterKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
                 _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
             }),
             CL_KERNEL_ARG_ACCESS_QUALIFIER => reply.value(match parameter.access {
@@ -67,7 +68,7 @@ fn type_qualifiers(parameter: &Parameter) -> cl_bitfield {
         (parameter.is_const, CL_KERNEL_ARG_TYPE_CONST),
         (parameter.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
         (parameter.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
-        (parameter.kind == ArgumentKind::Pipe, CL_KERNEL_ARG_TYPE_PIPE),
+        (parameter.kind == ParameterKind::Pipe, CL_KERNEL_ARG_TYPE_PIPE),
     ];
     qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(cl_bitfield::from(bit))).sum()
 }

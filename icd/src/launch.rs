@@ -1,7 +1,7 @@
 //! Launching kernels, and functions of the host.
 
-use clift_runtime::command::Command;
-use clift_runtime::kernel::Range;
+use clift_runtime::command::{Command, NativeFunction};
+use clift_runtime::launch::Range;
 
 use crate::buffer;
 use crate::enqueue::Order;
@@ -67,7 +67,7 @@ pub extern "C" fn suggested_local_size(
 
 pub extern "C" fn native(
     queue: Handle<Queue>,
-    function: Option<extern "C" fn(*mut u128)>,
+    function: Option<NativeFunction>,
     arguments: In<u8>,
     size: usize,
     buffer_count: cl_uint,
@@ -82,24 +82,11 @@ pub extern "C" fn native(
         ensure!(arguments.is_null() == (size == 0), CL_INVALID_VALUE, "args must be null exactly if cb_args is zero");
         let buffers = buffers.list("mem_list", buffer_count, CL_INVALID_VALUE)?;
         let locations = locations.list("args_mem_loc", buffer_count, CL_INVALID_VALUE)?;
-
-        // The copy is aligned as `malloc` would align it.
-        let mut block = vec![0u128; size.div_ceil(size_of::<u128>())];
-        let bytes = &mut bytemuck::cast_slice_mut(&mut block)[..size];
-        bytes.copy_from_slice(arguments.optional(size).unwrap_or_default());
-        let mut held = Vec::new();
+        let mut placed = Vec::new();
         for (&handle, &location) in buffers.iter().zip(locations) {
-            let buffer = buffer::get(handle, "an object in mem_list", queue)?;
-            let slot = bytes.get_mut(location.wrapping_sub(arguments.address())..).and_then(|it| it.first_chunk_mut());
-            *slot.ok_or_else(|| error!(CL_INVALID_VALUE, "args_mem_loc points outside args"))? =
-                buffer.address().to_ne_bytes();
-            buffer.note_written(0, buffer.size());
-            held.push(buffer);
+            let offset = location.wrapping_sub(arguments.address());
+            placed.push((offset, buffer::get(handle, "an object in mem_list", queue)?));
         }
-        Ok(Command::call(CL_COMMAND_NATIVE_KERNEL, move |_| {
-            let (mut block, _alive) = (block.clone(), &held);
-            function(if size == 0 { std::ptr::null_mut() } else { block.as_mut_ptr() });
-            Ok(())
-        }))
+        Command::native_kernel(function, arguments.optional(size).unwrap_or_default(), placed)
     })
 }

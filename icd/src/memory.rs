@@ -1,9 +1,8 @@
 //! The calls that take a memory object of any kind.
 
-use clift_runtime::command::Command;
+use clift_runtime::command::{Command, Place};
 
 use crate::args::required_callback;
-use crate::buffer;
 use crate::enqueue::Order;
 use crate::handles::reference_counting;
 use crate::prelude::*;
@@ -31,7 +30,7 @@ pub extern "C" fn info(
             CL_MEM_OFFSET => reply.value::<usize>(memory.parent().map_or(0, |(_, offset)| offset)),
             CL_MEM_USES_SVM_POINTER => reply.boolean(memory.uses_svm()),
             CL_MEM_PROPERTIES => reply.slice(memory.properties()),
-            CL_MEM_DEVICE_ADDRESS_EXT => reply.slice(&buffer::device_addresses(&memory)?),
+            CL_MEM_DEVICE_ADDRESS_EXT => reply.slice(&vec![memory.device_address()?; memory.context().devices().len()]),
             _ => reply.unknown(name),
         }
     })
@@ -58,15 +57,8 @@ pub extern "C" fn unmap(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueUnmapMemObject", queue, |queue| {
-        memory.get_in("memobj", queue.context())?.unmap(address)?;
-        Ok(Command::empty(CL_COMMAND_UNMAP_MEM_OBJECT))
+        Command::unmap(&memory.get_in("memobj", queue.context())?, address)
     })
-}
-
-pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    ensure!(flags & !known == 0, CL_INVALID_VALUE, "flags {flags:#x} has unknown bits");
-    Ok(())
 }
 
 pub const MIGRATE_EXT: cl_command_type = CL_COMMAND_MIGRATE_MEM_OBJECT_EXT as _;
@@ -82,10 +74,9 @@ pub extern "C" fn migrate<const KIND: cl_command_type>(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueMigrateMemObjects", queue, |queue| {
-        for object in objects.required("mem_objects", object_count as usize)? {
-            object.get_in("an object in mem_objects", queue.context())?;
-        }
-        check_migration_flags(flags)?;
-        Ok(Command::empty(KIND))
+        let place =
+            |object: &Handle<Memory>| object.get_in("an object in mem_objects", queue.context()).map(Place::whole);
+        let places = objects.required("mem_objects", object_count as usize)?.iter().map(place);
+        Command::migrate(KIND, places.collect::<Result<_>>()?, flags)
     })
 }

@@ -1,16 +1,16 @@
 //! Pipes.
 
-use clift_runtime::device::limits;
+use clift_device::Limits;
 
 use crate::context;
 use crate::prelude::*;
 
-pub fn device_info(name: cl_device_info, reply: Reply) -> Result<()> {
+pub fn device_info(limits: &Limits, name: cl_device_info, reply: Reply) -> Result<()> {
     match name {
         CL_DEVICE_PIPE_SUPPORT => reply.boolean(true),
-        CL_DEVICE_MAX_PIPE_ARGS => reply.value::<cl_uint>(limits::PIPE_ARGUMENTS),
-        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => reply.value::<cl_uint>(limits::PIPE_RESERVATIONS),
-        _ => reply.value::<cl_uint>(limits::PIPE_PACKET),
+        CL_DEVICE_MAX_PIPE_ARGS => reply.value::<cl_uint>(limits.pipe_arguments),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => reply.value::<cl_uint>(limits.pipe_reservations),
+        _ => reply.value::<cl_uint>(limits.pipe_packet),
     }
 }
 

@@ -1,7 +1,5 @@
 //! The one platform.
 
-use clift_runtime::device::features;
-use clift_runtime::{process, program};
 use clift_system::clock;
 
 use crate::dispatch::{TABLE, Table};
@@ -38,7 +36,7 @@ pub fn list_one<T>(item: T, room: cl_uint, items: Out<T>, count: Out<cl_uint>) -
 }
 
 pub extern "C" fn ids(room: cl_uint, platforms: Out<usize>, count: Out<cl_uint>) -> cl_int {
-    process::move_in();
+    clift_runtime::initialize();
     boundary::call("clGetPlatformIDs", Handle::NONE, || list_one(handle(), room, platforms, count))
 }
 
@@ -53,14 +51,15 @@ pub extern "C" fn info(
         check_or_default(platform)?;
         let reply = Reply::new(room, value, size);
         // The platform lists what all of its devices have.
-        let extensions = features::extensions();
+        let description = || Device::root().description();
+        let extensions = || description().features.extensions.iter().map(|it| (it.name(), it.version()));
         match name {
             CL_PLATFORM_PROFILE => reply.text(PROFILE),
             CL_PLATFORM_VERSION => reply.text(VERSION),
-            CL_PLATFORM_NUMERIC_VERSION => reply.value::<cl_version>(features::VERSION),
+            CL_PLATFORM_NUMERIC_VERSION => reply.version(description().version),
             CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => reply.text(NAME),
-            CL_PLATFORM_EXTENSIONS => reply.joined(extensions.map(|(name, _)| name), " "),
-            CL_PLATFORM_EXTENSIONS_WITH_VERSION => reply.versioned(extensions),
+            CL_PLATFORM_EXTENSIONS => reply.joined(extensions().map(|(name, _)| name), " "),
+            CL_PLATFORM_EXTENSIONS_WITH_VERSION => reply.versioned(extensions()),
             CL_PLATFORM_HOST_TIMER_RESOLUTION => reply.value::<cl_ulong>(clock::resolution()),
             CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR => reply.value(crate::command_buffer::PLATFORM_CAPABILITIES),
             CL_PLATFORM_SEMAPHORE_TYPES_KHR => reply.value(crate::semaphore::BINARY),
@@ -75,5 +74,7 @@ pub extern "C" fn unload_compiler() -> cl_int {
 }
 
 pub extern "C" fn unload_platform_compiler(platform: usize) -> cl_int {
-    boundary::call("clUnloadPlatformCompiler", Handle::NONE, || check(platform).map(|()| program::unload_compiler()))
+    boundary::call("clUnloadPlatformCompiler", Handle::NONE, || {
+        check(platform).map(|()| clift_runtime::compiler::unload())
+    })
 }

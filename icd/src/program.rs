@@ -1,6 +1,6 @@
 //! Making, building, compiling and linking programs.
 
-use clift_runtime::program::{Header, Job, Origin};
+use clift_runtime::program::{BuildJob, Header, Origin};
 
 use crate::context;
 use crate::handles::{self, reference_counting};
@@ -75,7 +75,7 @@ fn device_list(count: cl_uint, devices: In<Handle<Device>>) -> Result<Vec<Arc<De
 }
 
 /// With a callback, the job runs in the background.
-fn run(job: Job, notify: Notify, data: UserData) -> Result<()> {
+fn run(job: BuildJob, notify: Notify, data: UserData) -> Result<()> {
     let Some(notify) = notify else { return job.run() };
     job.run_in_background(move |program| notify(Handle::of(program), data));
     Ok(())

@@ -32,8 +32,8 @@ pub extern "C" fn info(
             CL_PROGRAM_BINARIES => copy_binaries(&program, reply),
             CL_PROGRAM_NUM_KERNELS => reply.value::<usize>(program.executable()?.kernel_names().count()),
             CL_PROGRAM_KERNEL_NAMES => reply.joined(program.executable()?.kernel_names(), ";"),
-            CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => reply.boolean(program.executable()?.lifetime.has_constructors),
-            CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => reply.boolean(program.executable()?.lifetime.has_destructors()),
+            CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => reply.boolean(program.executable()?.has_constructors()),
+            CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => reply.boolean(program.executable()?.has_destructors()),
             _ => reply.unknown(name),
         }
     })

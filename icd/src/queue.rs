@@ -1,7 +1,6 @@
 //! Command queues.
 
-use clift_runtime::device::limits::DEVICE_QUEUE;
-use clift_runtime::queue::{Level, QueueOptions};
+use clift_runtime::queue::{Priority, QueueOptions};
 
 use crate::context;
 use crate::handles::reference_counting;
@@ -60,11 +59,11 @@ fn options(properties: In<cl_queue_properties>) -> Result<QueueOptions> {
 }
 
 /// Priorities and throttles have the same numbers.
-fn level(value: cl_queue_properties) -> Result<Level> {
+fn level(value: cl_queue_properties) -> Result<Priority> {
     match value.try_into() {
-        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Ok(Level::High),
-        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Ok(Level::Medium),
-        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Ok(Level::Low),
+        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Ok(Priority::High),
+        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Ok(Priority::Medium),
+        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Ok(Priority::Low),
         _ => bail!(CL_INVALID_VALUE, "{value:#x} is not a high, medium or low priority or throttle"),
     }
 }
@@ -95,13 +94,11 @@ pub extern "C" fn info(
             CL_QUEUE_REFERENCE_COUNT => reply.value(handle.reference_count()),
             CL_QUEUE_PROPERTIES => reply.value::<cl_command_queue_properties>(queue.flags()),
             CL_QUEUE_PROPERTIES_ARRAY => reply.slice(&queue.options().properties),
-            CL_QUEUE_SIZE if queue.is_on_device() => {
-                reply.value(queue.options().size.map_or(DEVICE_QUEUE, |size| size as cl_uint))
-            }
+            CL_QUEUE_SIZE if queue.is_on_device() => reply.value(
+                queue.options().size.map_or(queue.context().limits().device_queue_bytes, |size| size as cl_uint),
+            ),
             CL_QUEUE_SIZE => bail!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"),
-            CL_QUEUE_DEVICE_DEFAULT => {
-                reply.value(Handle::of_optional(queue.context().queues.default_on(queue.device()).as_ref()))
-            }
+            CL_QUEUE_DEVICE_DEFAULT => reply.value(Handle::of_optional(queue.device_default().as_ref())),
             _ => reply.unknown(name),
         }
     })

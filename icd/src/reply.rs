@@ -1,6 +1,6 @@
 //! The protocol of the `clGet*Info` calls.
 
-use clift_runtime::device::features::Versioned;
+use clift_device::Version;
 
 use crate::prelude::*;
 
@@ -45,11 +45,15 @@ impl Reply {
         self.text(names.into_iter().collect::<Vec<_>>().join(separator))
     }
 
-    pub fn versioned(self, list: impl IntoIterator<Item = Versioned>) -> Result<()> {
+    pub fn version(self, version: Version) -> Result<()> {
+        self.value(pack(version))
+    }
+
+    pub fn versioned(self, list: impl IntoIterator<Item = (&'static str, Version)>) -> Result<()> {
         self.each(list.into_iter().map(|(text, version)| {
             let mut name = [0; CL_NAME_VERSION_MAX_NAME_SIZE];
             name[..text.len()].copy_from_slice(text.as_bytes());
-            cl_name_version { version, name }
+            cl_name_version { version: pack(version), name }
         }))
     }
 
@@ -64,4 +68,8 @@ impl Reply {
     pub fn unknown(self, name: cl_uint) -> Result<()> {
         bail!(CL_INVALID_VALUE, "param_name {name:#x} is unknown")
     }
+}
+
+fn pack(version: Version) -> cl_version {
+    make_version(version.major, version.minor, version.patch)
 }

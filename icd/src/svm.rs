@@ -1,16 +1,14 @@
 //! Shared virtual memory.
 
-use clift_runtime::command::{Command, Place};
-use clift_runtime::memory::HostAccess;
+use clift_runtime::command::{Command, FreeFunction, Place};
 
 use crate::enqueue::Order;
 use crate::prelude::*;
-use crate::{context, memory, transfer};
+use crate::{context, transfer};
 
 pub fn place(name: &str, address: usize, size: usize, queue: &Queue) -> Result<Place> {
-    queue.context().svm.check_range(name, address, size)?;
     // SAFETY: the specification has the host keep shared memory until the commands that use it have ended.
-    unsafe { Place::host(name, address, size) }
+    unsafe { Place::shared(queue.context(), name, address, size) }
 }
 
 pub extern "C" fn allocate(
@@ -21,7 +19,7 @@ pub extern "C" fn allocate(
 ) -> usize {
     let mut allocated = 0;
     boundary::call("clSVMAlloc", context, || {
-        context::alive(context)?.svm.allocate(flags, size, alignment as usize).map(|address| allocated = address)
+        context::alive(context)?.allocate_svm(flags, size, alignment as usize).map(|address| allocated = address)
     });
     allocated
 }
@@ -42,13 +40,10 @@ pub extern "C" fn enqueue_free(
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueSVMFree", handle, |_| {
         let addresses = addresses.list("svm_pointers", address_count, CL_INVALID_VALUE)?.to_vec();
-        Ok(Command::call(CL_COMMAND_SVM_FREE, move |execution| match free {
-            Some(free) => {
-                free(handle, address_count, addresses.clone().as_mut_ptr(), data);
-                Ok(())
-            }
-            None => addresses.iter().try_for_each(|&address| execution.queue.context().free_svm(address)),
-        }))
+        let function = free.map(|free| -> FreeFunction {
+            Box::new(move |addresses| free(handle, address_count, addresses.as_mut_ptr(), data))
+        });
+        Ok(Command::free_shared(addresses, function))
     })
 }
 
@@ -106,11 +101,9 @@ pub extern "C" fn map(
     waits: In<Handle<Event>>,
     event: Out<Handle<Event>>,
 ) -> cl_int {
-    Order::new(count, waits, event).blocking(blocking).call("clEnqueueSVMMap", queue, |queue| {
-        HostAccess::of_map(flags)?;
-        ensure!(size > 0, CL_INVALID_VALUE, "size is zero");
-        queue.context().svm.check_range("svm_ptr", address, size)?;
-        Ok(Command::empty(CL_COMMAND_SVM_MAP))
+    boundary::call("clEnqueueSVMMap", queue, || {
+        let order = Order::new(count, waits, event).blocking(blocking);
+        order.submit_map(queue, CL_COMMAND_SVM_MAP, flags, |queue| place("svm_ptr", address, size, queue)).map(drop)
     })
 }
 
@@ -122,8 +115,7 @@ pub extern "C" fn unmap(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueSVMUnmap", queue, |queue| {
-        queue.context().svm.check_range("svm_ptr", address, 0)?;
-        Ok(Command::empty(CL_COMMAND_SVM_UNMAP))
+        Ok(Command::unmap_shared(queue.context(), place("svm_ptr", address, 0, queue)?))
     })
 }
 
@@ -138,10 +130,12 @@ pub extern "C" fn migrate(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueSVMMigrateMem", queue, |queue| {
-        for (index, &address) in addresses.required("svm_pointers", address_count as usize)?.iter().enumerate() {
-            queue.context().svm.check_range("an element of svm_pointers", address, sizes.at(index).unwrap_or(0))?;
-        }
-        memory::check_migration_flags(flags)?;
-        Ok(Command::empty(CL_COMMAND_SVM_MIGRATE_MEM))
+        let addresses = addresses.required("svm_pointers", address_count as usize)?.iter().enumerate();
+        let places = addresses.map(|(index, &address)| {
+            // A size of zero means the rest of the allocation.
+            let size = sizes.at(index).filter(|&size| size != 0).or_else(|| queue.context().svm.room_at(address));
+            place("an element of svm_pointers", address, size.unwrap_or(0), queue)
+        });
+        Command::migrate(CL_COMMAND_SVM_MIGRATE_MEM, places.collect::<Result<_>>()?, flags)
     })
 }

@@ -1,7 +1,7 @@
 //! Reading, writing, copying and filling buffers.
 
-use clift_runtime::command::{Command, Layout, Place};
-use clift_runtime::memory::HostAccess;
+use clift_runtime::command::{Command, Place};
+use clift_runtime::storage::Layout;
 
 use crate::buffer;
 use crate::enqueue::Order;
@@ -14,14 +14,13 @@ pub const WRITE: bool = false;
 pub fn with_host(
     kind: cl_command_type,
     reads: bool,
-    (memory, layout): (&Arc<Memory>, Layout),
-    (host, host_layout): (In<u8>, Layout),
+    place: Place,
+    host: In<u8>,
+    host_layout: Layout,
 ) -> Result<Command> {
-    let place = Place::new(memory, layout)?;
     // SAFETY: the specification has the host leave these bytes to the command until it ends.
     let host = unsafe { Place::in_host("ptr", host.address(), host_layout) }?;
-    memory.flags().check_host_access(if reads { HostAccess::READ } else { HostAccess::WRITE })?;
-    Ok(if reads { Command::transfer(kind, place, host) } else { Command::transfer(kind, host, place) })
+    if reads { Command::read(kind, place, host) } else { Command::write(kind, host, place) }
 }
 
 fn rect(origin: In<[usize; 3]>, region: In<[usize; 3]>, row_pitch: usize, slice_pitch: usize) -> Result<Layout> {
@@ -60,7 +59,7 @@ pub extern "C" fn linear<const READS: bool>(
     };
     Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
         let buffer = buffer::get(buffer, "buffer", queue)?;
-        with_host(kind, READS, (&buffer, Layout::linear(offset, size)), (host, Layout::linear(0, size)))
+        with_host(kind, READS, Place::bytes(&buffer, offset, size)?, host, Layout::linear(0, size))
     })
 }
 
@@ -87,7 +86,8 @@ pub extern "C" fn rectangular<const READS: bool>(
     Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
         let buffer = buffer::get(buffer, "buffer", queue)?;
         let layout = rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
-        with_host(kind, READS, (&buffer, layout), (host, rect(host_origin, region, host_row_pitch, host_slice_pitch)?))
+        let host_layout = rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
+        with_host(kind, READS, Place::new(&buffer, layout)?, host, host_layout)
     })
 }
 

@@ -1,11 +1,11 @@
 //! `cl_intel_unified_shared_memory`.
 
 use clift_runtime::command::Command;
-use clift_runtime::memory::Unified;
+use clift_runtime::context::Unified;
 
 use crate::enqueue::Order;
 use crate::prelude::*;
-use crate::{context, memory, svm};
+use crate::{context, svm};
 
 /// The answer for every kind of allocation, the host's own included.
 pub const CAPABILITIES: cl_bitfield = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
@@ -102,7 +102,7 @@ pub extern "C" fn fill(
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueMemFillINTEL", queue, |queue| {
         let fill = svm::fill_command(queue, address, pattern, pattern_size, size)?;
-        Ok(Command { kind: CL_COMMAND_MEMFILL_INTEL, ..fill })
+        Ok(fill.with_kind(CL_COMMAND_MEMFILL_INTEL))
     })
 }
 
@@ -132,7 +132,7 @@ pub extern "C" fn copy(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).blocking(blocking).call("clEnqueueMemcpyINTEL", queue, |queue| {
-        Ok(Command { kind: CL_COMMAND_MEMCPY_INTEL, ..svm::copy_command(queue, to, from, size)? })
+        Ok(svm::copy_command(queue, to, from, size)?.with_kind(CL_COMMAND_MEMCPY_INTEL))
     })
 }
 
@@ -146,9 +146,7 @@ pub extern "C" fn migrate(
     event: Out<Handle<Event>>,
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueMigrateMemINTEL", queue, |queue| {
-        queue.context().svm.check_range("ptr", address, size)?;
-        memory::check_migration_flags(flags)?;
-        Ok(Command::empty(CL_COMMAND_MIGRATEMEM_INTEL))
+        Command::migrate(CL_COMMAND_MIGRATEMEM_INTEL, vec![svm::place("ptr", address, size, queue)?], flags)
     })
 }
 
@@ -163,7 +161,6 @@ pub extern "C" fn advise(
 ) -> cl_int {
     Order::new(count, waits, event).call("clEnqueueMemAdviseINTEL", queue, |queue| {
         queue.context().svm.check_range("ptr", address, size)?;
-        ensure!(advice == 0, CL_INVALID_VALUE, "advice is {advice:#x}, but the extension defines none");
-        Ok(Command::empty(CL_COMMAND_MEMADVISE_INTEL))
+        Command::advise(advice)
     })
 }

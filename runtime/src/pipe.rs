@@ -3,18 +3,14 @@
 //! Each side claims consecutive packets by moving its own head. Each slot counts its commits, so on the ring's lap `n`
 //! it is free at `2n` and full at `2n + 1`. `builtins/library/pipe.cl` calls the functions here and copies the packets.
 
-use std::sync::Arc;
+#![allow(unsafe_code)]
+
+use std::io;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use clift_builtins::HostFunction;
 use clift_system::pages::{Pages, Purpose};
 use crossbeam::utils::CachePadded;
-use opencl_sys::*;
-
-use crate::device::limits::{BASE_ALIGNMENT, PIPE_PACKET};
-use crate::kernel::{Binding, Value};
-use crate::memory::{Allocation, Kind, MemFlags, Storage};
-use crate::{Context, Kernel, Memory, Result, bail, ensure, error};
 
 pub struct Pipe {
     pub packet_size: u32,
@@ -45,6 +41,12 @@ impl Reservation {
 }
 
 impl Pipe {
+    /// An empty pipe. `packets` is the address of room for all of its packets, which only kernels touch.
+    pub(crate) fn new(packet_size: u32, capacity: u32, packets: usize) -> io::Result<Self> {
+        let commits = Pages::new(capacity as usize * size_of::<AtomicU32>(), Purpose::Dense)?;
+        Ok(Self { packet_size, capacity, packets, commits, heads: Default::default() })
+    }
+
     fn commits_at(&self, position: u64) -> &AtomicU32 {
         let slot = position % u64::from(self.capacity);
         // SAFETY: the pages began as zeros, hold a count for each slot, and are only used through atomics.
@@ -82,39 +84,6 @@ impl Pipe {
     fn length(&self) -> u64 {
         let read = self.heads[1].load(Ordering::Acquire);
         (self.heads[0].load(Ordering::Acquire) - read).min(self.capacity.into())
-    }
-}
-
-impl Memory {
-    pub fn new_pipe(context: Arc<Context>, flags: cl_mem_flags, packet_size: u32, capacity: u32) -> Result<Arc<Self>> {
-        let allowed = MemFlags::READ_WRITE | MemFlags::HOST_NO_ACCESS;
-        ensure!(flags & !allowed.bits() == 0, CL_INVALID_VALUE, "flags {flags:#x} has bits that a pipe cannot have");
-        let flags = if flags == 0 { allowed } else { MemFlags::parse(flags)? };
-        let sized = (1..=PIPE_PACKET).contains(&packet_size);
-        ensure!(sized, CL_INVALID_PIPE_SIZE, "pipe_packet_size is {packet_size}, not from 1 to {PIPE_PACKET}");
-        ensure!(capacity > 0, CL_INVALID_PIPE_SIZE, "pipe_max_packets is zero");
-
-        let size = packet_size as usize * capacity as usize;
-        let failed = |reason: String| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate the pipe: {reason}");
-        let allocation = Allocation::new(size, BASE_ALIGNMENT).map_err(|error| failed(error.message))?;
-        let commits = Pages::new(capacity as usize * size_of::<AtomicU32>(), Purpose::Dense)
-            .map_err(|it| failed(it.to_string()))?;
-        let pipe = Pipe { packet_size, capacity, packets: allocation.address(), commits, heads: Default::default() };
-        Ok(Self::new(context, Kind::Pipe(Box::new(pipe)), flags, Vec::new(), Storage::Own(allocation), size))
-    }
-
-    pub fn pipe(&self, name: &str) -> Result<&Pipe> {
-        let Kind::Pipe(pipe) = self.kind() else { bail!(CL_INVALID_MEM_OBJECT, "{name} is not a pipe") };
-        Ok(pipe)
-    }
-}
-
-impl Kernel {
-    pub fn set_pipe(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
-        self.context().check_owns("arg_value", &**memory)?;
-        let address = std::ptr::from_ref(memory.pipe("arg_value")?) as u64;
-        self.bind(index, Binding::of_memory(Value::Word(address), memory));
-        Ok(())
     }
 }
 

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use clift_codegen::Argument;
 use opencl_sys::*;
 
-use crate::kernel::Binding;
-use crate::{Context, Identity, Kernel, Result, bail, object_in_context};
+use crate::{Context, Identity, Result, bail, object_in_context};
 
 /// The bits of a bound on the level of detail, and how many of them follow the point.
 const LOD_MASK: u64 = (1 << 24) - 1;
@@ -72,7 +70,7 @@ impl Sampler {
     }
 
     /// The `CLK_` bits, and above them what samplers in source cannot set, which is zero by default.
-    fn word(&self) -> u64 {
+    pub(crate) fn word(&self) -> u64 {
         let Sampling { normalized, addressing, filter, mip_filter, least_lod, greatest_lod } = self.settings;
         let fixed_point = |lod: f32| ((lod * (1 << LOD_FRACTION_BITS) as f32) as u64).min(LOD_MASK);
         u64::from(normalized)
@@ -81,13 +79,5 @@ impl Sampler {
             | u64::from(mip_filter == CL_FILTER_LINEAR) << 6
             | fixed_point(least_lod) << 8
             | (LOD_MASK - fixed_point(greatest_lod)) << 32
-    }
-}
-
-impl Kernel {
-    pub fn set_sampler(&self, index: usize, sampler: &Sampler) -> Result<()> {
-        self.context().check_owns("arg_value", sampler)?;
-        self.bind(index, Binding::plain(Argument::Fixed(sampler.word())));
-        Ok(())
     }
 }

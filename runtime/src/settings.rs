@@ -7,59 +7,58 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use clift_codegen::{CpuLevel, Lanes};
-use clift_frontend::checks::Level;
+use clift_frontend::checks::CheckLevel;
+use clift_system::files;
 
-use crate::checked_run::{self, system};
+use crate::checked_run;
 
+/// Each row has a field, its type and its default; then the variable, what it expects, and how it is read.
 macro_rules! settings {
-    ($($(#[$meaning:meta])+ $field:ident: $type:ty = $variable:literal, $expected:literal, $parse:expr;)+) => {
-        /// Each field is absent if its variable is unset or empty.
+    ($($(#[$meaning:meta])+ $field:ident: $type:ty = $default:expr, $variable:literal, $expected:literal, $parse:expr;)+) => {
+        /// A field has its default if its variable is unset, empty or unusable.
         pub struct Settings {
-            $($(#[$meaning])+ pub $field: Option<$type>,)+
+            $($(#[$meaning])+ pub $field: $type,)+
         }
 
         fn read_all() -> Settings {
-            Settings { $($field: read($variable, $expected, $parse),)+ }
+            Settings { $($field: read($variable, $expected, $parse).map_or($default, Into::into),)+ }
         }
     };
 }
 
 settings! {
     /// Prints the reason for each error.
-    log: bool = "CLIFT_LOG", "0 or 1", switch;
+    log: bool = false, "CLIFT_LOG", "0 or 1", switch;
     /// Reports kernels' bugs. Under `clift run --check` it is at least that run's level.
-    check: Level = "CLIFT_CHECK", "0, 1 or bounds", check_level;
+    check: CheckLevel = CheckLevel::Off, "CLIFT_CHECK", "0, 1 or bounds", check_level;
     /// A file that gets checking mode's reports as lines of JSON, in place of standard error.
-    check_log: PathBuf = "CLIFT_CHECK_LOG", "a file", folder;
+    check_log: Option<PathBuf> = None, "CLIFT_CHECK_LOG", "a file", folder;
     /// A file that gets builds, copies and launches as lines of JSON.
-    trace_log: PathBuf = "CLIFT_TRACE_LOG", "a file", folder;
-    /// What runs together in SIMD lanes.
-    lanes: Lanes = "CLIFT_LANES", "1, 4, 8, 16, 32, 64 or own", lanes;
+    trace_log: Option<PathBuf> = None, "CLIFT_TRACE_LOG", "a file", folder;
+    /// What runs together in SIMD lanes, in place of a choice for each kernel.
+    lanes: Option<Lanes> = None, "CLIFT_LANES", "1, 4, 8, 16, 32, 64 or own", lanes;
     /// The highest x86-64 level whose instructions kernels may use.
-    cpu_level: CpuLevel = "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
-    /// The one emitter whose code runs.
-    tier: Tier = "CLIFT_TIER", "cranelift or wide", tier;
+    cpu_level: CpuLevel = CpuLevel::V4, "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
+    /// The one back end whose code runs, in place of tiering.
+    tier: Option<Tier> = None, "CLIFT_TIER", "cranelift or wide", tier;
     /// Adds to each build log how its kernels are vectorized.
-    explain: bool = "CLIFT_EXPLAIN", "0 or 1", switch;
+    explain: bool = false, "CLIFT_EXPLAIN", "0 or 1", switch;
     /// Writes the names of kernels where `perf` finds them.
-    perf_map: bool = "CLIFT_PERF_MAP", "0 or 1", switch;
-    /// The device's compute units.
-    threads: usize = "CLIFT_THREADS", "a number from 1 to 1024",
-        |text| text.parse().ok().filter(|threads| (1..=1024).contains(threads));
+    perf_map: bool = false, "CLIFT_PERF_MAP", "0 or 1", switch;
+    /// The device's compute units, in place of the cores that the process may use.
+    threads: Option<usize> = None, "CLIFT_THREADS", "a number from 1 to 1024", threads;
     /// Keeps built programs on disk.
-    cache: bool = "CLIFT_CACHE", "0 or 1", switch;
-    /// Where built programs are kept.
-    cache_dir: PathBuf = "CLIFT_CACHE_DIR", "a folder", folder;
+    cache: bool = true, "CLIFT_CACHE", "0 or 1", switch;
+    /// Where built programs are kept, in place of the user's folder for caches.
+    cache_dir: Option<PathBuf> = None, "CLIFT_CACHE_DIR", "a folder", folder;
     /// The most bytes of built programs to keep.
-    cache_size: u64 = "CLIFT_CACHE_SIZE", "a number of megabytes",
-        |text| text.parse::<u64>().ok()?.checked_mul(1 << 20);
+    cache_size: u64 = 512 << 20, "CLIFT_CACHE_SIZE", "a number of megabytes", megabytes;
     /// A folder that gets the intermediate code of each build.
-    dump_dir: PathBuf = "CLIFT_DUMP_DIR", "a folder", folder;
+    dump_dir: Option<PathBuf> = None, "CLIFT_DUMP_DIR", "a folder", folder;
     /// How long one launch may run.
-    kernel_timeout: Duration = "CLIFT_KERNEL_TIMEOUT", "a positive number of seconds",
-        |text| Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero());
+    kernel_timeout: Option<Duration> = None, "CLIFT_KERNEL_TIMEOUT", "a positive number of seconds", seconds;
     /// Installs the signal handler that turns a kernel's fault into an error.
-    fault_handler: bool = "CLIFT_FAULT_HANDLER", "0 or 1", switch;
+    fault_handler: bool = true, "CLIFT_FAULT_HANDLER", "0 or 1", switch;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,9 +72,9 @@ pub fn get() -> &'static Settings {
         let mut settings = read_all();
         // This joins the run whatever the variable says, so that the run hears of a process that launches nothing.
         if let Some(level) = checked_run::level()
-            && settings.check != Some(Level::All)
+            && settings.check != CheckLevel::All
         {
-            settings.check = Some(level);
+            settings.check = level;
         }
         settings
     });
@@ -84,15 +83,14 @@ pub fn get() -> &'static Settings {
 
 /// Prints a line if `CLIFT_LOG` asks for it.
 pub fn log(message: impl Display) {
-    if get().log == Some(true) {
+    if get().log {
         print(message);
     }
 }
 
 /// Writes to the host's standard error in one piece, with no lock that a fork could leave held.
 pub fn print(message: impl Display) {
-    // With standard error closed there is nobody to tell.
-    let _ = system::write_to_stderr(format!("clift: {message}\n").as_bytes());
+    files::write_to_standard_error(format!("clift: {message}\n").as_bytes());
 }
 
 fn read<T>(variable: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
@@ -108,11 +106,11 @@ fn switch(text: &str) -> Option<bool> {
     ["0", "1"].contains(&text).then_some(text == "1")
 }
 
-fn check_level(text: &str) -> Option<Level> {
+fn check_level(text: &str) -> Option<CheckLevel> {
     match text {
-        "0" => Some(Level::Off),
-        "bounds" => Some(Level::Bounds),
-        "1" => Some(Level::All),
+        "0" => Some(CheckLevel::Off),
+        "bounds" => Some(CheckLevel::Bounds),
+        "1" => Some(CheckLevel::All),
         _ => None,
     }
 }
@@ -120,6 +118,18 @@ fn check_level(text: &str) -> Option<Level> {
 /// The host may change its working folder later.
 fn folder(text: &str) -> Option<PathBuf> {
     std::path::absolute(text).ok()
+}
+
+fn threads(text: &str) -> Option<usize> {
+    text.parse().ok().filter(|threads| (1..=1024).contains(threads))
+}
+
+fn megabytes(text: &str) -> Option<u64> {
+    text.parse::<u64>().ok()?.checked_mul(1 << 20)
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|time| !time.is_zero())
 }
 
 fn lanes(text: &str) -> Option<Lanes> {

@@ -10,8 +10,9 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use clift_report::{Greeting, Level};
-use clift_runtime::checked_run::{PROCESS_NAME, SOCKET_PREFIX, ancestors};
-use clift_runtime::process::Lock;
+use clift_runtime::checked_run::{PROCESS_NAME, SOCKET_PREFIX};
+use clift_system::ancestors::ancestors;
+use clift_system::sync::Lock;
 use tempfile::TempDir;
 
 use super::tally::Tally;

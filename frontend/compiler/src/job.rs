@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use clift_frontend::Executable;
-use clift_frontend::checks::Level;
+use clift_frontend::Target;
 use clift_frontend::protocol::{self, ByteBuf, Helpers, Input, Product, Request, Response};
 use rustc_hash::FxHashMap;
 
@@ -81,9 +81,8 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
             passes::seal(&module, options);
             module
         }
-        Input::SpirV { module, options } => {
-            spirv::translate(context, module, options).inspect(|module| passes::seal(module, options))?
-        }
+        Input::SpirV { module, options } => spirv::translate(context, module, options, &job.target.features)
+            .inspect(|module| passes::seal(module, options))?,
         Input::Spir { bitcode, options } => {
             spir::read(context, bitcode).inspect(|module| passes::seal(module, options))?
         }
@@ -104,11 +103,8 @@ fn produce(context: &Context, request: &Request, record: &mut Record) -> Result<
         refusal::refuse_invalid_code(&module)?;
     }
     let bitcode = module.bitcode().into();
-    let executable = if job.executable {
-        protocol::encode(&finish(&module, job.target.checks, &Dump::new(request))?)
-    } else {
-        Vec::new()
-    };
+    let executable =
+        if job.executable { protocol::encode(&finish(&module, &job.target, &Dump::new(request))?) } else { Vec::new() };
     let (dependencies, repeatable) = (record.files.dependencies(), !record.reads_clock);
     let rest = (record.lacks_helpers && !job.executable).then(|| std::mem::take(&mut record.files).into_files());
     Ok(Product { bitcode, executable: executable.into(), dependencies, repeatable, rest })
@@ -133,18 +129,19 @@ fn link<'c>(context: &'c Context, objects: &'c [ByteBuf], is_executable: bool) -
     Ok(whole)
 }
 
-fn finish(module: &Module, checks: Level, dump: &Dump) -> Result<Executable> {
+fn finish(module: &Module, target: &Target, dump: &Dump) -> Result<Executable> {
     lifetime::gather(module)?;
     dump.write("raw.ll", module);
     let global_variables_size = kernels::global_variables_size(module);
     let detailed_errors = passes::blocks::wants_detailed_errors(module);
-    let checks = passes::lower(module, checks)?;
+    let checks = passes::lower(module, target.checks)?;
     dump.write("optimized.ll", module);
 
     let uses_device_queues = passes::blocks::uses_device_queues(module);
     let mut translation = translate::Translation::new(module.layout());
     let kernels = module.definitions().filter(|function| function.is_kernel());
-    let kernels = kernels.map(|kernel| kernels::describe(module, kernel, translation.kernel(kernel)));
+    let kernels = kernels
+        .map(|kernel| kernels::describe(module, kernel, translation.kernel(kernel), &target.groups.sub_group_sizes));
     let kernels = kernels.collect::<Result<_>>()?;
     let module = translation.finish()?;
     dump.write("ir", &module);

@@ -1,12 +1,11 @@
 //! Reads what the API reports about kernels from their signatures and metadata.
 
-use clift_frontend::{AccessQualifier, Argument, ArgumentKind, Kernel};
+use clift_frontend::{AccessQualifier, Parameter, ParameterKind, Signature};
 use clift_ir::Func;
 
 use crate::job::{Failure, Result};
 use crate::llvm::{Module, Shape, Value, space};
 
-const SUB_GROUP_SIZES: [i64; 5] = [4, 8, 16, 32, 64];
 const HANDLE_SIZE: u64 = 8;
 
 pub fn global_variables_size(module: &Module) -> u64 {
@@ -33,20 +32,21 @@ fn numbers(kernel: Value, name: &str) -> Vec<i64> {
     kernel.metadata(name).into_iter().filter_map(Value::as_signed).collect()
 }
 
-pub fn describe(module: &Module, kernel: Value, function: Func) -> Result<Kernel> {
+pub fn describe(module: &Module, kernel: Value, function: Func, sub_group_sizes: &[u32]) -> Result<Signature> {
     let name = kernel.name().into_owned();
     let required_sub_group_size = numbers(kernel, "intel_reqd_sub_group_size").first().copied();
     let required_sub_group_count = numbers(kernel, "reqd_num_sub_groups").first().map(|&count| count as u32);
     let required_sub_group_size =
-        required_sub_group_size.or_else(|| implied_sub_group_size(kernel, required_sub_group_count?));
-    if let Some(size) = required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
-        let reason = format!("kernel `{name}` requires sub-groups of {size}, not one of {SUB_GROUP_SIZES:?}");
+        required_sub_group_size.or_else(|| implied_sub_group_size(kernel, required_sub_group_count?, sub_group_sizes));
+    if let Some(size) = required_sub_group_size.filter(|size| !sub_group_sizes.iter().any(|&it| i64::from(it) == *size))
+    {
+        let reason = format!("kernel `{name}` requires sub-groups of {size}, not one of {sub_group_sizes:?}");
         return Err(Failure::new(reason).in_function(kernel));
     }
-    Ok(Kernel {
+    Ok(Signature {
         name,
         function,
-        arguments: arguments(module, kernel).map_err(|failure| failure.in_function(kernel))?,
+        parameters: parameters(module, kernel).map_err(|failure| failure.in_function(kernel))?,
         attributes: attributes(kernel),
         required_group_size: required_group_size(kernel),
         required_sub_group_size: required_sub_group_size.map(|size| size as u32),
@@ -57,12 +57,12 @@ pub fn describe(module: &Module, kernel: Value, function: Func) -> Result<Kernel
 }
 
 /// The size that cuts a kernel's required work-group into this many sub-groups.
-fn implied_sub_group_size(kernel: Value, count: u32) -> Option<i64> {
+fn implied_sub_group_size(kernel: Value, count: u32, sizes: &[u32]) -> Option<i64> {
     let items = required_group_size(kernel)?.into_iter().fold(1, u64::saturating_mul);
-    SUB_GROUP_SIZES.into_iter().find(|&size| items.div_ceil(size as u64) == u64::from(count))
+    sizes.iter().map(|&size| i64::from(size)).find(|&size| items.div_ceil(size as u64) == u64::from(count))
 }
 
-fn arguments(module: &Module, kernel: Value) -> Result<Vec<Argument>> {
+fn parameters(module: &Module, kernel: Value) -> Result<Vec<Parameter>> {
     let columns =
         ["name", "type", "type_qual", "access_qual"].map(|name| kernel.metadata(&format!("kernel_arg_{name}")));
     let describe = |(index, param): (usize, Value)| {
@@ -71,17 +71,17 @@ fn arguments(module: &Module, kernel: Value) -> Result<Vec<Argument>> {
         let ty = kernel.by_value(index).map_or(param.ty(), |(ty, _)| ty);
         let size = module.layout().size(ty);
         let (kind, size) = match ty.shape() {
-            Shape::Int(8 | 16 | 32 | 64) | Shape::Half | Shape::Float | Shape::Double => (ArgumentKind::Scalar, size),
-            Shape::Int(_) | Shape::Vector(..) | Shape::Struct(_) | Shape::Array(..) => (ArgumentKind::Bytes, size),
-            Shape::Pointer(space::GLOBAL) => (ArgumentKind::Global, size),
-            Shape::Pointer(space::CONSTANT) => (ArgumentKind::Constant, size),
+            Shape::Int(8 | 16 | 32 | 64) | Shape::Half | Shape::Float | Shape::Double => (ParameterKind::Scalar, size),
+            Shape::Int(_) | Shape::Vector(..) | Shape::Struct(_) | Shape::Array(..) => (ParameterKind::Bytes, size),
+            Shape::Pointer(space::GLOBAL) => (ParameterKind::Global, size),
+            Shape::Pointer(space::CONSTANT) => (ParameterKind::Constant, size),
             // A block's literal, whose size only its launch knows.
-            Shape::Pointer(space::GENERIC) if index == 0 => (ArgumentKind::Bytes, 0),
-            Shape::Pointer(space::LOCAL) => (ArgumentKind::Local, size),
-            Shape::Opaque if ty.opaque_name().ends_with(b"Image") => (ArgumentKind::Image, HANDLE_SIZE),
-            Shape::Opaque if ty.opaque_name() == b"spirv.Sampler" => (ArgumentKind::Sampler, HANDLE_SIZE),
-            Shape::Opaque if ty.opaque_name() == b"spirv.Pipe" => (ArgumentKind::Pipe, HANDLE_SIZE),
-            Shape::Opaque if ty.opaque_name() == b"spirv.Queue" => (ArgumentKind::Queue, HANDLE_SIZE),
+            Shape::Pointer(space::GENERIC) if index == 0 => (ParameterKind::Bytes, 0),
+            Shape::Pointer(space::LOCAL) => (ParameterKind::Local, size),
+            Shape::Opaque if ty.opaque_name().ends_with(b"Image") => (ParameterKind::Image, HANDLE_SIZE),
+            Shape::Opaque if ty.opaque_name() == b"spirv.Sampler" => (ParameterKind::Sampler, HANDLE_SIZE),
+            Shape::Opaque if ty.opaque_name() == b"spirv.Pipe" => (ParameterKind::Pipe, HANDLE_SIZE),
+            Shape::Opaque if ty.opaque_name() == b"spirv.Queue" => (ParameterKind::Queue, HANDLE_SIZE),
             _ => return Err(Failure::new(format!("kernel `{}` cannot take `{type_name} {name}`", kernel.name()))),
         };
         let access = match &*access {
@@ -92,7 +92,7 @@ fn arguments(module: &Module, kernel: Value) -> Result<Vec<Argument>> {
         };
         let [is_const, is_restrict, is_volatile] =
             ["const", "restrict", "volatile"].map(|word| qualifiers.contains(word));
-        Ok(Argument { kind, size, name, type_name, access, is_const, is_restrict, is_volatile })
+        Ok(Parameter { kind, size, name, type_name, access, is_const, is_restrict, is_volatile })
     };
     kernel.params().enumerate().map(describe).collect()
 }

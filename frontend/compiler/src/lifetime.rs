@@ -1,6 +1,6 @@
 //! Gathers a program's constructors and destructors into two kernels, which the runtime runs once each.
 
-use clift_frontend::Kernel;
+use clift_frontend::Signature;
 
 use crate::job::{Failure, Result};
 use crate::llvm::text::{TARGET, quoted};
@@ -9,11 +9,13 @@ use crate::llvm::{Module, Opcode, Value, ValueKind};
 /// Needs: a whole program.
 pub fn gather(module: &Module) -> Result<()> {
     let mut kernels = String::new();
-    for (list, kernel) in [("llvm.global_ctors", Kernel::CONSTRUCTORS), ("llvm.global_dtors", Kernel::DESTRUCTORS)] {
+    for (list, kernel) in
+        [("llvm.global_ctors", Signature::CONSTRUCTORS), ("llvm.global_dtors", Signature::DESTRUCTORS)]
+    {
         let Some(list) = module.variables().find(|variable| variable.name() == list) else { continue };
         let mut functions = by_priority(list);
         list.delete_variable();
-        if kernel == Kernel::DESTRUCTORS {
+        if kernel == Signature::DESTRUCTORS {
             functions.reverse();
         }
         let mut calls = String::new();

@@ -1,13 +1,10 @@
 //! SPIR-V as the host's process sees it: a module's framing and its specialization constants. The compiler process
 //! reads the rest.
 
-mod support;
-
 use std::collections::{BTreeMap, HashMap};
 
 use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
 use serde::{Deserialize, Serialize};
-pub use support::{CAPABILITIES, EXTENSIONS, INSTRUCTION_SETS, MINOR_VERSIONS};
 
 const HEADER_WORDS: usize = 5;
 

@@ -49,7 +49,7 @@ impl Config {
         Ok(())
     }
 
-    fn apply(&self, Draft { kernel, range }: &mut Draft) -> Result<()> {
+    fn apply(&self, Draft { kernel, range, .. }: &mut Draft) -> Result<()> {
         for argument in self.arguments.list("arg_list", self.argument_count, CL_INVALID_VALUE)? {
             kernel::set(kernel, argument.key as usize, argument.size, argument.value)?;
         }

@@ -47,7 +47,7 @@ type Mem = Handle<Memory>;
 type Triple = In<[usize; 3]>;
 
 fn barrier_command(_: &Queue) -> Result<Command> {
-    Ok(Command::empty(CL_COMMAND_BARRIER))
+    Ok(Command::barrier())
 }
 
 recorders! {

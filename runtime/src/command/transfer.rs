@@ -3,13 +3,17 @@
 use std::ops::Range;
 use std::ptr;
 
-use opencl_sys::{CL_COMMAND_WRITE_BUFFER, CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP, cl_command_type};
+use opencl_sys::*;
 use smallvec::SmallVec;
 
-use super::{Command, Execution, Place, Work};
-use crate::schedule::Start;
-use crate::{Device, Result, ensure, trace};
+use super::effect::{Access, Effect, Target};
+use super::place::Place;
+use super::work::{Activity, Command, Execution, Thread, Work};
+use crate::storage::MapFlags;
+use crate::threads::Start;
+use crate::{Context, Device, Result, ensure};
 
+/// The bytes that one task moves.
 const PIECE: usize = 128 << 10;
 /// Below this, a copy is over before another core has woken.
 const SHARED_FROM: usize = 1 << 20;
@@ -17,7 +21,19 @@ const SHARED_FROM: usize = 1 << 20;
 impl Command {
     /// Copies in row order between places of equal size.
     pub fn transfer(kind: cl_command_type, from: Place, to: Place) -> Self {
-        Self::new(kind, Transfer { kind, from, to })
+        Self::new(kind, Transfer { from, to })
+    }
+
+    /// Copies from a memory object to the host's memory, if the object's flags let the host read it.
+    pub fn read(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
+        check_host_access(&from, MapFlags::READ)?;
+        Ok(Self::transfer(kind, from, to))
+    }
+
+    /// Copies from the host's memory to a memory object, if the object's flags let the host write it.
+    pub fn write(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
+        check_host_access(&to, MapFlags::WRITE)?;
+        Ok(Self::transfer(kind, from, to))
     }
 
     /// As `transfer`, for the commands that refuse places that overlap.
@@ -28,73 +44,100 @@ impl Command {
 
     /// Repeats a pattern along each row.
     pub fn fill(kind: cl_command_type, place: Place, pattern: &[u8]) -> Result<Self> {
-        let (width, size) = (place.region()[0], pattern.len());
+        let width = place.layout.width();
+        let size = pattern.len();
         let whole = size > 0 && width.is_multiple_of(size);
         ensure!(whole, CL_INVALID_VALUE, "size {width} is no multiple of pattern_size {size}");
-        Ok(Self::new(kind, Fill { kind, place, pattern: pattern.into() }))
+        Ok(Self::new(kind, Fill { place, pattern: pattern.into() }))
     }
 }
 
-/// Copies in row order between places of equal size, outside any queue.
-pub fn copy_now(device: &Device, from: Place, to: Place) {
-    Transfer { kind: CL_COMMAND_WRITE_BUFFER, from, to }.run_on(device);
+fn check_host_access(place: &Place, access: MapFlags) -> Result<()> {
+    match place.target() {
+        Target::Object(memory) => memory.flags().check_host_access(access),
+        Target::Address(_) => Ok(()),
+    }
 }
 
 struct Transfer {
-    kind: cl_command_type,
     from: Place,
     to: Place,
 }
 
-impl Transfer {
-    fn run_on(&self, device: &Device) {
-        assert_eq!(self.from.size(), self.to.size());
-        self.to.note_written();
-        let copy = |bytes: Range<usize>| {
+impl Work for Transfer {
+    fn effects(&self, _: &Context, visit: &mut dyn FnMut(Effect)) {
+        visit(self.from.effect(Access::Read));
+        visit(self.to.effect(Access::Write));
+    }
+
+    fn thread(&self) -> Thread {
+        Thread::Any
+    }
+
+    fn activity(&self) -> Activity<'_> {
+        let verb = match (self.from.target(), self.to.target()) {
+            (Target::Object(_), Target::Address(_)) => "read",
+            (Target::Address(_), Target::Object(_)) => "write",
+            (Target::Object(_), Target::Object(_)) | (Target::Address(_), Target::Address(_)) => "copy",
+        };
+        Activity::Transfer { verb, bytes: self.from.layout.size() }
+    }
+
+    fn run(&self, execution: &Execution) -> Result<()> {
+        let size = self.from.layout.size();
+        assert_eq!(size, self.to.layout.size());
+        let from_base = self.from.resolve();
+        let to_base = self.to.resolve();
+        in_pieces(execution.device, size, 1, |bytes| {
             let mut position = bytes.start;
             while position < bytes.end {
-                let ((from, readable), (to, writable)) = (self.from.run_at(position), self.to.run_at(position));
-                let size = readable.min(writable).min(bytes.end - position);
+                let source = self.from.layout.run_at(position);
+                let target = self.to.layout.run_at(position);
+                let size = source.len().min(target.len()).min(bytes.end - position);
+                let from = (from_base + source.start) as *const u8;
+                let to = (to_base + target.start) as *mut u8;
                 // Reading a buffer into its own host pointer is allowed, and moves nothing.
                 if from != to {
                     // SAFETY: both runs are inside their places.
-                    unsafe { ptr::copy(from as *const u8, to as *mut u8, size) };
+                    unsafe { ptr::copy(from, to, size) };
                 }
                 position += size;
             }
-        };
-        trace::transfer(self.kind, self.from.size(), || in_pieces(device, self.from.size(), 1, copy));
-    }
-}
-
-impl Work for Transfer {
-    fn run(&self, execution: &Execution) -> Result<()> {
-        self.run_on(execution.queue.device());
+        });
         Ok(())
     }
 }
 
 struct Fill {
-    kind: cl_command_type,
     place: Place,
     pattern: SmallVec<[u8; 16]>,
 }
 
 impl Work for Fill {
+    fn effects(&self, _: &Context, visit: &mut dyn FnMut(Effect)) {
+        visit(self.place.effect(Access::Write));
+    }
+
+    fn thread(&self) -> Thread {
+        Thread::Any
+    }
+
+    fn activity(&self) -> Activity<'_> {
+        Activity::Transfer { verb: "fill", bytes: self.place.layout.size() }
+    }
+
     fn run(&self, execution: &Execution) -> Result<()> {
-        self.place.note_written();
-        let fill = |bytes: Range<usize>| {
+        let base = self.place.resolve();
+        in_pieces(execution.device, self.place.layout.size(), self.pattern.len(), |bytes| {
             let mut position = bytes.start;
             while position < bytes.end {
-                let (to, writable) = self.place.run_at(position);
-                let size = writable.min(bytes.end - position);
+                let target = self.place.layout.run_at(position);
+                let size = target.len().min(bytes.end - position);
                 // SAFETY: the run is inside the place, and rows and pieces hold whole patterns.
-                unsafe { repeat(&self.pattern, to as *mut u8, size) };
+                unsafe { repeat(&self.pattern, (base + target.start) as *mut u8, size) };
                 position += size;
             }
-        };
-        let size = self.place.size();
-        trace::transfer(self.kind, size, || in_pieces(execution.queue.device(), size, self.pattern.len(), fill));
+        });
         Ok(())
     }
 }
@@ -110,7 +153,8 @@ unsafe fn repeat(pattern: &[u8], to: *mut u8, size: usize) {
             return to.write_bytes(pattern[0], size);
         }
         to.copy_from_nonoverlapping(pattern.as_ptr(), pattern.len());
-        let (mut done, mut source) = (pattern.len(), pattern.len());
+        let mut done = pattern.len();
+        let mut source = pattern.len();
         while done < size {
             let step = source.min(size - done);
             to.add(done).copy_from_nonoverlapping(to, step);
@@ -128,7 +172,7 @@ fn in_pieces(device: &Device, size: usize, unit: usize, body: impl Fn(Range<usiz
         return body(0..size);
     }
     let piece = PIECE.next_multiple_of(unit);
-    device.engine().crew().share(size.div_ceil(piece) as u64, Start::Together, &|pieces| {
+    device.workers().parallel_for(size.div_ceil(piece) as u64, Start::Together, &|pieces| {
         pieces.for_each(|range| body(range.start as usize * piece..size.min(range.end as usize * piece)));
     });
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Weak};
 use clift_system::sync::Lock;
 use opencl_sys::*;
 
-use super::{CommandBuffer, Recording, Step};
+use super::{Action, CommandBuffer, Recording, Step};
 use crate::command::Command;
-use crate::kernel::Range;
+use crate::launch::Range;
 use crate::{Context, Identity, Kernel, Object, Queue, Result, ensure, error};
 
 pub const ALL_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
@@ -31,9 +31,8 @@ pub struct Dispatch {
     /// The host's kernel object. Its arguments were copied at the time of recording.
     pub kernel: Arc<Kernel>,
     pub options: DispatchOptions,
-    /// Indices into the buffer's queues and steps.
+    /// An index into the buffer's queues.
     pub queue: usize,
-    index: usize,
     current: Lock<Draft>,
 }
 
@@ -41,6 +40,10 @@ pub struct Dispatch {
 pub struct Draft {
     pub kernel: Arc<Kernel>,
     pub range: Range,
+    /// False while arguments are missing that an update may still give.
+    is_complete: bool,
+    /// The word for the default on-device queue that there was at the recording or the last update.
+    default_queue: Option<u64>,
 }
 
 impl Object for Dispatch {
@@ -57,25 +60,42 @@ impl Dispatch {
     pub fn range(&self) -> Range {
         self.current.lock().range
     }
+
+    pub(super) fn is_complete(&self) -> bool {
+        self.current.lock().is_complete
+    }
+
+    /// The command for one run. It fails if the host has released an argument.
+    pub(super) fn command(&self, queue: &Queue) -> Result<Command> {
+        self.current.lock().command(queue)
+    }
 }
 
 impl Draft {
     fn new(kernel: &Kernel, range: Range) -> Self {
-        Self { kernel: kernel.duplicate(), range }
+        Self { kernel: kernel.duplicate(), range, is_complete: false, default_queue: None }
     }
 
     fn duplicate(&self) -> Self {
-        Self::new(&self.kernel, self.range)
+        Self { kernel: self.kernel.duplicate(), ..*self }
     }
 
-    /// Gives nothing if arguments are missing and may still come.
-    fn command(&self, queue: &Queue, may_lack_arguments: bool) -> Result<Option<Command>> {
-        match self.kernel.launch(CL_COMMAND_NDRANGE_KERNEL, queue, self.range) {
+    fn command(&self, queue: &Queue) -> Result<Command> {
+        self.kernel.launch_with_default_queue(CL_COMMAND_NDRANGE_KERNEL, queue, self.range, || self.default_queue)
+    }
+
+    /// Checks that the launch could run on this queue, or will once its missing arguments have come.
+    fn settle(&mut self, queue: &Queue, may_lack_arguments: bool) -> Result<()> {
+        self.default_queue = queue.context().default_queues.word(queue.device());
+        self.is_complete = match self.command(queue) {
+            Ok(_) => true,
             Err(error) if may_lack_arguments && error.code == CL_INVALID_KERNEL_ARGS => {
-                self.kernel.check_range(queue.device(), self.range).map(|()| None)
+                self.kernel.check_range(queue.device(), self.range)?;
+                false
             }
-            launch => launch.map(Some),
-        }
+            Err(error) => return Err(error),
+        };
+        Ok(())
     }
 }
 
@@ -108,14 +128,20 @@ impl CommandBuffer {
         recording: &mut Recording,
         queue: usize,
         kernel: Arc<Kernel>,
-        draft: Draft,
+        mut draft: Draft,
         options: DispatchOptions,
     ) -> Result<Arc<Dispatch>> {
         let may_lack_arguments = self.options.mutable && options.updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR != 0;
-        let index = recording.push(queue, draft.command(&self.queues[queue], may_lack_arguments)?) as usize - 1;
-        let (identity, buffer, current) = (Identity::default(), Arc::downgrade(self), Lock::new(draft));
-        let dispatch = Arc::new(Dispatch { identity, buffer, kernel, options, queue, index, current });
-        recording.dispatches.push(dispatch.clone());
+        draft.settle(&self.queues[queue], may_lack_arguments)?;
+        let dispatch = Arc::new(Dispatch {
+            identity: Identity::default(),
+            buffer: Arc::downgrade(self),
+            kernel,
+            options,
+            queue,
+            current: Lock::new(draft),
+        });
+        recording.push(queue, Action::Launch(dispatch.clone()));
         Ok(dispatch)
     }
 
@@ -123,22 +149,22 @@ impl CommandBuffer {
     pub fn remap(&self, queues: Vec<Arc<Queue>>, named: &[Arc<Dispatch>]) -> Result<(Arc<Self>, Vec<Arc<Dispatch>>)> {
         let copy = Self::new(queues, self.options.clone())?;
         copy.context().check_owns("command_buffer", self)?;
-        let (original, mut recording) = (self.recording.lock(), Recording::default());
-        let mut dispatches = original.dispatches.iter().peekable();
-        for (index, step) in original.steps.iter().enumerate() {
+        let original = self.recording.lock();
+        let mut recording = Recording::default();
+        for step in &original.steps {
             let queue = step.queue % copy.queues.len();
-            match dispatches.next_if(|dispatch| dispatch.index == index) {
-                Some(launch) => {
-                    let (kernel, draft) = (launch.kernel.clone(), launch.current.lock().duplicate());
-                    copy.push_launch(&mut recording, queue, kernel, draft, launch.options.clone())?;
+            match &step.action {
+                Action::Launch(launch) => {
+                    let draft = launch.current.lock().duplicate();
+                    copy.push_launch(&mut recording, queue, launch.kernel.clone(), draft, launch.options.clone())?;
                 }
-                None => Arc::make_mut(&mut recording.steps).push(Step { queue, ..step.clone() }),
+                Action::Command(_) => recording.steps.push(Step { queue, ..step.clone() }),
             }
         }
         let counterpart = |dispatch| {
-            let place = original.dispatches.iter().position(|other| Arc::ptr_eq(other, dispatch));
-            let place = place.ok_or_else(|| error!(CL_INVALID_VALUE, "a handle is not command_buffer's"))?;
-            Ok(recording.dispatches[place].clone())
+            let pair = original.launches().zip(recording.launches()).find(|(other, _)| Arc::ptr_eq(other, dispatch));
+            pair.map(|(_, copy)| copy.clone())
+                .ok_or_else(|| error!(CL_INVALID_VALUE, "a handle is not command_buffer's"))
         };
         let counterparts = named.iter().map(counterpart).collect::<Result<_>>()?;
         *copy.recording.lock() = Recording { finalized: original.finalized, ..recording };
@@ -153,28 +179,23 @@ impl CommandBuffer {
 
     /// Applies all the changes in order or, if one is refused, none.
     pub fn update(&self, changes: Vec<(Arc<Dispatch>, impl FnOnce(&mut Draft) -> Result<()>)>) -> Result<()> {
-        // What an update replaces may hold the last reference to a buffer, whose destructor must run outside the lock.
-        let mut replaced = Vec::new();
-        let mut recording = self.recording.lock();
-        let mut drafts: Vec<(Arc<Dispatch>, Draft, Option<Command>)> = Vec::new();
+        // No enqueue may see some of the changes without the others.
+        let _recording = self.recording.lock();
+        let mut drafts: Vec<(Arc<Dispatch>, Draft)> = Vec::new();
         for (dispatch, change) in changes {
             let ours = std::ptr::eq(dispatch.buffer.as_ptr(), self);
             ensure!(ours, CL_INVALID_MUTABLE_COMMAND_KHR, "a command is not command_buffer's");
             let earlier = drafts.iter().rfind(|(other, ..)| Arc::ptr_eq(other, &dispatch));
-            let mut draft =
-                earlier.map_or_else(|| dispatch.current.lock().duplicate(), |(_, draft, _)| draft.duplicate());
+            let mut draft = earlier.map_or_else(|| dispatch.current.lock().duplicate(), |(_, draft)| draft.duplicate());
             let was_uniform = is_uniform(draft.range);
             change(&mut draft)?;
-            let command =
-                draft.command(&self.queues[dispatch.queue], recording.steps[dispatch.index].command.is_none())?;
+            draft.settle(&self.queues[dispatch.queue], !dispatch.is_complete())?;
             let kept = was_uniform.is_none() || was_uniform == is_uniform(draft.range);
             ensure!(kept, CL_INVALID_OPERATION, "the update changes whether work-groups are uniform");
-            drafts.push((dispatch, draft, command));
+            drafts.push((dispatch, draft));
         }
-        let steps = Arc::make_mut(&mut recording.steps);
-        for (dispatch, draft, command) in drafts {
+        for (dispatch, draft) in drafts {
             *dispatch.current.lock() = draft;
-            replaced.push(std::mem::replace(&mut steps[dispatch.index].command, command.map(Arc::new)));
         }
         Ok(())
     }

@@ -1,17 +1,19 @@
 //! Command buffers: commands that are checked once and run many times, as one command.
 //!
 //! A sync point can only name an earlier command, so running them in the order of their recording honours every one.
-//! An enqueue shares the list, and an update copies it first if it is shared, so runs may overlap freely.
+//! Each enqueue takes the launches' arguments anew, so runs may overlap freely and an update reaches only later ones.
 
 mod dispatch;
+mod run;
 
 use std::sync::Arc;
 
 use clift_system::sync::Lock;
 pub use dispatch::{ALL_FIELDS, Dispatch, DispatchOptions, Draft};
 use opencl_sys::*;
+use run::Run;
 
-use crate::command::{Command, Execution};
+use crate::command::Command;
 use crate::{Context, Event, Identity, Object, Queue, Result, ensure, error};
 
 #[derive(Clone, Default)]
@@ -34,16 +36,21 @@ pub struct CommandBuffer {
 #[derive(Default)]
 struct Recording {
     finalized: bool,
-    steps: Arc<Vec<Step>>,
-    dispatches: Vec<Arc<Dispatch>>,
+    steps: Vec<Step>,
 }
 
 #[derive(Clone)]
 struct Step {
     /// An index into the buffer's queues.
     queue: usize,
-    /// A launch is absent until all its arguments are set.
-    command: Option<Arc<Command>>,
+    action: Action,
+}
+
+#[derive(Clone)]
+enum Action {
+    Command(Arc<Command>),
+    /// A recorded launch keeps none of its arguments alive.
+    Launch(Arc<Dispatch>),
 }
 
 impl Object for CommandBuffer {
@@ -70,9 +77,16 @@ impl Recording {
     }
 
     /// Gives the command's sync point, which is its number from one.
-    fn push(&mut self, queue: usize, command: Option<Command>) -> u32 {
-        Arc::make_mut(&mut self.steps).push(Step { queue, command: command.map(Arc::new) });
+    fn push(&mut self, queue: usize, action: Action) -> u32 {
+        self.steps.push(Step { queue, action });
         self.steps.len() as u32
+    }
+
+    fn launches(&self) -> impl Iterator<Item = &Arc<Dispatch>> {
+        self.steps.iter().filter_map(|step| match &step.action {
+            Action::Launch(dispatch) => Some(dispatch),
+            Action::Command(_) => None,
+        })
     }
 }
 
@@ -111,7 +125,7 @@ impl CommandBuffer {
         let recording = self.recording.lock();
         match recording.finalized {
             false => CL_COMMAND_BUFFER_STATE_RECORDING_KHR,
-            true if recording.steps.iter().all(|step| step.command.is_some()) => CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR,
+            true if recording.launches().all(|launch| launch.is_complete()) => CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR,
             true => CL_COMMAND_BUFFER_STATE_FINALIZED_KHR,
         }
     }
@@ -120,7 +134,7 @@ impl CommandBuffer {
     pub fn record(&self, queue: usize, waits: &[u32], build: impl FnOnce(&Queue) -> Result<Command>) -> Result<u32> {
         let mut recording = self.recording.lock();
         recording.check_accepts(waits)?;
-        Ok(recording.push(queue, Some(build(&self.queues[queue])?)))
+        Ok(recording.push(queue, Action::Command(Arc::new(build(&self.queues[queue])?))))
     }
 
     pub fn finalize(&self) -> Result<()> {
@@ -144,14 +158,17 @@ impl CommandBuffer {
         let ready = self.state() == CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
         ensure!(ready, CL_INVALID_OPERATION, "command_buffer is not finalized, or a kernel in it lacks an argument");
 
-        let (steps, runners) = (self.recording.lock().steps.clone(), queues.clone());
-        let run = Command::call(CL_COMMAND_COMMAND_BUFFER_KHR, move |execution| {
-            steps.iter().try_for_each(|Step { queue, command }| {
-                execution.queue.context().check_alive()?;
-                let work = command.as_ref().and_then(|command| command.work.as_ref());
-                work.map_or(Ok(()), |work| work.run(&Execution::on(&runners[*queue])))
-            })
-        });
+        // Declared before the lock is taken, so that an argument which dies with it calls the host outside the lock.
+        let mut run = Run(Vec::new());
+        for Step { queue, action } in &self.recording.lock().steps {
+            let queue = &queues[*queue];
+            let command = match action {
+                Action::Command(command) => command.clone(),
+                Action::Launch(dispatch) => Arc::new(dispatch.command(queue)?),
+            };
+            run.0.push((queue.device().clone(), command));
+        }
+        let run = Command::new(CL_COMMAND_COMMAND_BUFFER_KHR, run);
         let mark =
             |queue: &Arc<Queue>, waits: &[_]| queue.enqueue(Command::empty(CL_COMMAND_COMMAND_BUFFER_KHR), waits);
         let starts = queues[1..].iter().map(|queue| mark(queue, &[]));

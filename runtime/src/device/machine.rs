@@ -1,12 +1,14 @@
-//! What the device takes from the machine.
+//! What the device's description takes from the machine.
 
 use clift_codegen::CpuLevel;
-pub use clift_system::cpu::description as cpu;
-pub use clift_system::memory::{page_size, usable_bytes as memory};
+use clift_device::Machine;
+use clift_system::memory;
+
+use crate::settings;
 
 /// The instructions that kernels may use: what the CPU has, capped by `CLIFT_CPU_LEVEL`.
 #[cfg(target_arch = "x86_64")]
-pub fn cpu_level() -> CpuLevel {
+pub(crate) fn cpu_level() -> CpuLevel {
     macro_rules! has {
         ($($feature:tt)+) => { $(is_x86_feature_detected!($feature))&&+ };
     }
@@ -19,24 +21,21 @@ pub fn cpu_level() -> CpuLevel {
     } else {
         CpuLevel::V4
     };
-    found.min(crate::settings::get().cpu_level.unwrap_or(CpuLevel::V4))
+    found.min(settings::get().cpu_level)
 }
 
 /// NEON is as wide as x86-64's second level.
 #[cfg(target_arch = "aarch64")]
-pub fn cpu_level() -> CpuLevel {
+pub(crate) fn cpu_level() -> CpuLevel {
     CpuLevel::V2
 }
 
-pub fn has_fma() -> bool {
-    cfg!(target_arch = "aarch64") || cpu_level() >= CpuLevel::V3
-}
-
-/// The width of the CPU's vector registers.
-pub fn vector_bytes() -> u32 {
-    match cpu_level() {
+pub(super) fn machine() -> Machine {
+    let vector_bytes = match cpu_level() {
         CpuLevel::V1 | CpuLevel::V2 => 16,
         CpuLevel::V3 => 32,
         CpuLevel::V4 => 64,
-    }
+    };
+    let has_fma = cfg!(target_arch = "aarch64") || cpu_level() >= CpuLevel::V3;
+    Machine { memory: memory::usable_bytes(), has_fma, vector_bytes }
 }

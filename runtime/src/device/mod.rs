@@ -1,22 +1,24 @@
 //! The CPU as a device, whole or in parts.
 
-pub mod features;
-pub mod limits;
-pub mod machine;
+mod machine;
 mod partition;
 
 use std::sync::{Arc, LazyLock};
 
+pub(crate) use machine::cpu_level;
 pub use partition::{Domain, Partition};
 
+use clift_device::Description;
 use clift_system::cpu;
 use clift_system::fork::PerProcess;
 
-use crate::schedule::Engine;
-use crate::{Context, Identity, Object, settings};
+use crate::threads::{Runners, Workers, process_cpus};
+use crate::{Identity, settings};
 
 pub struct Device {
     identity: Identity,
+    /// A sub-device shares its parent's.
+    description: Arc<Description>,
     /// Absent for the root device.
     origin: Option<Origin>,
     /// A forked child may confine itself to other CPUs than its parent has.
@@ -35,28 +37,19 @@ struct Cores {
     /// The CPU behind each compute unit. A quota can leave the root device with more CPUs than units.
     cpus: Vec<usize>,
     units: usize,
-    engine: Engine,
+    runners: Runners,
+    workers: Workers,
 }
 
 impl Cores {
     fn new(cpus: Vec<usize>, units: usize) -> Self {
-        Self { engine: Engine::new(&cpus, units), cpus, units }
+        Self { runners: Runners::new(&cpus, units), workers: Workers::new(&cpus, units), cpus, units }
     }
 
     fn of_process() -> Self {
         let units = settings::get().threads.unwrap_or_else(cpu::usable_cores);
-        let allowed = cpu::allowed_cpus();
+        let allowed = process_cpus();
         Self::new(allowed.iter().copied().cycle().take(units.max(allowed.len())).collect(), units)
-    }
-}
-
-impl Object for Device {
-    fn identity(&self) -> &Identity {
-        &self.identity
-    }
-
-    fn owner(&self) -> Option<&Context> {
-        None
     }
 }
 
@@ -64,7 +57,7 @@ impl Device {
     /// All of the machine that this process may use.
     pub fn root() -> &'static Arc<Self> {
         static ROOT: LazyLock<Arc<Device>> = LazyLock::new(|| {
-            let root = Device::new(None);
+            let root = Device::new(Arc::new(Description::of_cpu(machine::machine())), None);
             // The thread that asks for the device decides its CPUs, not some pinned thread that uses it later.
             root.cores();
             root
@@ -72,8 +65,8 @@ impl Device {
         &ROOT
     }
 
-    fn new(origin: Option<Origin>) -> Arc<Self> {
-        Arc::new(Self { identity: Identity::default(), origin, cores: PerProcess::new() })
+    fn new(description: Arc<Description>, origin: Option<Origin>) -> Arc<Self> {
+        Arc::new(Self { identity: Identity::default(), description, origin, cores: PerProcess::new() })
     }
 
     fn cores(&self) -> &Cores {
@@ -81,6 +74,14 @@ impl Device {
             Some(origin) => Cores::new(origin.cpus.clone(), origin.cpus.len()),
             None => Cores::of_process(),
         })
+    }
+
+    pub(crate) fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.description
     }
 
     pub fn compute_units(&self) -> usize {
@@ -105,19 +106,23 @@ impl Device {
     /// The same in every process on this machine, and different for sub-devices on different CPUs.
     pub fn uuid(&self) -> [u8; 16] {
         let cpus = self.origin.as_ref().map(|origin| &origin.cpus);
-        uuid(&format!("Clift device {} {cpus:?}", machine::cpu().name))
+        uuid(&format!("Clift device {} {cpus:?}", cpu::description().name))
     }
 
     pub fn driver_uuid() -> [u8; 16] {
         uuid(concat!("Clift driver ", env!("CARGO_PKG_VERSION")))
     }
 
-    pub(crate) fn cpus(&self) -> &[usize] {
+    fn cpus(&self) -> &[usize] {
         &self.cores().cpus
     }
 
-    pub(crate) fn engine(&self) -> &Engine {
-        &self.cores().engine
+    pub(crate) fn runners(&self) -> &Runners {
+        &self.cores().runners
+    }
+
+    pub(crate) fn workers(&self) -> &Workers {
+        &self.cores().workers
     }
 }
 

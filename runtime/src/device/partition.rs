@@ -77,7 +77,12 @@ impl Device {
                 self.cpus_by_domain(domain)
             }
         };
-        let sub_device = |cpus| Device::new(Some(Origin { parent: self.clone(), partition: partition.clone(), cpus }));
+        let sub_device = |cpus| {
+            Device::new(
+                self.description.clone(),
+                Some(Origin { parent: self.clone(), partition: partition.clone(), cpus }),
+            )
+        };
         Ok(parts.into_iter().map(sub_device).collect())
     }
 

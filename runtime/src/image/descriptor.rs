@@ -3,10 +3,12 @@
 use std::array;
 use std::sync::LazyLock;
 
-use super::{Format, ImageType, Level, format};
-use crate::device::limits::IMAGE_2D;
+use clift_device::LARGEST_IMAGE;
 
-pub(super) const MOST_LEVELS: usize = IMAGE_2D.ilog2() as usize + 1;
+use super::format::{self, Format};
+use super::shape::{ImageType, MipLevel};
+
+pub(crate) const MOST_LEVELS: usize = LARGEST_IMAGE.ilog2() as usize + 1;
 
 static FROM_SRGB: LazyLock<[f32; 256]> =
     LazyLock::new(|| array::from_fn(|i| format::from_srgb(i as f64 / 255.0) as f32));
@@ -21,7 +23,7 @@ struct KernelLevel {
 }
 
 #[repr(C)]
-pub(super) struct Descriptor {
+pub(crate) struct Descriptor {
     /// All that code is specialized on.
     pub key: u64,
     from_srgb: &'static [f32; 256],
@@ -32,8 +34,8 @@ pub(super) struct Descriptor {
 }
 
 impl Descriptor {
-    pub fn new(ty: ImageType, format: &Format, levels: &[Level], address: usize) -> Self {
-        let kernel_level = |level: &Level| KernelLevel {
+    pub fn new(ty: ImageType, format: &Format, levels: &[MipLevel], address: usize) -> Self {
+        let kernel_level = |level: &MipLevel| KernelLevel {
             pixels: (address + level.offset) as u64,
             pitch: [1, 2].map(|axis| (level.pitch[axis] / format.pixel_size) as u64),
             size: level.size.map(|size| size as u32),

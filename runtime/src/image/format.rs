@@ -129,7 +129,7 @@ impl Format {
     }
 
     /// Whether an image of this format may share the pixels of one of `parent`.
-    pub(super) fn can_view(&self, parent: &Self) -> bool {
+    pub(crate) fn can_view(&self, parent: &Self) -> bool {
         self.data_type == parent.data_type && self.fields == parent.fields
     }
 
@@ -139,7 +139,7 @@ impl Format {
     }
 
     /// The bytes that a kernel's `write_image` stores for a colour, which is given as bits.
-    pub(super) fn pack(&self, color: impl Iterator<Item = u32>) -> Vec<u8> {
+    pub(crate) fn pack(&self, color: impl Iterator<Item = u32>) -> Vec<u8> {
         let mut pixel = 0u128;
         for (component, (&field, value)) in self.fields.iter().zip(color).enumerate() {
             let follows_red = component > 0 && field == self.fields[0];

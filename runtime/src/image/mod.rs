@@ -1,34 +1,22 @@
-//! Images. Pixels lie in plain rows, so mapping, `CL_MEM_USE_HOST_PTR` and images of buffers copy nothing.
+//! What images are: their types, formats and levels. Pixels lie in plain rows, so mapping, `CL_MEM_USE_HOST_PTR` and
+//! images of buffers copy nothing.
 
-mod create;
 mod descriptor;
 mod format;
-mod region;
 mod shape;
 
-use std::sync::Arc;
-
-use clift_codegen::Argument;
-use clift_frontend::AccessQualifier;
-pub use create::{Description, ImageRequest};
-use descriptor::Descriptor;
+pub(crate) use descriptor::{Descriptor, MOST_LEVELS};
 pub use format::Format;
 use opencl_sys::*;
-pub use region::Region;
-pub use shape::{ImageType, Level};
+pub use shape::{ImageDesc, ImageType, MipLevel};
 
-use crate::kernel::Binding;
-use crate::memory::{Kind, MemFlags};
-use crate::{Kernel, Memory, Result, bail, ensure};
-
-/// What a memory object of [`Kind::Image`] knows about its bytes.
+/// What a memory object that is an image knows about its bytes.
 pub struct Image {
     pub ty: ImageType,
     pub format: Format,
     /// As the host gave it: zero also means one.
     pub num_mip_levels: cl_uint,
-    levels: Vec<Level>,
-    descriptor: Descriptor,
+    pub(crate) levels: Vec<MipLevel>,
 }
 
 /// Whether images of this type come in this format. Kernels can read and write all that do.
@@ -37,13 +25,13 @@ pub fn supports(ty: ImageType, format: &Format) -> bool {
 }
 
 impl Image {
-    pub fn first_level(&self) -> &Level {
+    pub fn first_level(&self) -> &MipLevel {
         &self.levels[0]
     }
 
     /// Whether a parameter of the type with this name takes the image. An unknown name takes any, since code stays inside
     /// an image of any type.
-    fn suits(&self, type_name: &str) -> bool {
+    pub(crate) fn suits(&self, type_name: &str) -> bool {
         let (code, needs_depth) = match type_name {
             "image1d_t" => (CL_MEM_OBJECT_IMAGE1D, false),
             "image1d_buffer_t" => (CL_MEM_OBJECT_IMAGE1D_BUFFER, false),
@@ -58,40 +46,17 @@ impl Image {
         self.ty.code == code && (!needs_depth || self.format.order == CL_DEPTH)
     }
 
-    fn is_mipmapped(&self) -> bool {
+    /// The image as kernels see it while its pixels are at this address.
+    pub(crate) fn descriptor(&self, address: usize) -> Descriptor {
+        Descriptor::new(self.ty, &self.format, &self.levels, address)
+    }
+
+    pub(crate) fn is_mipmapped(&self) -> bool {
         self.num_mip_levels > 1
     }
 
     /// How many entries a command's `origin` has. A mip level follows the image's last axis.
     pub fn origin_length(&self) -> usize {
         if self.is_mipmapped() && self.ty.axes() == 3 { 4 } else { 3 }
-    }
-}
-
-impl Memory {
-    pub fn image(&self, name: &str) -> Result<&Image> {
-        match self.kind() {
-            Kind::Image(image) => Ok(image),
-            _ => bail!(CL_INVALID_MEM_OBJECT, "{name} is not an image"),
-        }
-    }
-}
-
-impl Kernel {
-    pub fn set_image(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
-        self.context().check_owns("arg_value", &**memory)?;
-        let (image, parameter) = (memory.image("arg_value")?, self.parameter(index)?);
-        let suits = image.suits(&parameter.type_name);
-        ensure!(suits, CL_INVALID_MEM_OBJECT, "the image is of another type than {}", self.describe(index));
-        let forbidding = match parameter.access {
-            AccessQualifier::ReadOnly | AccessQualifier::None => MemFlags::WRITE_ONLY,
-            AccessQualifier::WriteOnly => MemFlags::READ_ONLY,
-            AccessQualifier::ReadWrite => MemFlags::empty(),
-        };
-        let allowed = !memory.flags().intersects(forbidding);
-        ensure!(allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid the access of {}", self.describe(index));
-        let value = Argument::Described { address: (&raw const image.descriptor) as u64, key: image.descriptor.key };
-        self.bind(index, Binding::of_memory(value, memory));
-        Ok(())
     }
 }

@@ -3,12 +3,24 @@
 //! Every image has three axes here. An array's layers are the axis after its last one, as they are in the API's
 //! `origin` and `region`, and an axis that the type lacks has size one.
 
+use clift_device::Limits;
 use opencl_sys::*;
 
-use super::Description;
-use crate::command::Layout;
-use crate::device::limits::{IMAGE_2D, IMAGE_3D, IMAGE_LAYERS, image_buffer};
+use crate::storage::Layout;
 use crate::{Result, bail, ensure, error};
+
+/// The start of `cl_image_desc`, up to its memory object.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct ImageDesc {
+    pub image_type: cl_mem_object_type,
+    pub size: [usize; 3],
+    pub array_size: usize,
+    /// Of a row and of a slice.
+    pub pitches: [usize; 2],
+    pub num_mip_levels: cl_uint,
+    pub num_samples: cl_uint,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageType {
@@ -42,15 +54,15 @@ impl ImageType {
     }
 
     /// Takes the fields of a descriptor that this type uses, and checks them against the device's limits.
-    pub(super) fn size_in(self, desc: &Description) -> Result<[usize; 3]> {
+    pub(crate) fn size_in(self, desc: &ImageDesc, limits: &Limits) -> Result<[usize; 3]> {
         let limit = match self.code {
-            CL_MEM_OBJECT_IMAGE1D_BUFFER => image_buffer(),
-            CL_MEM_OBJECT_IMAGE3D => IMAGE_3D,
-            _ => IMAGE_2D,
+            CL_MEM_OBJECT_IMAGE1D_BUFFER => limits.image_buffer,
+            CL_MEM_OBJECT_IMAGE3D => limits.image_3d,
+            _ => limits.image_2d,
         };
         let spatial = ["width", "height", "depth"].into_iter().zip(desc.size);
         let spatial = spatial.take(self.dimensions).map(|(name, size)| (name, size, limit));
-        let layers = self.is_array.then_some(("array_size", desc.array_size, IMAGE_LAYERS));
+        let layers = self.is_array.then_some(("array_size", desc.array_size, limits.image_layers));
         let mut sizes = [1; 3];
         for (axis, (name, size, most)) in spatial.chain(layers).enumerate() {
             ensure!((1..=most).contains(&size), CL_INVALID_IMAGE_SIZE, "image_{name} is {size}, not from 1 to {most}");
@@ -62,21 +74,21 @@ impl ImageType {
 
 /// One mipmap level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Level {
+pub struct MipLevel {
     pub size: [usize; 3],
     /// The bytes from a pixel to the next along each axis.
-    pub(super) pitch: [usize; 3],
+    pub(crate) pitch: [usize; 3],
     /// Its bytes lie from here to `end`, counted from the image's start.
-    pub(super) offset: usize,
-    pub(super) end: usize,
+    pub(crate) offset: usize,
+    pub(crate) end: usize,
     pub row_pitch: usize,
     /// Zero for a type without slices.
     pub slice_pitch: usize,
 }
 
-impl Level {
+impl MipLevel {
     /// A level with the pitches of an image descriptor, where zero packs it tightly.
-    pub(super) fn new(ty: ImageType, size: [usize; 3], pixel_size: usize, [row, slice]: [usize; 2]) -> Result<Self> {
+    pub(crate) fn new(ty: ImageType, size: [usize; 3], pixel_size: usize, [row, slice]: [usize; 2]) -> Result<Self> {
         let pitch = |name: &str, given: usize, unit: usize, count: usize| match unit.checked_mul(count) {
             Some(least) if given == 0 => Ok(least),
             Some(least) if given >= least && given.is_multiple_of(unit) => Ok(given),
@@ -94,7 +106,7 @@ impl Level {
     }
 
     /// The level of half the size, or of one pixel, which follows this one in memory.
-    pub(super) fn next(&self, ty: ImageType) -> Result<Self> {
+    pub(crate) fn next(&self, ty: ImageType) -> Result<Self> {
         let mut size = self.size;
         size[..ty.dimensions].iter_mut().for_each(|size| *size = (*size / 2).max(1));
         let level = Self::new(ty, size, self.pitch[0], [0, 0])?;
@@ -102,7 +114,7 @@ impl Level {
     }
 
     /// The bytes of a box of pixels, counted from the image's start.
-    pub(super) fn layout(&self, origin: [usize; 3], region: [usize; 3]) -> Result<Layout> {
+    pub(crate) fn layout(&self, origin: [usize; 3], region: [usize; 3]) -> Result<Layout> {
         let size = self.size;
         let fits = (0..3).all(|axis| origin[axis] < size[axis] && region[axis] <= size[axis] - origin[axis]);
         ensure!(fits, CL_INVALID_VALUE, "origin {origin:?} and region {region:?} leave an image of {size:?} pixels");

@@ -2,112 +2,126 @@
 
 use std::sync::{Arc, Weak};
 
+use clift_codegen::Argument;
+use clift_frontend::{AccessQualifier, Parameter, ParameterKind};
 use opencl_sys::*;
-use smallvec::SmallVec;
 
-use super::{ArgumentKind, Kernel, Parameter, Value};
-use crate::program::Entry;
-use crate::{Memory, Result, bail, ensure, error};
+use super::Kernel;
+use crate::executable::Entry;
+use crate::launch::{Arguments, Value};
+use crate::storage::MemFlags;
+use crate::{Memory, Queue, Result, Sampler, bail, ensure, error};
 
 /// An argument that has been set.
 #[derive(Clone)]
-pub struct Binding {
-    value: Value,
-    /// The object that the value points into. A launch keeps it alive, but a kernel does not.
-    memory: Option<Weak<Memory>>,
-}
-
-impl Binding {
-    pub fn plain(value: Value) -> Self {
-        Self { value, memory: None }
-    }
-
-    pub fn of_memory(value: Value, memory: &Arc<Memory>) -> Self {
-        Self { value, memory: Some(Arc::downgrade(memory)) }
-    }
-}
-
-/// A kernel's arguments as they were when a launch was enqueued.
-#[derive(Default)]
-pub(super) struct Arguments {
-    pub values: SmallVec<[Value; 6]>,
-    /// Each memory object, with its argument's index.
-    pub memories: SmallVec<[(usize, Arc<Memory>); 4]>,
+pub(super) enum Binding {
+    Plain(Argument),
+    /// A launch keeps the object alive, but a kernel does not.
+    Object(Weak<Memory>),
 }
 
 impl Kernel {
     pub fn parameter(&self, index: usize) -> Result<&Parameter> {
         let signature = self.signature();
-        let (name, count) = (&signature.name, signature.arguments.len());
-        let missing = || error!(CL_INVALID_ARG_INDEX, "arg_index is {index}, but `{name}` has {count} arguments");
-        signature.arguments.get(index).ok_or_else(missing)
+        signature.parameters.get(index).ok_or_else(|| {
+            let count = signature.parameters.len();
+            error!(CL_INVALID_ARG_INDEX, "arg_index is {index}, but `{}` has {count} arguments", signature.name)
+        })
     }
 
     /// Names an argument for an error's sentence.
     pub fn describe(&self, index: usize) -> String {
         let signature = self.signature();
-        let parameter = &signature.arguments[index];
+        let parameter = &signature.parameters[index];
         format!("argument {index} (`{} {}`) of `{}`", parameter.type_name, parameter.name, signature.name)
     }
 
     /// `binding` suits the parameter, which exists.
-    pub fn bind(&self, index: usize, binding: Binding) {
+    fn bind(&self, index: usize, binding: Binding) -> Result<()> {
         self.bindings.lock()[index] = Some(binding);
+        Ok(())
     }
 
     /// Sets a scalar, vector or struct, from bytes of the parameter's size.
     pub fn set_bytes(&self, index: usize, bytes: &[u8]) -> Result<()> {
-        let value = match self.parameter(index)?.kind {
-            ArgumentKind::Scalar => Value::Word(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))),
-            _ => Value::Bytes(bytes.into()),
+        let argument = match self.parameter(index)?.kind {
+            ParameterKind::Scalar => {
+                Argument::Word(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+            }
+            _ => Argument::Bytes(bytes.into()),
         };
-        self.bind(index, Binding::plain(value));
-        Ok(())
+        self.bind(index, Binding::Plain(argument))
     }
 
     pub fn set_local(&self, index: usize, size: usize) -> Result<()> {
-        self.bind(index, Binding::plain(Value::Local(size as u64)));
-        Ok(())
+        self.bind(index, Binding::Plain(Argument::Local(size as u64)))
     }
 
     pub fn set_buffer(&self, index: usize, buffer: &Arc<Memory>) -> Result<()> {
         self.context().check_owns("arg_value", &**buffer)?;
         buffer.check_is_buffer("arg_value")?;
-        self.bind(index, Binding::of_memory(Value::Word(buffer.address() as u64), buffer));
-        Ok(())
+        self.bind(index, Binding::Object(Arc::downgrade(buffer)))
     }
 
     /// Sets a pointer to any address of the process, or to null.
     pub fn set_address(&self, index: usize, address: usize) -> Result<()> {
-        let is_pointer = matches!(self.parameter(index)?.kind, ArgumentKind::Global | ArgumentKind::Constant);
+        let is_pointer = matches!(self.parameter(index)?.kind, ParameterKind::Global | ParameterKind::Constant);
         ensure!(is_pointer, CL_INVALID_ARG_VALUE, "{} is no global or constant pointer", self.describe(index));
-        self.bind(index, Binding::plain(Value::Word(address as u64)));
-        Ok(())
+        self.bind(index, Binding::Plain(Argument::Word(address as u64)))
+    }
+
+    pub fn set_image(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
+        self.context().check_owns("arg_value", &**memory)?;
+        let parameter = self.parameter(index)?;
+        let suits = memory.image("arg_value")?.suits(&parameter.type_name);
+        ensure!(suits, CL_INVALID_MEM_OBJECT, "the image is of another type than {}", self.describe(index));
+        let forbidding = match parameter.access {
+            AccessQualifier::ReadOnly | AccessQualifier::None => MemFlags::WRITE_ONLY,
+            AccessQualifier::WriteOnly => MemFlags::READ_ONLY,
+            AccessQualifier::ReadWrite => MemFlags::empty(),
+        };
+        let allowed = !memory.flags().intersects(forbidding);
+        ensure!(allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid the access of {}", self.describe(index));
+        self.bind(index, Binding::Object(Arc::downgrade(memory)))
+    }
+
+    pub fn set_sampler(&self, index: usize, sampler: &Sampler) -> Result<()> {
+        self.context().check_owns("arg_value", sampler)?;
+        self.bind(index, Binding::Plain(Argument::Fixed(sampler.word())))
+    }
+
+    pub fn set_pipe(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
+        self.context().check_owns("arg_value", &**memory)?;
+        memory.pipe("arg_value")?;
+        self.bind(index, Binding::Object(Arc::downgrade(memory)))
+    }
+
+    pub fn set_device_queue(&self, index: usize, queue: &Queue) -> Result<()> {
+        self.context().check_owns("arg_value", queue)?;
+        self.bind(index, Binding::Plain(Argument::Word(queue.word())))
     }
 
     /// The local memory of the kernel's variables and of the arguments set so far.
     pub fn local_memory_size(&self, entry: &Entry) -> u64 {
-        local_memory_size(entry, self.bindings.lock().iter().flatten().map(|binding| &binding.value))
+        self.bindings.lock().iter().fold(entry.facts.local_size, |total, binding| match binding {
+            Some(Binding::Plain(Argument::Local(size))) => total.saturating_add(*size),
+            _ => total,
+        })
     }
 
     pub(super) fn arguments(&self) -> Result<Arguments> {
         // Declared before the lock is taken, so that an object which dies with it calls the host outside the lock.
         let mut arguments = Arguments::default();
         for (index, binding) in self.bindings.lock().iter().enumerate() {
-            let Some(binding) = binding else { bail!(CL_INVALID_KERNEL_ARGS, "{} is not set", self.describe(index)) };
-            if let Some(memory) = &binding.memory {
-                let released = || error!(CL_INVALID_KERNEL_ARGS, "{} has been released", self.describe(index));
-                arguments.memories.push((index, memory.upgrade().ok_or_else(released)?));
-            }
-            arguments.values.push(binding.value.clone());
+            arguments.push(match binding {
+                None => bail!(CL_INVALID_KERNEL_ARGS, "{} is not set", self.describe(index)),
+                Some(Binding::Plain(argument)) => Value::Plain(argument.clone()),
+                Some(Binding::Object(memory)) => match memory.upgrade() {
+                    Some(memory) => Value::Object(memory),
+                    None => bail!(CL_INVALID_KERNEL_ARGS, "{} has been released", self.describe(index)),
+                },
+            });
         }
         Ok(arguments)
     }
-}
-
-pub(super) fn local_memory_size<'a>(entry: &Entry, values: impl Iterator<Item = &'a Value>) -> u64 {
-    values.fold(entry.facts.local_size, |total, value| match value {
-        Value::Local(size) => total.saturating_add(*size),
-        _ => total,
-    })
 }

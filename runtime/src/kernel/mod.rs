@@ -1,25 +1,20 @@
 //! Kernel objects: an entry point, and the arguments set so far.
 
 mod arguments;
-mod family;
-mod launch;
-mod range;
-mod scratch;
-mod tier;
 
 use std::sync::Arc;
 
-pub use arguments::Binding;
-pub use clift_codegen::Argument as Value;
-pub use clift_frontend::{AccessQualifier, Argument as Parameter, ArgumentKind, Kernel as Signature};
+use arguments::Binding;
+pub use clift_frontend::{AccessQualifier, Parameter, ParameterKind, Signature};
 use clift_system::sync::Lock;
-pub(crate) use family::host_function;
-pub(crate) use launch::{Pace, run_one_item};
 use opencl_sys::*;
-pub use range::Range;
 
-use crate::program::{Attachment, Entry};
-use crate::{Context, Device, Identity, Object, Program, Result, ensure, error};
+use crate::command::Command;
+use crate::device_enqueue::RootLaunch;
+use crate::executable::{Entry, Executable};
+use crate::launch::{KernelLaunch, Range};
+use crate::program::Attachment;
+use crate::{Context, Device, Identity, Object, Program, Queue, Result, ensure, error};
 
 pub struct Kernel {
     identity: Identity,
@@ -46,18 +41,18 @@ impl Kernel {
         let attachment = Attachment::new(program);
         program.executable()?;
         let executables = attachment.executables();
-        let entry_of = |executable: &Option<Arc<crate::program::Executable>>| match executable {
+        let entry_of = |executable: &Option<Arc<Executable>>| match executable {
             Some(executable) => executable.entry(name),
             None => Ok(None),
         };
         let entries: Vec<_> = executables.iter().map(entry_of).collect::<Result<_>>()?;
         let first = entries.iter().flatten().next().cloned();
         let first = first.ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "program has no kernel `{name}`"))?;
-        let shape = |entry: &Entry| entry.signature.arguments.iter().map(|it| (it.kind, it.size)).collect::<Vec<_>>();
+        let shape = |entry: &Entry| entry.signature.parameters.iter().map(|it| (it.kind, it.size)).collect::<Vec<_>>();
         let alike = entries.iter().flatten().filter(|entry| shape(entry) == shape(&first)).count();
         let agree = alike == executables.iter().flatten().count();
         ensure!(agree, CL_INVALID_KERNEL_DEFINITION, "kernel `{name}` differs between the program's devices");
-        let bindings = Lock::new(vec![None; first.signature.arguments.len()]);
+        let bindings = Lock::new(vec![None; first.signature.parameters.len()]);
         Ok(Arc::new(Self { identity: Identity::default(), program: attachment, entries, first, bindings }))
     }
 
@@ -92,6 +87,47 @@ impl Kernel {
         };
         self.program().index_of(device)?;
         Ok(self.entry_on(device).unwrap_or(&self.first))
+    }
+
+    /// The command that launches the kernel with its arguments as they are now.
+    pub fn launch(&self, kind: cl_command_type, queue: &Queue, range: Range) -> Result<Command> {
+        self.launch_with_default_queue(kind, queue, range, || queue.context().default_queues.word(queue.device()))
+    }
+
+    /// `default_queue` gives what `get_default_queue` returns. It is asked only for a kernel that may enqueue others.
+    pub(crate) fn launch_with_default_queue(
+        &self,
+        kind: cl_command_type,
+        queue: &Queue,
+        range: Range,
+        default_queue: impl FnOnce() -> Option<u64>,
+    ) -> Result<Command> {
+        queue.context().check_owns("kernel", self)?;
+        let entry = self.entry_on(queue.device())?;
+        let arguments = self.arguments()?;
+        let range = range.resolve(entry, queue.device())?;
+        let launch = KernelLaunch::new(entry.clone(), range, arguments, &queue.device().description().limits)?;
+        if launch.is_empty() {
+            return Ok(Command::empty(kind));
+        }
+        if !entry.may_enqueue {
+            return Ok(Command::new(kind, launch));
+        }
+        let executable = self.program().build_for(queue.device())?.executable;
+        let executable = executable.map_or_else(|| self.program().executable(), Ok)?;
+        Ok(Command::new(kind, RootLaunch::new(launch, &executable, default_queue())?))
+    }
+
+    pub(crate) fn check_range(&self, device: &Device, range: Range) -> Result<()> {
+        range.resolve(self.entry_on(device)?, device).map(drop)
+    }
+
+    /// The local size that a launch over this range would get.
+    pub fn suggested_local_size(&self, device: &Device, range: Range) -> Result<[u64; 3]> {
+        let entry = self.entry_on(device)?;
+        ensure!(!range.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or has a zero");
+        self.arguments()?;
+        Ok(range.resolve(entry, device)?.local)
     }
 
     fn entry_on(&self, device: &Device) -> Result<&Arc<Entry>> {

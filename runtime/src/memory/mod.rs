@@ -1,52 +1,39 @@
 //! Memory objects. Host and device share one memory, so mapping and `CL_MEM_USE_HOST_PTR` copy nothing.
 
-mod allocation;
-mod flags;
-mod svm;
-mod usm;
+#[allow(unsafe_code)]
+mod image;
+mod pipe;
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
-pub use allocation::Allocation;
-pub(crate) use clift_system::pages::Pages;
+use clift_device::BASE_ALIGNMENT;
 use clift_system::sync::Lock;
-pub use flags::{HostAccess, MemFlags};
+pub use image::ImageRequest;
 use opencl_sys::*;
-pub use svm::SvmHeap;
-pub use usm::{Unified, UsmTable};
 
-use crate::check::Shadow;
-use crate::command::{self, Place};
-use crate::device::limits::BASE_ALIGNMENT;
 use crate::image::Image;
-use crate::{Context, Destructors, Identity, Result, bail, ensure, object_in_context, settings};
+use crate::pipe::Pipe;
+use crate::storage::{Allocation, Mappings, MemFlags};
+use crate::{Context, Destructors, Identity, Result, bail, ensure, object_in_context};
+
+/// The property of `cl_ext_buffer_device_address`, which `opencl-sys` lacks.
+pub const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: cl_mem_properties = 0x5000;
 
 /// What a memory object's bytes mean.
 pub enum Kind {
     Buffer,
     Image(Box<Image>),
-    Pipe(Box<crate::pipe::Pipe>),
+    Pipe(Box<Pipe>),
 }
 
 /// Whose bytes a memory object has.
-pub enum Storage {
+enum Storage {
     Own(Allocation),
     /// The host's memory at this address.
     Host(usize),
     /// Another object's memory, from this offset.
     Shared(Arc<Memory>, usize),
-}
-
-impl Storage {
-    pub fn address(&self) -> usize {
-        match self {
-            Self::Own(allocation) => allocation.address(),
-            Self::Host(address) => *address,
-            Self::Shared(parent, offset) => parent.address + offset,
-        }
-    }
 }
 
 pub struct Memory {
@@ -59,19 +46,17 @@ pub struct Memory {
     flags: MemFlags,
     /// The property list as the host gave it.
     properties: Vec<cl_mem_properties>,
-    address: usize,
     size: usize,
-    /// How many mappings that are not yet undone start at each address.
-    mappings: Lock<HashMap<usize, usize>>,
-    /// Used only in an object that has no parent.
-    pub(crate) shadow: Shadow,
+    pub(crate) mappings: Lock<Mappings>,
+    /// What a tool keeps of this object, such as checking mode's shadow.
+    tool_state: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 object_in_context!(Memory);
 
 impl Memory {
     /// `storage` has at least `size` bytes.
-    pub fn new(
+    fn new(
         context: Arc<Context>,
         kind: Kind,
         mut flags: MemFlags,
@@ -82,42 +67,42 @@ impl Memory {
         if flags.is_empty() {
             flags = MemFlags::READ_WRITE;
         }
-        let address = storage.address();
-        let (destructors, identity, mappings, shadow) = Default::default();
-        let memory =
-            Self { destructors, identity, storage, context, kind, flags, properties, address, size, mappings, shadow };
-        // Checking mode follows neither the host's own writes nor those through images.
-        if matches!(memory.storage, Storage::Host(_)) || !matches!(memory.kind, Kind::Buffer) {
-            memory.note_written(0, size);
-        }
-        Arc::new(memory)
+        Arc::new(Self {
+            destructors: Destructors::default(),
+            identity: Identity::default(),
+            storage,
+            context,
+            kind,
+            flags,
+            properties,
+            size,
+            mappings: Lock::default(),
+            tool_state: OnceLock::new(),
+        })
     }
 
+    /// Makes a buffer, but copies nothing into it.
+    ///
     /// # Safety
-    /// `host` is null or the address of `size` bytes. With `USE_HOST_PTR`, they stay for as long as the buffer.
-    pub unsafe fn buffer(
+    /// With `USE_HOST_PTR`, `host` is null or the address of `size` bytes, which stay for as long as the buffer.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn new_buffer(
         context: Arc<Context>,
         flags: MemFlags,
         properties: Vec<cl_mem_properties>,
         size: usize,
         host: usize,
     ) -> Result<Arc<Self>> {
-        Allocation::check_size(size)?;
+        Allocation::check_size(size, context.limits())?;
         flags.check_host_pointer(host)?;
         let storage = if flags.contains(MemFlags::USE_HOST_PTR) {
             let room = context.svm.room_at(host).unwrap_or(size);
             ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "size is {size}, but the SVM at host_ptr has {room} bytes");
             Storage::Host(host)
         } else {
-            Storage::Own(Allocation::new(size, BASE_ALIGNMENT)?)
+            Storage::Own(Allocation::new(size, BASE_ALIGNMENT, context.limits())?)
         };
-        let buffer = Self::new(context, Kind::Buffer, flags, properties, storage, size);
-        if flags.contains(MemFlags::COPY_HOST_PTR) {
-            // SAFETY: the caller vouches for these bytes.
-            let from = unsafe { Place::host("host_ptr", host, size) }?;
-            command::copy_now(&buffer.context.devices()[0], from, Place::bytes(&buffer, 0, size)?);
-        }
-        Ok(buffer)
+        Ok(Self::new(context, Kind::Buffer, flags, properties, storage, size))
     }
 
     pub fn sub_buffer(self: &Arc<Self>, flags: MemFlags, origin: usize, size: usize) -> Result<Arc<Self>> {
@@ -157,8 +142,13 @@ impl Memory {
         &self.properties
     }
 
-    pub fn address(&self) -> usize {
-        self.address
+    /// Where the bytes are. A command asks when it runs, and keeps no address from before.
+    pub(crate) fn address(&self) -> usize {
+        match &self.storage {
+            Storage::Own(allocation) => allocation.address(),
+            Storage::Host(address) => *address,
+            Storage::Shared(parent, offset) => parent.address() + offset,
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -175,20 +165,30 @@ impl Memory {
 
     /// The object that owns this one's memory, and the offset there.
     pub(crate) fn root(&self) -> (&Memory, usize) {
-        let root = self.parent().map_or(self, |(parent, _)| parent.root().0);
-        (root, self.address - root.address)
+        let Some((parent, offset)) = self.parent() else { return (self, 0) };
+        let (root, parent_offset) = parent.root();
+        (root, parent_offset + offset)
     }
 
-    /// Tells checking mode that these bytes get values by some way other than a kernel's pointer.
-    pub fn note_written(&self, offset: usize, size: usize) {
-        if settings::get().check == Some(clift_frontend::checks::Level::All) {
-            let (root, start) = self.root();
-            root.shadow.note_written(start + offset..root.size.min(start + offset + size), root.size);
-        }
+    /// The one value that a tool keeps with this object. It is made when it is first asked for.
+    pub(crate) fn tool_state<T: Any + Default + Send + Sync>(&self) -> &T {
+        let state = self.tool_state.get_or_init(|| Box::new(T::default()));
+        state.downcast_ref().expect("only one tool keeps state in memory objects")
+    }
+
+    /// Whether the host may have given kernels the address of these bytes, through `cl_ext_buffer_device_address`.
+    pub(crate) fn has_device_address(&self) -> bool {
+        self.root().0.properties.chunks(2).any(|pair| pair == [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1])
+    }
+
+    pub fn device_address(&self) -> Result<u64> {
+        let asked = self.has_device_address();
+        ensure!(asked, CL_INVALID_OPERATION, "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+        Ok(self.address() as u64)
     }
 
     pub fn host_pointer(&self) -> Option<usize> {
-        self.flags.contains(MemFlags::USE_HOST_PTR).then_some(self.address)
+        self.flags.contains(MemFlags::USE_HOST_PTR).then(|| self.address())
     }
 
     pub fn uses_svm(&self) -> bool {
@@ -201,6 +201,16 @@ impl Memory {
         Ok(())
     }
 
+    pub fn image(&self, name: &str) -> Result<&Image> {
+        let Kind::Image(image) = &self.kind else { bail!(CL_INVALID_MEM_OBJECT, "{name} is not an image") };
+        Ok(image)
+    }
+
+    pub fn pipe(&self, name: &str) -> Result<&Pipe> {
+        let Kind::Pipe(pipe) = &self.kind else { bail!(CL_INVALID_MEM_OBJECT, "{name} is not a pipe") };
+        Ok(pipe)
+    }
+
     pub fn check_range(&self, offset: usize, size: usize) -> Result<()> {
         let limit = self.size;
         if offset > limit || size > limit - offset {
@@ -209,32 +219,7 @@ impl Memory {
         Ok(())
     }
 
-    /// Records a mapping and returns its address.
-    pub fn map(&self, flags: cl_map_flags, offset: usize, size: usize) -> Result<usize> {
-        let access = HostAccess::of_map(flags)?;
-        ensure!(size > 0, CL_INVALID_VALUE, "size is zero");
-        self.check_range(offset, size)?;
-        self.flags.check_host_access(access)?;
-        if flags != CL_MAP_READ {
-            self.note_written(offset, size);
-        }
-        *self.mappings.lock().entry(self.address + offset).or_default() += 1;
-        Ok(self.address + offset)
-    }
-
-    pub fn unmap(&self, address: usize) -> Result<()> {
-        let mut mappings = self.mappings.lock();
-        let Entry::Occupied(mut count) = mappings.entry(address) else {
-            bail!(CL_INVALID_VALUE, "mapped_ptr is no mapping of memobj");
-        };
-        *count.get_mut() -= 1;
-        if *count.get() == 0 {
-            count.remove();
-        }
-        Ok(())
-    }
-
     pub fn map_count(&self) -> usize {
-        self.mappings.lock().values().sum()
+        self.mappings.lock().count()
     }
 }

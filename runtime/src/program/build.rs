@@ -8,9 +8,12 @@ use clift_system::threads;
 use opencl_sys::*;
 use serde_json::json;
 
-use super::compiler::compiler;
-use super::{Binary, BinaryKind, Build, Executable, Header, Il, Origin, Program, built_in};
-use crate::{Context, Device, Result, bail, catch_panic, ensure, error, trace};
+use super::load::load;
+use super::{Binary, BinaryKind, Build, Header, Il, Origin, Program, built_in};
+use crate::compiler::compiler;
+use crate::threads::process_cpus;
+use crate::tools::trace;
+use crate::{Context, Device, Result, bail, catch_panic, ensure, error, settings};
 
 const ZERO_PRIVATE_MEMORY: &[u8] = b"-ftrivial-auto-var-init=zero ";
 
@@ -53,7 +56,7 @@ fn translate(il: &Il, kind: BinaryKind) -> Request {
 
 /// Work that has begun: its devices report `CL_BUILD_IN_PROGRESS` until it has run.
 #[must_use]
-pub struct Job {
+pub struct BuildJob {
     program: Arc<Program>,
     stage: Stage,
     options: Vec<u8>,
@@ -63,7 +66,7 @@ pub struct Job {
 
 impl Program {
     /// With no devices given, this and the like work on all of the program's.
-    pub fn begin_build(self: &Arc<Self>, devices: &[Arc<Device>], options: &[u8]) -> Result<Job> {
+    pub fn begin_build(self: &Arc<Self>, devices: &[Arc<Device>], options: &[u8]) -> Result<BuildJob> {
         let indices = self.indices_of(devices)?;
         let requests = match &self.origin {
             Origin::Source(source) => vec![(indices, build_source(source.clone()))],
@@ -90,7 +93,7 @@ impl Program {
         devices: &[Arc<Device>],
         options: &[u8],
         headers: Vec<Header>,
-    ) -> Result<Job> {
+    ) -> Result<BuildJob> {
         let indices = self.indices_of(devices)?;
         let requests = match &self.origin {
             Origin::Source(source) => {
@@ -119,7 +122,7 @@ impl Program {
         devices: &[Arc<Device>],
         options: &[u8],
         inputs: &[Arc<Program>],
-    ) -> Result<Job> {
+    ) -> Result<BuildJob> {
         inputs.iter().try_for_each(|input| context.check_owns("an input program", &**input))?;
         let origin = Origin::Link { shows_arguments: inputs.iter().any(|input| input.shows_arguments()) };
         let program = Self::unbuilt(context, origin, if devices.is_empty() { context.devices() } else { devices })?;
@@ -154,7 +157,7 @@ impl Program {
         }
     }
 
-    fn begin(self: &Arc<Self>, stage: Stage, options: &[u8], requests: Vec<(Vec<usize>, Request)>) -> Result<Job> {
+    fn begin(self: &Arc<Self>, stage: Stage, options: &[u8], requests: Vec<(Vec<usize>, Request)>) -> Result<BuildJob> {
         self.context.check_alive()?;
         let indices = || requests.iter().flat_map(|(indices, _)| indices).copied();
         // An executable that is replaced may run its destructors, which must happen outside the lock.
@@ -174,11 +177,11 @@ impl Program {
             let begun = Build { status: CL_BUILD_IN_PROGRESS, options: options.into(), ..Build::none(given) };
             replaced.push(std::mem::replace(build, begun));
         }
-        Ok(Job { program: self.clone(), stage, options: options.into(), requests })
+        Ok(BuildJob { program: self.clone(), stage, options: options.into(), requests })
     }
 }
 
-impl Job {
+impl BuildJob {
     pub fn program(&self) -> &Arc<Program> {
         &self.program
     }
@@ -194,7 +197,11 @@ impl Job {
         let compiles = !matches!(self.stage, Stage::Link);
         let zeroes = compiles && self.program.context.options().zero_memory;
         let options = [if zeroes { ZERO_PRIVATE_MEMORY } else { b"" }, &self.options].concat();
-        let load = |linked| Executable::load(linked, &self.program.context);
+        let load = |linked| {
+            // A program that passes a limit of the device fails this stage, whichever it is.
+            let in_stage = |code| if code == CL_BUILD_PROGRAM_FAILURE { self.stage.failure() } else { code };
+            load(linked, &self.program.context).map_err(|error| error!(in_stage(error.code), "{error}"))
+        };
         for (indices, request) in requests {
             let outcome = catch_panic(|| {
                 let output = request(compiler(), &options).map_err(|refusal| match refusal {
@@ -202,8 +209,8 @@ impl Job {
                     Refusal::Options(_) | Refusal::Failed(_) => error!(self.stage.failure(), "{refusal}"),
                 })?;
                 let executable = output.executable.map(load).transpose()?;
-                let explained = executable.as_deref().filter(|_| crate::settings::get().explain == Some(true));
-                let remarks = explained.map(super::explain::explain).transpose()?.unwrap_or_default();
+                let explained = executable.as_deref().filter(|_| settings::get().explain);
+                let remarks = explained.map(|executable| executable.explain()).transpose()?.unwrap_or_default();
                 Ok((output.log + &remarks, output.binary, executable))
             });
             let mut state = self.program.state.lock();
@@ -238,7 +245,7 @@ impl Job {
             let finish = slot.lock().take();
             finish.into_iter().for_each(|finish| finish());
         };
-        if threads::spawn("clift-build", Device::root().cpus(), take_and_run.clone()).is_err() {
+        if threads::spawn("clift-build", process_cpus(), take_and_run.clone()).is_err() {
             take_and_run();
         }
     }

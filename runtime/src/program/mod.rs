@@ -2,25 +2,20 @@
 
 mod build;
 mod built_in;
-mod compiler;
-mod executable;
-mod explain;
 mod il;
-mod lifetime;
+mod load;
 
 use std::sync::Arc;
 
-pub use build::Job;
+pub use build::BuildJob;
 pub use built_in::BUILT_IN_KERNELS;
 pub use clift_frontend::{Binary, BinaryKind, Header, spirv};
 use clift_system::sync::Lock;
-pub(crate) use compiler::compiler;
-pub use compiler::{cache, unload_compiler};
-pub use executable::{Entry, Executable};
 pub use il::Il;
-pub use lifetime::Lifetime;
 use opencl_sys::*;
 
+use crate::compiler::compiler;
+use crate::executable::Executable;
 use crate::{Context, Device, Identity, Result, error, object_in_context};
 
 pub enum Origin {

@@ -9,16 +9,23 @@ use std::path::{Path, PathBuf};
 
 use super::signal_mask;
 
-/// Runs a `body` that writes to files. A write past the limit of `ulimit -f` fails, where it would otherwise end the
-/// host's process.
-pub fn surviving_size_limit<T>(body: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    signal_mask::discarding(libc::SIGXFSZ, body)
+/// Runs a `body` that writes to files. A write past the limit of `ulimit -f`, or to a pipe with no reader, raises a signal
+/// that would end the host's process. Here it only fails.
+pub fn without_write_signals<T>(body: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    let raised_by = |error: &io::Error| match error.kind() {
+        io::ErrorKind::FileTooLarge => Some(libc::SIGXFSZ),
+        io::ErrorKind::BrokenPipe => Some(libc::SIGPIPE),
+        _ => None,
+    };
+    signal_mask::with_blocked(&[libc::SIGXFSZ, libc::SIGPIPE], || {
+        body().inspect_err(|error| raised_by(error).into_iter().for_each(signal_mask::discard_pending))
+    })
 }
 
 /// Adds to a file in one write, which keeps the lines of several processes apart. The file is opened anew, since the
 /// host may close any descriptor that we keep.
 pub fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    surviving_size_limit(|| File::options().create(true).append(true).open(path)?.write_all(bytes))
+    without_write_signals(|| File::options().create(true).append(true).open(path)?.write_all(bytes))
 }
 
 /// Where `perf` looks for the names of code that this process has made.
@@ -29,7 +36,7 @@ pub fn perf_map_path() -> PathBuf {
 /// As [`append`], in a folder where other users can plant symbolic links.
 pub fn append_without_following_links(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::options().create(true).append(true).custom_flags(libc::O_NOFOLLOW).open(path)?;
-    surviving_size_limit(|| file.write_all(bytes))
+    without_write_signals(|| file.write_all(bytes))
 }
 
 /// Writes to standard error in one piece, with no lock that a fork could leave held.
@@ -37,7 +44,7 @@ pub fn write_to_standard_error(bytes: &[u8]) {
     // SAFETY: the descriptor is only written to, and never closed.
     let mut stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
     // If standard error is closed, there is nobody to tell.
-    let _ = surviving_size_limit(|| stderr.write_all(bytes));
+    let _ = without_write_signals(|| stderr.write_all(bytes));
 }
 
 /// Writes through C's `stdout`, so that the bytes keep their place among those that the host prints.

@@ -1,5 +1,6 @@
 //! Linux, with glibc.
 
+pub mod ancestors;
 pub mod clock;
 pub mod cpu;
 pub mod faults;
@@ -9,5 +10,6 @@ pub mod format;
 pub mod memory;
 pub mod pages;
 mod signal_mask;
+pub mod socket;
 pub mod stack;
 pub mod threads;

@@ -37,19 +37,23 @@ pub fn with_only_faults<T>(body: impl FnOnce() -> T) -> T {
     with_mask(libc::SIG_SETMASK, &others, body)
 }
 
-/// Runs a `body` that may send `signal` to this thread, and discards the signal if the body fails.
-pub fn discarding<T, E>(signal: c_int, body: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-    // SAFETY: all zeros is the empty set, and this call only changes it.
-    let set = unsafe {
+fn set_of(signals: &[c_int]) -> sigset_t {
+    // SAFETY: all zeros is the empty set, and these calls only change it.
+    unsafe {
         let mut set = mem::zeroed();
-        libc::sigaddset(&mut set, signal);
+        signals.iter().for_each(|&signal| _ = libc::sigaddset(&mut set, signal));
         set
-    };
-    let take_pending = |_: &E| {
-        // SAFETY: the set and the time are initialized, and no details are asked for.
-        unsafe { libc::sigtimedwait(&set, ptr::null_mut(), &libc::timespec { tv_sec: 0, tv_nsec: 0 }) };
-    };
-    with_mask(libc::SIG_BLOCK, &set, || body().inspect_err(take_pending))
+    }
+}
+
+pub fn with_blocked<T>(signals: &[c_int], body: impl FnOnce() -> T) -> T {
+    with_mask(libc::SIG_BLOCK, &set_of(signals), body)
+}
+
+/// Takes a blocked signal that this thread has raised, so that it is never delivered.
+pub fn discard_pending(signal: c_int) {
+    // SAFETY: the set and the time are initialized, and no details are asked for.
+    unsafe { libc::sigtimedwait(&set_of(&[signal]), ptr::null_mut(), &libc::timespec { tv_sec: 0, tv_nsec: 0 }) };
 }
 
 pub fn blocks_a_fault() -> bool {

@@ -144,6 +144,24 @@ fn recorded_commands_run_in_order_with_the_arguments_of_their_recording() {
 }
 
 #[test]
+fn a_recorded_launch_keeps_no_argument_alive() {
+    extern "C" fn tell(_: cl_mem, mailbox: *mut c_void) {
+        post(mailbox, ());
+    }
+    let cl = Cl::new();
+    let (numbers, kernel, recorded) = (cl.zeroed::<i32>(1), cl.kernel(ADD), Recorded::new(&cl, 0));
+    let (data, destroyed) = mailbox::<()>();
+    check(call!(clSetMemObjectDestructorCallback(numbers.raw(), Some(tell), data)));
+    kernel.set_args(&[&numbers, &1]);
+    recorded.launch(&kernel, 1, &[]).unwrap();
+    check(recorded.finalize());
+    check(recorded.enqueue());
+    assert_eq!(numbers.read(), [1]);
+    drop(numbers);
+    assert_eq!((destroyed.try_recv(), recorded.enqueue()), (Ok(()), CL_INVALID_KERNEL_ARGS));
+}
+
+#[test]
 fn an_update_reaches_only_later_runs_and_a_refused_one_none() {
     let cl = Cl::new();
     let (numbers, kernel, gate) = (cl.zeroed::<i32>(3), cl.kernel(ADD), user_event(&cl));

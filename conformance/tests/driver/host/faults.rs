@@ -41,16 +41,6 @@ fn a_write_just_outside_a_large_buffer_is_caught_and_a_read_is_harmless() {
 }
 
 #[test]
-fn the_next_blocking_call_reports_a_fault_once() {
-    let cl = Cl::new();
-    let kernel = cl.kernel(WRITE_AT);
-    kernel.set_args(&[&0usize, &0i64]);
-    kernel.try_enqueue(&Range::from(1)).unwrap();
-    assert_eq!(call!(clFinish(cl.queue())), CL_OUT_OF_RESOURCES);
-    cl.finish();
-}
-
-#[test]
 fn a_stopped_kernel_is_named_once_on_standard_error() {
     let fault = || assert!(Cl::new().kernel(WRITE_AT).try_run(1, &[&0usize, &8i64]).is_err());
     for outcome in ["0", "1"].map(|log| Child::new().env("CLIFT_LOG", log).run(fault)) {

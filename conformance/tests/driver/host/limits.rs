@@ -1,9 +1,9 @@
-//! The limits that the device reports can be used to the full.
+//! The limits that the device reports can be used to the full, and no further.
 
 use std::ptr::null_mut;
 
 use clift_conformance::sys::*;
-use clift_conformance::{Arg, Cl, Local, Range, device, in_child, info};
+use clift_conformance::{Arg, Cl, Local, Range, check, device, in_child, info};
 
 fn limit(name: cl_device_info) -> usize {
     info!(usize, clGetDeviceInfo(device(), name))
@@ -31,35 +31,62 @@ fn the_largest_group_uses_all_local_memory_along_any_axis() {
 }
 
 #[test]
-fn arguments_reach_their_limits_in_bytes_and_in_constant_buffers() {
+fn arguments_reach_their_limit_in_bytes() {
     let cl = Cl::new();
-    let buffers = info!(cl_uint, clGetDeviceInfo(device(), CL_DEVICE_MAX_CONSTANT_ARGS)) as usize;
-    let scalars = limit(CL_DEVICE_MAX_PARAMETER_SIZE) / 8 - buffers - 1;
-    let last = limit(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) - 1;
-    let (mut parameters, mut sum) = (String::new(), String::new());
-    for (kind, index, count) in
-        [("constant uchar *c", format!("[{last}]"), buffers), ("ulong s", String::new(), scalars)]
-    {
-        for number in 0..count {
-            parameters += &format!(", {kind}{number}");
-            sum += &format!("sum += {}{number}{index};\n", &kind[kind.len() - 1..]);
-        }
-    }
-    let kernel =
-        cl.kernel(format!("kernel void k(global ulong *out{parameters}) {{ ulong sum = 0; {sum} *out = sum; }}"));
-    let (out, table) = (cl.zeroed::<usize>(1), cl.buffer(&vec![3u8; last + 1]));
-    let arguments: Vec<&dyn Arg> = [vec![&out as &dyn Arg], vec![&table; buffers], vec![&1000u64; scalars]].concat();
-    kernel.run(1, &arguments);
-    assert_eq!(out.read(), [3 * buffers + 1000 * scalars]);
+    let out = cl.zeroed::<u8>(1);
+    let run_with_struct = |size: usize| {
+        let kernel = cl.kernel(format!(
+            "typedef struct {{ uchar bytes[{size}]; }} Large; kernel void k(global uchar *out, Large s) {{ *out = s.bytes[{size} - 1]; }}"
+        ));
+        check(call!(clSetKernelArg(kernel.raw(), 1, size, vec![9u8; size].as_ptr().cast())));
+        kernel.try_run(1, &[&out])
+    };
+    let room = limit(CL_DEVICE_MAX_PARAMETER_SIZE) - size_of::<cl_mem>();
+    assert_eq!((run_with_struct(room), out.read()), (Ok(()), vec![9]));
+    assert_eq!(run_with_struct(room + 1), Err(CL_OUT_OF_RESOURCES));
 }
 
 #[test]
-fn a_program_scope_variable_has_the_largest_size() {
-    let (cl, size) = (Cl::new(), limit(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE));
-    let source = format!("global uchar big[{size}]; kernel void k(global int *p, ulong at) {{ *p = ++big[at]; }}");
-    let (kernel, out) = (cl.build(source, "-cl-std=CL3.0").only_kernel(), cl.zeroed::<i32>(1));
+fn thousands_of_constant_buffers_have_the_largest_size() {
+    const COUNT: usize = 2000;
+    in_child(&[], || {
+        let cl = Cl::new();
+        let size = limit(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+        let parameters: String = (0..COUNT).map(|number| format!(", constant uchar *c{number}")).collect();
+        let sums: String = (0..COUNT).map(|number| format!("sum += c{number}[{size} - 1];\n")).collect();
+        let kernel =
+            cl.kernel(format!("kernel void k(global ulong *out{parameters}) {{ ulong sum = 0; {sums} *out = sum; }}"));
+        let (out, table) = (cl.zeroed::<usize>(1), cl.uninitialized::<u8>(size));
+        check(enqueue!(clEnqueueFillBuffer(cl.queue(), table.raw(), [3u8].as_ptr().cast(), 1, size - 1, 1)));
+        kernel.run(1, &[vec![&out as &dyn Arg], vec![&table; COUNT]].concat());
+        assert_eq!(out.read(), [3 * COUNT]);
+    });
+}
+
+#[test]
+fn program_scope_variables_reach_their_largest_size() {
+    let cl = Cl::new();
+    let source =
+        |size: usize| format!("global uchar big[{size}]; kernel void k(global int *p, ulong at) {{ *p = ++big[at]; }}");
+    let size = limit(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+    let (kernel, out) = (cl.build(source(size), "-cl-std=CL3.0").only_kernel(), cl.zeroed::<i32>(1));
     (0..2).for_each(|_| kernel.run(1, &[&out, &(size - 1)]));
     assert_eq!(out.read(), [2]);
+
+    let too_large = cl.program(source(size + 1));
+    assert_eq!(too_large.try_build("-cl-std=CL3.0"), Err(CL_BUILD_PROGRAM_FAILURE));
+    assert!(too_large.log().contains("`big` has"), "{}", too_large.log());
+}
+
+#[test]
+fn on_device_queues_reach_their_limit() {
+    let cl = Cl::new();
+    let flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let most = info!(cl_uint, clGetDeviceInfo(device(), CL_DEVICE_MAX_ON_DEVICE_QUEUES));
+    let mut queues: Vec<_> = (0..most).map(|_| cl.with_queue(flags)).collect();
+    assert_eq!(make!(clCreateCommandQueue(cl.context(), device(), flags)), Err(CL_OUT_OF_RESOURCES));
+    queues.pop();
+    queues.push(cl.with_queue(flags));
 }
 
 #[test]

@@ -48,6 +48,7 @@ mod pipes;
 mod programs;
 mod registry;
 mod semaphores;
+mod stopped;
 mod termination;
 mod threads;
 mod unified_memory;

@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_void};
 use std::marker::PhantomData;
 
-use clift_frontend::checks::Level;
+use clift_device::CoreFeature;
+use clift_frontend::checks::CheckLevel;
 use clift_frontend::protocol::{CompileOptions, File};
 use clift_frontend::{Header, Target};
 pub use disk::Disk;
@@ -158,18 +159,18 @@ impl Source<'_> {
         let mut words: Vec<String> = FLAGS.iter().map(|&flag| flag.into()).collect();
         // Clang lacks OpenCL C 3.1, which only makes mandatory some builtins that 3.0 has as extensions.
         words.push(format!("-cl-std={}", options.standard.replace("CL3.1", "CL3.0")));
-        words.push(target.extensions.iter().fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
-        words.push(format!("-D__OPENCL_VERSION__={}", target.version));
+        words.push(self.macros().fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
+        words.push(format!("-D__OPENCL_VERSION__={}", target.version.as_macro()));
         words.push(format!("-include{PRELUDE_NAME}"));
         // Checking mode's reports quote the source and name private variables.
-        let is_checked = target.checks != Level::Off;
+        let is_checked = target.checks != CheckLevel::Off;
         let choices = [
             (!is_checked, "-discard-value-names"),
             (is_checked, "-dwarf-version=5"),
             (is_checked, "-gembed-source"),
             (options.relaxed_math, "-cl-fast-relaxed-math"),
             (!options.strict_aliasing, "-relaxed-aliasing"),
-            (!self.offers("__opencl_c_images"), "-U__IMAGE_SUPPORT__"),
+            (!target.features.has(CoreFeature::Images), "-U__IMAGE_SUPPORT__"),
             // Embedded headers lie in the current folder, and come before the folders that the options name.
             (!self.headers.is_empty(), "-I."),
         ];
@@ -179,8 +180,10 @@ impl Source<'_> {
         words.map(|word| CString::new(word).expect("options hold no null byte")).collect()
     }
 
-    fn offers(&self, name: &str) -> bool {
-        self.target.extensions.iter().any(|extension| extension == name)
+    /// The names of the device's extensions and features.
+    fn macros(&self) -> impl Iterator<Item = &'static str> {
+        let features = &self.target.features;
+        features.extensions.iter().map(|extension| extension.name()).chain(features.feature_macros())
     }
 
     /// What every source is compiled after: the device's macros and the declarations of types and builtins.
@@ -188,7 +191,7 @@ impl Source<'_> {
         let standard = &self.options.standard[..];
         let mut text = String::from("#pragma clang system_header\n");
         let is_version_1 = standard.starts_with("CL1");
-        for name in &self.target.extensions {
+        for name in self.macros() {
             let is_feature = name.starts_with("__opencl_c_");
             if !is_version_1 || !is_feature || EXTENSION_FEATURES.iter().any(|prefix| name.starts_with(prefix)) {
                 text += &format!("#define {name} 1\n");

@@ -10,7 +10,7 @@ mod math;
 mod optimize;
 mod prepare;
 
-use clift_frontend::checks::{Level, Tables};
+use clift_frontend::checks::{CheckLevel, Tables};
 use clift_frontend::protocol::CompileOptions;
 pub use library::{KERNEL_BODY, source_name};
 
@@ -53,11 +53,11 @@ pub fn close(module: &Module) {
 
 /// Needs: a closed program, unoptimized. Leaves: its kernels and what they call, builtins included, with reducible
 /// control flow and no `switch`.
-pub fn lower(module: &Module, checks: Level) -> Result<Option<Tables>> {
+pub fn lower(module: &Module, checks: CheckLevel) -> Result<Option<Tables>> {
     blocks::run(module);
     prepare::run(module);
     library::link(module)?;
-    let tables = (checks != Level::Off).then(|| check::instrument(module, checks)).transpose()?;
+    let tables = (checks != CheckLevel::Off).then(|| check::instrument(module, checks)).transpose()?;
     if tables.is_some() {
         library::link(module)?;
     }

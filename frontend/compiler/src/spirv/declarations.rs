@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use clift_frontend::spirv::{CAPABILITIES, EXTENSIONS, INSTRUCTION_SETS};
+use clift_device::FeatureSet;
 use rspirv::spirv::{AddressingModel, Capability, Decoration, ExecutionModel, LinkageType, MemoryModel, Op};
 use rustc_hash::FxHashMap;
 
@@ -33,25 +33,28 @@ fn require(is_supported: bool, what: std::fmt::Arguments) -> Result<()> {
     if is_supported { Ok(()) } else { Err(format!("the device does not support the {what}")) }
 }
 
-fn is_listed(list: &[&CStr], name: &str) -> bool {
-    list.iter().any(|entry| entry.to_bytes() == name.as_bytes())
+fn is_listed(mut list: impl Iterator<Item = &'static CStr>, name: &str) -> bool {
+    list.any(|entry| entry.to_bytes() == name.as_bytes())
 }
 
 impl<'a> Declarations<'a> {
     /// Gives false for an instruction that is none of these.
-    pub fn record(&mut self, inst: &Instruction<'a>) -> Result<bool> {
+    pub fn record(&mut self, inst: &Instruction<'a>, features: &FeatureSet) -> Result<bool> {
         match inst.op {
             Op::Capability => {
                 let capability = inst.choice(0, Capability::from_u32)?;
-                require(CAPABILITIES.contains(&capability), format_args!("capability {capability:?}"))?;
+                require(
+                    features.spirv_capabilities().any(|it| it == capability),
+                    format_args!("capability {capability:?}"),
+                )?;
             }
             Op::Extension => {
                 let name = inst.string(0);
-                require(is_listed(EXTENSIONS, &name), format_args!("extension {name}"))?;
+                require(is_listed(features.spirv_extensions(), &name), format_args!("extension {name}"))?;
             }
             Op::ExtInstImport => {
                 let name = inst.string(0);
-                let is_known = is_listed(INSTRUCTION_SETS, &name) || name.starts_with("NonSemantic.");
+                let is_known = is_listed(features.spirv_instruction_sets(), &name) || name.starts_with("NonSemantic.");
                 require(is_known, format_args!("instruction set {name}"))?;
                 self.instruction_sets.insert(inst.result, name);
             }

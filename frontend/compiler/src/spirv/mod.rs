@@ -26,6 +26,7 @@ mod variable;
 
 use std::collections::BTreeMap;
 
+use clift_device::FeatureSet;
 use clift_frontend::protocol::CompileOptions;
 use clift_frontend::spirv::{self, opcode_name};
 use rspirv::spirv::Op;
@@ -55,6 +56,7 @@ struct Translator<'a> {
     context: &'a Context,
     source: &'a spirv::Module,
     options: &'a CompileOptions,
+    features: &'a FeatureSet,
     declared: Declarations<'a>,
     types: FxHashMap<Id, Type>,
     /// Constants and variables of the module.
@@ -77,10 +79,11 @@ pub fn translate<'c>(
     context: &'c Context,
     source: &spirv::Module,
     options: &CompileOptions,
+    features: &FeatureSet,
 ) -> job::Result<Module<'c>> {
     let (major, minor) = source.version();
-    if major != 1 || !spirv::MINOR_VERSIONS.contains(&minor) {
-        let newest = spirv::MINOR_VERSIONS.end();
+    let newest = features.spirv_minor_version;
+    if major != 1 || minor > newest {
         return Err(Failure::new(format!(
             "the module is SPIR-V {major}.{minor}, and the device takes 1.0 to 1.{newest}"
         )));
@@ -89,7 +92,7 @@ pub fn translate<'c>(
         Some(frame) => Failure::new(format!("{} at word {origin}: {reason}", opcode_name(frame.opcode))),
         None => Failure::new(format!("the SPIR-V module is invalid: {reason}")),
     };
-    let mut translator = Translator::new(context, source, options);
+    let mut translator = Translator::new(context, source, options, features);
     translator.run().map_err(|reason| blame(translator.origin, &reason))?;
     let lines = translator.lines;
     context.assemble(&join(&lines)).map_err(|mistake| {
@@ -103,12 +106,18 @@ fn join(lines: &[Line]) -> String {
 }
 
 impl<'a> Translator<'a> {
-    fn new(context: &'a Context, source: &'a spirv::Module, options: &'a CompileOptions) -> Self {
+    fn new(
+        context: &'a Context,
+        source: &'a spirv::Module,
+        options: &'a CompileOptions,
+        features: &'a FeatureSet,
+    ) -> Self {
         let (declared, types, globals, deferred, functions, body, debug, imports, defined, lines) = Default::default();
         Self {
             context,
             source,
             options,
+            features,
             declared,
             types,
             globals,
@@ -134,7 +143,7 @@ impl<'a> Translator<'a> {
         let (head, rest) = instructions.split_at(first_function.unwrap_or(instructions.len()));
         for inst in head {
             self.origin = inst.offset;
-            if !self.declared.record(inst)? {
+            if !self.declared.record(inst, self.features)? {
                 self.global(inst)?;
             }
         }

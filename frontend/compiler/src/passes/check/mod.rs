@@ -16,7 +16,7 @@ mod shadow;
 
 use access::Access;
 use catalog::Catalog;
-use clift_frontend::checks::{Level, Tables, Tracking};
+use clift_frontend::checks::{CheckLevel, Tables, Tracking};
 use origin::{Companions, Origin};
 use rustc_hash::FxHashMap;
 
@@ -24,7 +24,7 @@ use super::{calls, is_builtin};
 use crate::job::Result;
 use crate::llvm::{Builder, Module, Opcode, Shape, Type, Value, space};
 
-pub fn instrument(module: &Module, level: Level) -> Result<Tables> {
+pub fn instrument(module: &Module, level: CheckLevel) -> Result<Tables> {
     let order = calls::bottom_up(module)?;
     let with_barrier = flatten::reaching(&order, "__clift_barrier");
     let with_sub_groups = flatten::reaching(&order, "__clift_sub_group_barrier");
@@ -49,7 +49,7 @@ pub fn instrument(module: &Module, level: Level) -> Result<Tables> {
 
         let accesses = traced(false);
         let mut checker = Checker::new(module, function, &mut catalog);
-        let is_tracked = level == Level::All && function.is_kernel() && !incomplete.contains(&function);
+        let is_tracked = level == CheckLevel::All && function.is_kernel() && !incomplete.contains(&function);
         let tracker = is_tracked.then(|| {
             let barriers = function.calls().filter(|(_, callee)| with_barrier.contains(callee));
             let barriers: Vec<_> = barriers.map(|(call, _)| call).collect();

@@ -1,0 +1,123 @@
+//! The description of a device.
+
+use std::collections::BTreeSet;
+use std::ffi::CStr;
+
+use rspirv::spirv::Capability;
+use serde::{Deserialize, Serialize};
+
+use crate::features::{CoreFeature, Extension, REQUIRED};
+use crate::limits::Limits;
+use crate::row::Row;
+use crate::version::Version;
+
+#[derive(Clone, Debug)]
+pub struct Description {
+    /// The version of the API.
+    pub version: Version,
+    /// The versions of OpenCL C that are supported in full.
+    pub c_versions: Vec<Version>,
+    pub features: FeatureSet,
+    pub limits: Limits,
+    /// Multiply-add is fused in hardware.
+    pub has_fma: bool,
+    /// The width of the vector registers that kernels use.
+    pub vector_bytes: u32,
+}
+
+/// What the CPU's description takes from the machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Machine {
+    /// The bytes that this process may use.
+    pub memory: u64,
+    pub has_fma: bool,
+    pub vector_bytes: u32,
+}
+
+impl Description {
+    /// The CPU, with all that Clift implements.
+    pub fn of_cpu(machine: Machine) -> Self {
+        let c_versions = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
+        Self {
+            version: Version::new(3, 1, 0),
+            c_versions: c_versions.map(|(major, minor)| Version::new(major, minor, 0)).into(),
+            features: FeatureSet::all(),
+            limits: Limits::of_cpu(machine.memory),
+            has_fma: machine.has_fma,
+            vector_bytes: machine.vector_bytes,
+        }
+    }
+}
+
+/// The extensions and optional features that a device has, and what follows from their rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FeatureSet {
+    pub extensions: BTreeSet<Extension>,
+    pub core: BTreeSet<CoreFeature>,
+    /// The newest minor version of SPIR-V 1 that modules may have.
+    pub spirv_minor_version: u32,
+}
+
+impl FeatureSet {
+    pub fn all() -> Self {
+        Self {
+            extensions: Extension::ALL.iter().copied().collect(),
+            core: CoreFeature::ALL.iter().copied().collect(),
+            spirv_minor_version: 4,
+        }
+    }
+
+    pub fn has_extension(&self, extension: Extension) -> bool {
+        self.extensions.contains(&extension)
+    }
+
+    pub fn has(&self, feature: CoreFeature) -> bool {
+        self.core.contains(&feature)
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Row> {
+        let core = self.core.iter().map(|feature| feature.row());
+        [REQUIRED].into_iter().chain(core).chain(self.extensions.iter().map(|extension| extension.row()))
+    }
+
+    /// The `__opencl_c_` macros.
+    pub fn feature_macros(&self) -> impl Iterator<Item = &'static str> {
+        self.rows().flat_map(|row| row.macros).copied()
+    }
+
+    pub fn spirv_capabilities(&self) -> impl Iterator<Item = Capability> {
+        self.rows().flat_map(|row| row.capabilities).copied()
+    }
+
+    pub fn spirv_extensions(&self) -> impl Iterator<Item = &'static CStr> {
+        self.rows().flat_map(|row| row.spirv_extensions).copied()
+    }
+
+    pub fn spirv_instruction_sets(&self) -> impl Iterator<Item = &'static CStr> {
+        self.rows().flat_map(|row| row.instruction_sets).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_macro_or_capability_has_two_rows() {
+        let all = FeatureSet::all();
+        assert_eq!(all.feature_macros().collect::<BTreeSet<_>>().len(), all.feature_macros().count());
+        assert_eq!(all.spirv_capabilities().collect::<BTreeSet<_>>().len(), all.spirv_capabilities().count());
+    }
+
+    #[test]
+    fn an_extension_takes_its_macros_and_capabilities_with_it() {
+        let has_doubles = |features: &FeatureSet| {
+            let has_macro = features.feature_macros().any(|name| name == "__opencl_c_fp64");
+            [has_macro, features.spirv_capabilities().any(|capability| capability == Capability::Float64)]
+        };
+        let mut features = FeatureSet::all();
+        assert_eq!(has_doubles(&features), [true; 2]);
+        features.extensions.remove(&Extension::Fp64);
+        assert_eq!(has_doubles(&features), [false; 2]);
+    }
+}

@@ -1,0 +1,83 @@
+//! This process's link to the `clift run --check` that it runs under, if there is one.
+//!
+//! Test runners filter the environment and change the user, so the link depends on neither. The command listens on a
+//! Unix socket, and the driver finds the socket's name on the nearest ancestor that is such a command. A sandbox may hide
+//! the ancestors or their sockets, so the command also names a socket file in [`VARIABLE`].
+//!
+//! Each record is sent before its launch is seen to end. So none is lost when the process is killed, and none needs room
+//! on a disk.
+
+use std::io::{self, BufRead, BufReader};
+use std::sync::OnceLock;
+
+use clift_frontend::checks::CheckLevel;
+use clift_report::{Greeting, Record};
+use clift_system::ancestors::ancestors;
+use clift_system::fork::PerProcess;
+use clift_system::socket::{Address, Socket};
+use clift_system::sync::Lock;
+
+pub const VARIABLE: &str = "CLIFT_CHECK_SOCKET";
+/// The name that the command gives its process.
+pub const PROCESS_NAME: &str = "clift";
+/// The command names one of its threads after its abstract socket. That name starts so, and the rest is random.
+pub const SOCKET_PREFIX: &str = "clift:";
+
+struct Run {
+    address: Address,
+    level: CheckLevel,
+}
+
+/// A forked child makes a connection of its own, so that its lines do not mix with its parent's.
+fn connection() -> &'static Lock<Option<Socket>> {
+    static CONNECTION: PerProcess<Lock<Option<Socket>>> = PerProcess::new();
+    CONNECTION.get(Lock::default)
+}
+
+fn connect(address: &Address) -> io::Result<(Socket, Greeting)> {
+    let mut socket = Socket::connect(address)?;
+    let mut line = String::new();
+    BufReader::new(&mut socket).read_line(&mut line)?;
+    Ok((socket, serde_json::from_str(&line)?))
+}
+
+fn join(address: Address) -> Option<Run> {
+    let (socket, greeting) = connect(&address).ok()?;
+    *connection().lock() = Some(socket);
+    let level = match greeting.level {
+        clift_report::Level::Bounds => CheckLevel::Bounds,
+        clift_report::Level::All => CheckLevel::All,
+    };
+    Some(Run { address, level })
+}
+
+/// A process outside any run pays for reading one small file for each of its ancestors, once.
+fn find() -> Option<Run> {
+    let commands = ancestors(None).filter(|ancestor| ancestor.name == PROCESS_NAME);
+    let thread_names = commands.flat_map(|command| command.thread_names());
+    let of_ancestors = thread_names.filter(|name| name.starts_with(SOCKET_PREFIX)).map(Address::Abstract);
+    let of_variable = std::env::var_os(VARIABLE).map(|path| Address::File(path.into()));
+    of_ancestors.chain(of_variable).find_map(join)
+}
+
+fn run() -> Option<&'static Run> {
+    static RUN: OnceLock<Option<Run>> = OnceLock::new();
+    RUN.get_or_init(find).as_ref()
+}
+
+/// How much the run checks, if there is a run.
+pub(crate) fn level() -> Option<CheckLevel> {
+    run().map(|run| run.level)
+}
+
+/// Sends the record that `make` gives, and says whether the run took it. There may be no run, or it may have ended.
+pub fn send(make: impl FnOnce() -> Record) -> bool {
+    let Some(run) = run() else { return false };
+    let Ok(mut line) = serde_json::to_vec(&make()) else { return false };
+    line.push(b'\n');
+    let mut connection = connection().lock();
+    if !connection.as_ref().is_some_and(Socket::is_ours) {
+        *connection = connect(&run.address).ok().map(|(socket, _)| socket);
+    }
+    connection.as_ref().is_some_and(|socket| socket.send(&line).is_ok())
+}

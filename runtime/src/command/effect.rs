@@ -1,0 +1,64 @@
+//! What a command does to memory.
+
+use crate::Memory;
+use crate::storage::{Layout, MapFlags};
+
+/// One access of a command to one box of bytes.
+#[derive(Clone, Copy)]
+pub struct Effect<'a> {
+    pub target: Target<'a>,
+    /// Its offsets count from the target's start.
+    pub layout: Layout,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Object(&'a Memory),
+    /// Shared virtual memory, or the host's own.
+    Address(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// The command may read any of the bytes.
+    Read,
+    /// The command writes all of the bytes.
+    Write,
+    /// The host's code, or a kernel, may read and write any of the bytes.
+    Modify,
+    /// As `Modify`, by a kernel whose own checks note each byte that it writes.
+    ModifyWithChecks,
+    Map(MapFlags),
+    /// The flags are those of the mapping.
+    Unmap(MapFlags),
+    Migrate,
+    Free,
+}
+
+impl<'a> Effect<'a> {
+    pub(crate) fn on_whole(memory: &'a Memory, access: Access) -> Self {
+        Self { target: Target::Object(memory), layout: Layout::linear(0, memory.size()), access }
+    }
+
+    /// The address of the first byte.
+    pub(crate) fn start(&self) -> usize {
+        let base = match self.target {
+            Target::Object(memory) => memory.address(),
+            Target::Address(address) => address,
+        };
+        base + self.layout.offset()
+    }
+}
+
+impl Access {
+    /// Whether the bytes may get new values, from the command or from the host through its mapping.
+    pub fn may_write(self) -> bool {
+        match self {
+            Self::Write | Self::Modify | Self::ModifyWithChecks => true,
+            // A mapping with no flags allows both reading and writing.
+            Self::Map(flags) => flags != MapFlags::READ,
+            Self::Read | Self::Unmap(_) | Self::Migrate | Self::Free => false,
+        }
+    }
+}

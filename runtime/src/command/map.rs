@@ -1,0 +1,95 @@
+//! Maps, unmaps and migrations. Host and device share one memory, so these move nothing, and only say what they concern.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use smallvec::{SmallVec, smallvec};
+
+use super::effect::{Access, Effect, Target};
+use super::place::Place;
+use super::work::{Activity, Command, Execution, Thread, Work};
+use crate::storage::{MapFlags, Mapping};
+use crate::{Context, Memory, Result, ensure, error};
+
+/// Hands places from the device to the host, or back.
+struct HandOver {
+    places: SmallVec<[Place; 1]>,
+    access: Access,
+}
+
+impl Work for HandOver {
+    fn effects(&self, _: &Context, visit: &mut dyn FnMut(Effect)) {
+        self.places.iter().for_each(|place| visit(place.effect(self.access)));
+    }
+
+    fn thread(&self) -> Thread {
+        Thread::Current
+    }
+
+    fn activity(&self) -> Activity<'_> {
+        Activity::Other
+    }
+
+    fn run(&self, _: &Execution) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Command {
+    /// Records a mapping at once, since the host gets its address before the command runs. Gives that address too.
+    pub(crate) fn map(
+        kind: cl_command_type,
+        context: &Context,
+        place: Place,
+        flags: MapFlags,
+    ) -> Result<(Self, usize)> {
+        ensure!(place.layout.size() > 0, CL_INVALID_VALUE, "size is zero");
+        let address = place.resolve() + place.layout.offset();
+        let mapping = Mapping { layout: place.layout, flags };
+        match place.target() {
+            Target::Object(memory) => {
+                memory.flags().check_host_access(flags)?;
+                memory.mappings.lock().add(address, mapping);
+            }
+            Target::Address(_) => context.svm.add_mapping(address, mapping),
+        }
+        Ok((Self::new(kind, HandOver { places: smallvec![place], access: Access::Map(flags) }), address))
+    }
+
+    /// Forgets the mapping that a map command has recorded, because the host will not get its address.
+    pub(crate) fn forget_mapping(context: &Context, memory: Option<&Memory>, address: usize) {
+        match memory {
+            Some(memory) => memory.mappings.lock().remove(address),
+            None => context.svm.remove_mapping(address),
+        };
+    }
+
+    pub fn unmap(memory: &Arc<Memory>, address: usize) -> Result<Self> {
+        let mapping = memory.mappings.lock().remove(address);
+        let Mapping { layout, flags } =
+            mapping.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is no mapping of memobj"))?;
+        let places = smallvec![Place::new(memory, layout)?];
+        Ok(Self::new(CL_COMMAND_UNMAP_MEM_OBJECT, HandOver { places, access: Access::Unmap(flags) }))
+    }
+
+    /// `start` is where the mapping begins. The specification names no error for an address that is not mapped.
+    pub fn unmap_shared(context: &Context, mut start: Place) -> Self {
+        let Some(Mapping { layout, flags }) = context.svm.remove_mapping(start.resolve()) else {
+            return Self::empty(CL_COMMAND_SVM_UNMAP);
+        };
+        start.layout = layout;
+        Self::new(CL_COMMAND_SVM_UNMAP, HandOver { places: smallvec![start], access: Access::Unmap(flags) })
+    }
+
+    pub fn migrate(kind: cl_command_type, places: Vec<Place>, flags: cl_mem_migration_flags) -> Result<Self> {
+        let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+        ensure!(flags & !known == 0, CL_INVALID_VALUE, "flags {flags:#x} has unknown bits");
+        Ok(Self::new(kind, HandOver { places: places.into(), access: Access::Migrate }))
+    }
+
+    /// Advice on unified memory, which changes nothing.
+    pub fn advise(advice: cl_uint) -> Result<Self> {
+        ensure!(advice == 0, CL_INVALID_VALUE, "advice is {advice:#x}, but the extension defines none");
+        Ok(Self::empty(CL_COMMAND_MEMADVISE_INTEL))
+    }
+}

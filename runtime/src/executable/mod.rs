@@ -1,0 +1,123 @@
+//! A linked program, loaded for code generation.
+
+mod entry;
+mod explain;
+mod limits;
+mod pace;
+
+use std::sync::{Arc, OnceLock};
+
+use clift_codegen::{HostFunction, Settings};
+use clift_device::Limits;
+use clift_frontend::Signature;
+pub use entry::Entry;
+
+use crate::threads::fitness;
+use crate::tools::check::{KernelChecks, ProgramChecks};
+use crate::{Context, Destructors, Result, device, settings};
+
+pub struct Executable {
+    code: Arc<clift_codegen::Program>,
+    kernels: Vec<(Signature, OnceLock<Arc<Entry>>)>,
+    global_variables_size: u64,
+    uses_device_queues: bool,
+    detailed_errors: bool,
+    checks: Option<Arc<ProgramChecks>>,
+    limits: Limits,
+    /// What to run once nothing can use the program's variables. The executable and its entry points all hold it.
+    pub(crate) at_end: Arc<Destructors>,
+}
+
+impl Executable {
+    pub(crate) fn new(
+        linked: clift_frontend::Executable,
+        context: &Context,
+        host_function: fn(&str) -> Option<HostFunction>,
+    ) -> Result<Self> {
+        let limits = context.limits().clone();
+        limits::check_variables(&linked.module, &limits)?;
+        let settings = Settings {
+            lanes: settings::get().lanes,
+            cpu_level: device::cpu_level(),
+            widen: settings::get().tier != Some(settings::Tier::Cranelift),
+            host_function,
+        };
+        Ok(Self {
+            code: fitness::run_code_generator(|| Ok(clift_codegen::Program::new(linked.module, settings)?))?,
+            kernels: linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect(),
+            global_variables_size: linked.global_variables_size,
+            uses_device_queues: linked.uses_device_queues,
+            detailed_errors: linked.detailed_errors,
+            checks: linked.checks.map(ProgramChecks::new),
+            limits,
+            at_end: Arc::default(),
+        })
+    }
+
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        let shown = self.kernels.iter().filter(|(signature, _)| !signature.is_hidden());
+        shown.map(|(signature, _)| signature.name.as_str())
+    }
+
+    pub fn global_variables_size(&self) -> u64 {
+        self.global_variables_size
+    }
+
+    pub fn has_constructors(&self) -> bool {
+        self.index_of_hidden(Signature::CONSTRUCTORS).is_some()
+    }
+
+    pub fn has_destructors(&self) -> bool {
+        self.index_of_hidden(Signature::DESTRUCTORS).is_some()
+    }
+
+    /// Whether a kernel that cannot enqueue another is told why.
+    pub(crate) fn detailed_errors(&self) -> bool {
+        self.detailed_errors
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Result<Option<Arc<Entry>>> {
+        let index = self.kernels.iter().position(|(signature, _)| signature.name == name && !signature.is_hidden());
+        index.map(|index| self.shared_entry(index)).transpose()
+    }
+
+    /// The kernel that runs the program's constructors or destructors. It does not hold `at_end`, which may hold it.
+    pub(crate) fn hidden_entry(&self, name: &str) -> Result<Option<Arc<Entry>>> {
+        let make = |index| fitness::run_code_generator(|| Ok(self.make_entry(index, None)));
+        self.index_of_hidden(name).map(make).transpose()
+    }
+
+    fn index_of_hidden(&self, name: &str) -> Option<usize> {
+        self.kernels.iter().position(|(signature, _)| signature.name == name && signature.parameters.is_empty())
+    }
+
+    /// The kernels of the blocks that the program may enqueue, in the order of their numbers.
+    pub(crate) fn blocks(&self) -> Result<Vec<Arc<Entry>>> {
+        let indices = (0..self.kernels.len()).filter(|&index| self.kernels[index].0.is_block);
+        indices.map(|index| self.shared_entry(index)).collect()
+    }
+
+    fn shared_entry(&self, index: usize) -> Result<Arc<Entry>> {
+        let (_, slot) = &self.kernels[index];
+        if let Some(entry) = slot.get() {
+            return Ok(entry.clone());
+        }
+        let make = || self.make_entry(index, Some(self.at_end.clone()));
+        fitness::run_code_generator(|| Ok(slot.get_or_init(make).clone()))
+    }
+
+    fn make_entry(&self, index: usize, at_end: Option<Arc<Destructors>>) -> Arc<Entry> {
+        let (signature, _) = &self.kernels[index];
+        let code = self.code.kernel(signature.function, signature.required_sub_group_size);
+        Arc::new(Entry {
+            signature: signature.clone(),
+            facts: code.facts(),
+            code,
+            pace: Default::default(),
+            may_enqueue: self.uses_device_queues,
+            checks: self.checks.as_ref().map(|program| KernelChecks::new(program, index)),
+            within_limits: limits::check_parameters(signature, &self.limits),
+            _at_end: at_end,
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! The arguments of one launch, and the words that its code gets for them.
+
+use std::sync::Arc;
+
+use clift_codegen::Argument;
+use smallvec::SmallVec;
+
+use crate::Memory;
+use crate::image::Descriptor;
+use crate::memory::Kind;
+
+/// A kernel's arguments as they were when a launch was enqueued.
+#[derive(Default)]
+pub(crate) struct Arguments(SmallVec<[Value; 6]>);
+
+pub(crate) enum Value {
+    Plain(Argument),
+    /// A buffer, an image or a pipe.
+    Object(Arc<Memory>),
+}
+
+/// The arguments with the addresses that their objects have during one run.
+pub(super) struct Resolved {
+    pub values: SmallVec<[Argument; 6]>,
+    /// What the values of images point to. Each is boxed, so that it stays in place.
+    _descriptors: SmallVec<[Box<Descriptor>; 2]>,
+}
+
+impl Arguments {
+    pub fn push(&mut self, value: Value) {
+        self.0.push(value);
+    }
+
+    pub fn values(&self) -> &[Value] {
+        &self.0
+    }
+
+    /// Each memory object, with its argument's index.
+    pub fn memories(&self) -> impl Iterator<Item = (usize, &Memory)> {
+        self.0.iter().enumerate().filter_map(|(index, value)| match value {
+            Value::Object(memory) => Some((index, &**memory)),
+            Value::Plain(_) => None,
+        })
+    }
+
+    /// The bytes of the arguments that are local memory.
+    pub fn local_size(&self) -> u64 {
+        self.0.iter().fold(0, |total: u64, value| match value {
+            Value::Plain(Argument::Local(size)) => total.saturating_add(*size),
+            Value::Plain(_) | Value::Object(_) => total,
+        })
+    }
+
+    pub(super) fn resolve(&self) -> Resolved {
+        let mut descriptors = SmallVec::new();
+        let resolve = |value: &Value| match value {
+            Value::Plain(argument) => argument.clone(),
+            Value::Object(memory) => match memory.kind() {
+                Kind::Buffer => Argument::Word(memory.address() as u64),
+                Kind::Pipe(pipe) => Argument::Word((&raw const **pipe) as u64),
+                Kind::Image(image) => {
+                    let descriptor = Box::new(image.descriptor(memory.address()));
+                    let argument =
+                        Argument::Described { address: (&raw const *descriptor) as u64, key: descriptor.key };
+                    descriptors.push(descriptor);
+                    argument
+                }
+            },
+        };
+        Resolved { values: self.0.iter().map(resolve).collect(), _descriptors: descriptors }
+    }
+}

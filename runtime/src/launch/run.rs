@@ -1,0 +1,115 @@
+//! One run of a launch: finds or makes its code, and spreads its tasks over the cores.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
+
+use clift_builtins::Environment;
+use clift_codegen::{Argument, Launch};
+use clift_system::clock;
+use serde_json::json;
+
+use super::KernelLaunch;
+use super::scratch::{self, Preparation};
+use super::tiering::{self, Tasks};
+use crate::command::Execution;
+use crate::threads::{Start, fitness};
+use crate::tools::check::{self, CheckedLaunch, Session, Stopped};
+use crate::tools::{perf_map, trace};
+use crate::{Context, Result};
+
+impl KernelLaunch {
+    /// `enqueuer` is the address of what serves the kernel's calls to enqueue others, or zero.
+    pub fn run_with_enqueuer(&self, enqueuer: usize, execution: &Execution) -> Result<()> {
+        let mut environment = Environment::default();
+        environment.enqueuer = enqueuer;
+        let arguments = self.arguments.resolve();
+        let launch = self.compile(&arguments.values, &environment, execution)?;
+        let checks = self.start_checks(&launch, &arguments.values, execution.context)?;
+        environment.checks.store(checks.as_ref().map_or(0, Session::address), Ordering::Relaxed);
+
+        let outcome = self.run_tasks(&launch, execution, checks.as_ref().map_or(0, Session::thread_shadow_size));
+        environment.flush_output();
+
+        check::launch_ended(&self.entry.signature.name, checks.as_ref());
+        outcome.map_err(|stopped| self.announce(stopped))
+    }
+
+    /// Gives the code for these arguments, which an earlier launch has usually made.
+    fn compile(&self, arguments: &[Argument], environment: &Environment, execution: &Execution) -> Result<Launch> {
+        let code = &self.entry.code;
+        let launch = match code.prepare_compiled(&self.range, arguments, environment.address()) {
+            Some(launch) => launch,
+            None => {
+                let name = &self.entry.signature.name;
+                let describe = || (format!("emit {name}"), json!({ "emitter": "Cranelift" }));
+                let prepare = || Ok(code.prepare(&self.range, arguments, environment.address())?);
+                let launch = trace::span("emit", describe, || fitness::run_code_generator(prepare))?;
+                perf_map::announce(launch.addresses(), name);
+                execution.restart_clock();
+                launch
+            }
+        };
+        tiering::honour_setting(&self.entry, launch, execution)
+    }
+
+    fn start_checks<'a>(
+        &'a self,
+        launch: &Launch,
+        values: &'a [Argument],
+        context: &'a Context,
+    ) -> Result<Option<Session<'a>>> {
+        let Some(kernel) = &self.entry.checks else { return Ok(None) };
+        let launch = CheckedLaunch {
+            kernel,
+            signature: &self.entry.signature,
+            context,
+            range: &self.range,
+            values,
+            memories: self.arguments.memories().collect(),
+            local_size: self.local_size() as usize,
+            scratch_size: launch.scratch_size(),
+        };
+        Session::new(launch).map(Some)
+    }
+
+    fn run_tasks(&self, launch: &Launch, execution: &Execution, shadow_size: usize) -> Result<(), Stopped> {
+        let watch = execution.context.watch_launch();
+        let preparation = Preparation { zeroes_memory: execution.context.options().zero_memory, shadow_size };
+        let first_stop = OnceLock::new();
+        let verdict = || watch.as_ref()?.verdict();
+        let run = |launch: &Launch, tasks: Tasks| {
+            // SAFETY: `self` keeps the arguments' memory alive, and the host vouches for raw addresses.
+            let mut run = || unsafe { scratch::run(launch, tasks, preparation) };
+            let outcome = match &watch {
+                Some(watch) => watch.interruptible(run),
+                None => run(),
+            };
+            let stopped = match outcome {
+                Ok(None) => return Ok(()),
+                Ok(Some(fault)) => self.explain(fault, launch, verdict()),
+                Err(error) => Stopped { error, location: None },
+            };
+            Err(first_stop.get_or_init(|| stopped).error.clone())
+        };
+        let body = |tasks: Tasks| {
+            let mut tasks = tasks.take_while(|_| first_stop.get().is_none() && verdict().is_none());
+            // `first_stop` has any error.
+            let _ = tiering::run_with_best_code(&self.entry, execution.device, launch, &mut tasks, run);
+        };
+
+        let workers = execution.device.workers();
+        let tasks = launch.tasks();
+        if tasks == 1 {
+            body(&mut std::iter::once(0..1));
+        } else if self.entry.facts.may_wait {
+            workers.parallel_for(tasks, Start::InOrder, &body);
+        } else {
+            let items = self.range.global.iter().product::<u64>() as f32;
+            let began = clock::now();
+            workers.parallel_for(tasks, self.entry.pace.start_for(items), &body);
+            self.entry.pace.record(items, clock::now() - began);
+        }
+        let between_tasks = || verdict().map(|error| Stopped { error: error.clone(), location: None });
+        first_stop.into_inner().or_else(between_tasks).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,69 @@
+//! The local and private memory of the work-group that a thread is running. Each thread keeps its own.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use clift_codegen::Launch;
+use clift_system::faults::{self, Fault};
+use clift_system::pages::{Pages, Purpose};
+use opencl_sys::CL_OUT_OF_RESOURCES;
+
+use crate::threads::fitness;
+use crate::{Result, catch_panic, error};
+
+const LEAST_SIZE: usize = 64 << 10;
+/// Scratch that is larger than this is given back after each launch.
+const MOST_KEPT: usize = 16 << 20;
+
+thread_local! {
+    static IDLE: Cell<Option<Pages>> = const { Cell::new(None) };
+}
+
+/// How a launch wants its scratch.
+#[derive(Clone, Copy)]
+pub struct Preparation {
+    /// Each work-group starts with zeros.
+    pub zeroes_memory: bool,
+    /// The zeros that checking mode needs before the scratch. They keep it aligned.
+    pub shadow_size: usize,
+}
+
+/// Runs a launch's tasks on this thread until they run out or one faults.
+///
+/// # Safety
+/// The memory that the launch's arguments point to is valid.
+pub unsafe fn run(
+    launch: &Launch,
+    tasks: &mut dyn Iterator<Item = Range<u64>>,
+    Preparation { zeroes_memory, shadow_size }: Preparation,
+) -> Result<Option<Fault>> {
+    let scratch_size = launch.scratch_size();
+    let pages = take(scratch_size.saturating_add(shadow_size))?;
+    // SAFETY: the pages have room for both.
+    unsafe { (pages.start() as *mut u8).write_bytes(0, shadow_size) };
+    let scratch = (pages.start() + shadow_size) as *mut u8;
+    // SAFETY: the scratch is this thread's, aligned and large enough, and `faults::catch` sets the floating-point mode.
+    let run = |tasks: Range<u64>| unsafe {
+        if !zeroes_memory {
+            return launch.run(tasks, scratch);
+        }
+        for task in tasks {
+            scratch.write_bytes(0, scratch_size);
+            launch.run(task..task + 1, scratch);
+        }
+    };
+    fitness::expect_faults();
+    // SAFETY: `Launch::run` and the host functions hold nothing where they can fault.
+    let outcome = catch_panic(|| Ok(unsafe { faults::catch(launch.addresses(), || tasks.for_each(run)) }));
+    if pages.size() <= MOST_KEPT {
+        // In an exit handler the thread-local is gone, and the pages are released.
+        let _ = IDLE.try_with(|idle| idle.set(Some(pages)));
+    }
+    outcome
+}
+
+fn take(size: usize) -> Result<Pages> {
+    let idle = IDLE.try_with(Cell::take).ok().flatten().filter(|pages| pages.size() >= size);
+    let pages = idle.map_or_else(|| Pages::new(size.max(LEAST_SIZE), Purpose::Thread), Ok);
+    pages.map_err(|reason| error!(CL_OUT_OF_RESOURCES, "cannot map {size} bytes of local and private memory: {reason}"))
+}

@@ -1,0 +1,13 @@
+//! Bytes: the device's heap, the shapes that commands cut from memory, and the flags and mappings that the host has for it.
+
+mod allocation;
+mod flags;
+mod layout;
+mod mapping;
+mod svm;
+
+pub use allocation::Allocation;
+pub use flags::{MapFlags, MemFlags};
+pub use layout::Layout;
+pub use mapping::{Mapping, Mappings};
+pub use svm::SvmHeap;

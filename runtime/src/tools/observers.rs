@@ -1,0 +1,70 @@
+//! The observers that the settings ask for. Every command runs through here.
+
+use std::sync::LazyLock;
+
+use clift_frontend::checks::CheckLevel;
+use clift_system::clock;
+
+use super::check::WrittenBytes;
+use super::observer::Observer;
+use super::trace::Tracer;
+use crate::command::{CommandId, Execution, Work};
+use crate::{Result, settings};
+
+fn all() -> &'static [&'static dyn Observer] {
+    static OBSERVERS: LazyLock<Vec<&dyn Observer>> = LazyLock::new(|| {
+        let mut observers: Vec<&dyn Observer> = Vec::new();
+        if settings::get().trace_log.is_some() {
+            observers.push(&Tracer);
+        }
+        if settings::get().check == CheckLevel::All {
+            observers.push(&WrittenBytes);
+        }
+        #[cfg(test)]
+        observers.push(&recorder::Recorder);
+        observers
+    });
+    &OBSERVERS
+}
+
+/// Does a command's work on this thread, and tells the observers.
+pub fn run(work: &dyn Work, execution: &Execution) -> Result<()> {
+    let observers = all();
+    if observers.is_empty() {
+        return work.run(execution);
+    }
+    let began = clock::now();
+    let outcome = work.run(execution);
+    observers.iter().for_each(|observer| observer.command_ran(work, execution, began));
+    outcome
+}
+
+pub fn host_waited(command: CommandId) {
+    all().iter().for_each(|observer| observer.host_waited(command));
+}
+
+/// Writes down what an observer hears, for tests.
+#[cfg(test)]
+pub mod recorder {
+    use clift_system::sync::Lock;
+
+    use super::*;
+
+    pub static HEARD: Lock<Vec<String>> = Lock::new(Vec::new());
+
+    pub struct Recorder;
+
+    impl Observer for Recorder {
+        fn command_ran(&self, work: &dyn Work, execution: &Execution, _began: u64) {
+            let position = execution.id.map_or(0, |id| id.position);
+            work.effects(execution.context, &mut |effect| {
+                let runs: Vec<_> = effect.layout.runs().collect();
+                HEARD.lock().push(format!("{position}: {:?} {runs:?}", effect.access));
+            });
+        }
+
+        fn host_waited(&self, command: CommandId) {
+            HEARD.lock().push(format!("waited for {}", command.position));
+        }
+    }
+}
