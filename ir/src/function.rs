@@ -26,7 +26,7 @@ impl SlotData {
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
-    /// The lanes that it acts for, of which there is at least one; all of them if absent. Only `codegen` sets it.
+    /// The lanes that the instruction acts for, of which there is at least one; all of them if absent. Only `codegen` sets it.
     pub mask: Option<Value>,
     pub location: Location,
 }
@@ -90,6 +90,15 @@ impl Terminator {
 pub struct BlockData {
     pub insts: Vec<Value>,
     pub end: Terminator,
+    /// The block is seldom run, so back ends lay it out of the way. Only `codegen` sets this.
+    pub is_rare: bool,
+}
+
+impl Default for BlockData {
+    /// An empty block that returns nothing.
+    fn default() -> Self {
+        Self { insts: Vec::new(), end: Terminator::Return(Vec::new()), is_rare: false }
+    }
 }
 
 /// Control flow is reducible, and nothing jumps to the entry. Blocks that cannot be reached are ignored.
@@ -142,7 +151,7 @@ impl Function {
 
     /// Adds an empty block, which returns nothing until it is given another end.
     pub fn add_block(&mut self) -> Block {
-        self.blocks.push(BlockData { insts: Vec::new(), end: Terminator::Return(Vec::new()) })
+        self.blocks.push(BlockData::default())
     }
 
     /// Makes an instruction that lies in no block yet.
@@ -191,7 +200,7 @@ impl Function {
             Op::Key(_) | Op::Ballot(_) | Op::Host(..) => Type::I64,
             Op::Load { element, count: 1, .. } => element,
             Op::Load { .. } | Op::Store { .. } | Op::Call(..) | Op::Save { .. } => Type::Void,
-            Op::Fence | Op::Barrier | Op::Yield => Type::Void,
+            Op::StoreNonTemporal { .. } | Op::CopyLanes { .. } | Op::Fence | Op::Barrier | Op::Yield => Type::Void,
         })
     }
 

@@ -50,6 +50,18 @@ pub enum Op {
         values: Vec<Value>,
         access: Access,
     },
+    /// Writes a whole batch's elements, which lie side by side from a cache line's start, without reading the lines
+    /// first. Later stores may overtake it. For `codegen` alone.
+    StoreNonTemporal {
+        pointer: Value,
+        values: Vec<Value>,
+    },
+    /// Copies so many bytes for each active lane, in ascending order. For `codegen` alone.
+    CopyLanes {
+        to: Address,
+        from: Address,
+        bytes: u32,
+    },
     Atomic {
         op: AtomicOp,
         pointer: Value,
@@ -118,6 +130,14 @@ macro_rules! visit_operands {
                 visit_operands!(@address address, $visit, $($borrow)+);
                 values.into_iter().for_each($visit);
             }
+            Op::StoreNonTemporal { pointer, values } => {
+                $visit(pointer);
+                values.into_iter().for_each($visit);
+            }
+            Op::CopyLanes { to, from, .. } => {
+                visit_operands!(@address to, $visit, $($borrow)+);
+                visit_operands!(@address from, $visit, $($borrow)+);
+            }
             Op::Call(_, arguments) | Op::Host(_, arguments) | Op::Pack(arguments) => {
                 arguments.into_iter().for_each($visit)
             }
@@ -131,6 +151,23 @@ macro_rules! visit_operands {
     }};
 }
 
+/// How an operation may be moved, removed and masked.
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Pure,
+    /// It has no effect, but its result depends on where it stands.
+    Pinned,
+    /// Likewise, and on which lanes are active.
+    MaskedRead,
+    /// It has an effect for each active lane.
+    MaskedEffect,
+    /// Likewise, and the lanes take turns.
+    InTurn,
+    /// It has one effect for the whole batch.
+    BatchEffect,
+}
+
+#[deny(clippy::wildcard_enum_match_arm)]
 impl Op {
     pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         let mut visit = |value: &Value| visit(*value);
@@ -142,31 +179,45 @@ impl Op {
         visit_operands!(self, visit, &mut)
     }
 
-    /// The result follows from the operands alone, so it may be computed anywhere, for any lane, or not at all.
-    pub fn is_pure(&self) -> bool {
-        use Op::*;
-        matches!(self, Const(_) | Unused | Param(_) | Unary(..) | Binary(..) | Compare(..) | Cast(..) | Select(..))
-            || matches!(self, Fma(..) | MulAdd(..) | Offset(..) | SlotAddress(_) | GlobalAddress(_) | Query(..))
-            || matches!(self, Shuffle(..) | Pack(_))
-    }
-
-    /// It must run even if nothing uses its result.
-    pub fn has_effect(&self) -> bool {
+    fn class(&self) -> Class {
         use Op::*;
         match self {
-            Load { access, .. } => access.volatile,
-            Phi(_) | Part(..) | Key(_) | Ballot(_) | Restore { .. } => false,
-            _ => !self.is_pure(),
+            Const(_) | Unused | Param(_) | SlotAddress(_) | GlobalAddress(_) | Query(..) => Class::Pure,
+            Unary(..) | Binary(..) | Compare(..) | Cast(..) | Select(..) | Fma(..) | MulAdd(..) => Class::Pure,
+            Offset(..) | Shuffle(..) | Pack(_) => Class::Pure,
+            Phi(_) | Part(..) | Key(_) | Restore { .. } => Class::Pinned,
+            Load { access, .. } if access.volatile => Class::MaskedEffect,
+            Load { .. } | Ballot(_) => Class::MaskedRead,
+            Store { .. } | CopyLanes { .. } | Call(..) => Class::MaskedEffect,
+            Atomic { .. } | CompareExchange { .. } | Host(..) => Class::InTurn,
+            StoreNonTemporal { .. } | Fence | Barrier | Yield | Save { .. } => Class::BatchEffect,
         }
     }
 
-    /// Each active work-item performs it in turn and gets its own result, even where all have the same operands.
-    pub fn runs_in_turn(&self) -> bool {
-        matches!(self, Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..))
+    /// The result follows from the operands alone, so it may be computed anywhere, for any lane, or not at all.
+    pub fn is_pure(&self) -> bool {
+        self.class() == Class::Pure
     }
 
-    /// It acts for the active lanes only, and so takes a mask under divergent control flow.
+    /// The operation must run even if nothing uses its result.
+    pub fn has_effect(&self) -> bool {
+        match self.class() {
+            Class::Pure | Class::Pinned | Class::MaskedRead => false,
+            Class::MaskedEffect | Class::InTurn | Class::BatchEffect => true,
+        }
+    }
+
+    /// Each active work-item performs the operation in turn and gets its own result, even where all have the same
+    /// operands.
+    pub fn runs_in_turn(&self) -> bool {
+        self.class() == Class::InTurn
+    }
+
+    /// The operation acts for the active lanes only, and so takes a mask under divergent control flow.
     pub fn takes_mask(&self) -> bool {
-        self.runs_in_turn() || matches!(self, Op::Load { .. } | Op::Store { .. } | Op::Ballot(_) | Op::Call(..))
+        match self.class() {
+            Class::MaskedRead | Class::MaskedEffect | Class::InTurn => true,
+            Class::Pure | Class::Pinned | Class::BatchEffect => false,
+        }
     }
 }

@@ -127,7 +127,39 @@ spelled! {
     }
 }
 
+impl UnaryOp {
+    /// Whether the operand is a float rather than an integer.
+    pub fn is_float(self) -> bool {
+        use UnaryOp::*;
+        match self {
+            Abs | Clz | Ctz | Popcount => false,
+            FNeg | FAbs | Sqrt | Floor | Ceil | FTrunc | Rint => true,
+        }
+    }
+}
+
+impl Compare {
+    /// Whether the operands are floats rather than integers or pointers.
+    pub fn is_float(self) -> bool {
+        use Compare::*;
+        match self {
+            Eq | Ne | SLt | SLe | ULt | ULe => false,
+            FEq | FNe | FLt | FLe | FUnordered => true,
+        }
+    }
+}
+
 impl BinaryOp {
+    /// Whether the operands are floats rather than integers.
+    pub fn is_float(self) -> bool {
+        use BinaryOp::*;
+        match self {
+            Add | Sub | Mul | AddNsw | SubNsw | MulNsw | SMulHi | UMulHi | SDiv | UDiv | SRem | URem => false,
+            And | Or | Xor | Shl | LShr | AShr | Rotl | SMin | SMax | UMin | UMax => false,
+            FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => true,
+        }
+    }
+
     /// Integer division or remainder.
     pub fn is_division(self) -> bool {
         matches!(self, Self::SDiv | Self::UDiv | Self::SRem | Self::URem)

@@ -45,12 +45,41 @@ spelled! {
     }
 }
 
+#[deny(clippy::wildcard_enum_match_arm)]
 impl Query {
     pub fn ty(self) -> Type {
         use Query::*;
         match self {
             GroupScratch | LocalStart | LocalEnd | PrivateStart | PrivateEnd | Environment | Data | Frame => Type::Ptr,
-            _ => Type::I64,
+            GlobalId | LocalId | GroupId | GlobalSize | LocalSize | EnqueuedLocalSize | NumGroups => Type::I64,
+            GlobalOffset | WorkDim | SubGroupSize | SubGroupId | SubGroupLocalId | HasFma | Lane | LanesLeft => {
+                Type::I64
+            }
+        }
+    }
+
+    /// Whether there is an answer for each dimension.
+    pub fn has_dimension(self) -> bool {
+        use Query::*;
+        match self {
+            GlobalId | LocalId | GroupId | GlobalSize | LocalSize | EnqueuedLocalSize | NumGroups | GlobalOffset => {
+                true
+            }
+            WorkDim | SubGroupSize | SubGroupId | SubGroupLocalId | HasFma | GroupScratch | Environment => false,
+            LocalStart | LocalEnd | PrivateStart | PrivateEnd | Data | Frame | Lane | LanesLeft => false,
+        }
+    }
+
+    /// Whether the query is for `codegen` alone, so that a front end must not make it.
+    pub fn is_internal(self) -> bool {
+        use Query::*;
+        match self {
+            Data | Frame | Lane | LanesLeft => true,
+            GlobalId | LocalId | GroupId | GlobalSize | LocalSize | EnqueuedLocalSize | NumGroups | GlobalOffset => {
+                false
+            }
+            WorkDim | SubGroupSize | SubGroupId | SubGroupLocalId | HasFma | GroupScratch | Environment => false,
+            LocalStart | LocalEnd | PrivateStart | PrivateEnd => false,
         }
     }
 }

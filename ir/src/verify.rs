@@ -16,7 +16,7 @@ use crate::function::{Function, Terminator};
 use crate::memory::Address;
 use crate::module::Module;
 use crate::op::Op;
-use crate::operators::{BinaryOp, Cast, Compare, UnaryOp};
+use crate::operators::{BinaryOp, Cast};
 use crate::types::Type;
 
 #[derive(Debug, thiserror::Error)]
@@ -130,13 +130,17 @@ impl Verifier<'_> {
         let ty = |value: &Value| self.function.ty(*value);
         let all = |values: &[Value], wanted: Type| values.iter().all(|value| ty(value) == wanted);
         let storable = |element: Type, count: usize| !matches!(element, Void | Bool) && (1..=16).contains(&count);
+        let are_storable = |values: &[Value]| {
+            let element = values.first().map_or(Void, ty);
+            storable(element, values.len()) && all(values, element)
+        };
         let addresses = |at: &Address| ty(&at.base) == Ptr && at.index.is_none_or(|index| ty(&index.value) == I32);
         let operands_fit = match op {
             Op::Const(_) | Op::Unused | Op::Fence | Op::Barrier | Op::Yield => true,
             Op::Param(index) => self.function.params[*index as usize] == result,
             Op::Phi(entries) => result != Void && entries.iter().all(|entry| ty(&entry.1) == result),
             Op::Unary(op, _) => {
-                if *op >= UnaryOp::FNeg {
+                if op.is_float() {
                     result.is_float()
                 } else {
                     result.is_int()
@@ -144,10 +148,10 @@ impl Verifier<'_> {
             }
             Op::Binary(op, _, b) => {
                 let logical = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) && result == Bool;
-                ty(b) == result && if *op >= BinaryOp::FAdd { result.is_float() } else { result.is_int() || logical }
+                ty(b) == result && if op.is_float() { result.is_float() } else { result.is_int() || logical }
             }
             Op::Compare(op, a, b) => {
-                ty(a) == ty(b) && if *op >= Compare::FEq { ty(a).is_float() } else { ty(a).is_int() || ty(a) == Ptr }
+                ty(a) == ty(b) && if op.is_float() { ty(a).is_float() } else { ty(a).is_int() || ty(a) == Ptr }
             }
             Op::Cast(cast, a) => casts(*cast, ty(a), result),
             Op::Select(condition, _, no) => ty(condition) == Bool && ty(no) == result && result != Void,
@@ -160,10 +164,11 @@ impl Verifier<'_> {
                 ty(pointer) == Ptr
             }
             Op::Load { address, element, count, .. } => addresses(address) && storable(*element, (*count).into()),
-            Op::Store { address, values, .. } => {
-                let element = values.first().map_or(Void, ty);
-                addresses(address) && storable(element, values.len()) && all(values, element)
+            Op::Store { address, values, .. } => addresses(address) && are_storable(values),
+            Op::StoreNonTemporal { pointer, values } => {
+                self.module.is_none() && ty(pointer) == Ptr && are_storable(values)
             }
+            Op::CopyLanes { to, from, .. } => self.module.is_none() && addresses(to) && addresses(from),
             Op::Atomic { pointer, .. } => ty(pointer) == Ptr && matches!(result, I32 | I64),
             Op::CompareExchange { pointer, expected, .. } => {
                 ty(pointer) == Ptr && matches!(result, I32 | I64) && ty(expected) == result

@@ -1,8 +1,8 @@
-//! How the lanes of a load or store lie in memory, which decides the code that an emitter makes for it.
+//! How the lanes of a load or store lie in memory, which decides the code that is made for it.
 
 use std::cell::Cell;
 
-use clift_ir::{Access, Address, BinaryOp, Function, Op, Space, Type, Value};
+use clift_ir::{Access, Address, BinaryOp, Function, Op, Query, Space, Type, Value};
 
 use super::shapes::Shapes;
 
@@ -44,6 +44,34 @@ impl Transfer {
     }
 }
 
+/// How the lanes of an access lie, as far as that is certain without a test. This is all that back ends ask.
+#[derive(Clone, Copy)]
+pub enum AccessForm {
+    Uniform,
+    /// Each lane's bytes follow those of the lane before.
+    Dense,
+    Scattered,
+}
+
+impl AccessForm {
+    pub fn of(shapes: &Shapes, transfer: Transfer) -> Self {
+        let Address { base, index, .. } = transfer.address;
+        match shapes.of(base).stride() {
+            _ if index.is_some_and(|index| !shapes.is_uniform(index.value)) => Self::Scattered,
+            Some(0) => Self::Uniform,
+            Some(stride) if stride == i64::from(transfer.size()) => Self::Dense,
+            _ => Self::Scattered,
+        }
+    }
+}
+
+/// Whether a value is the lane's number or a multiple of it.
+pub fn is_zero_in_first_lane(function: &Function, value: Value) -> bool {
+    let is_lane = |value| matches!(function.op(value), Op::Query(Query::Lane, _));
+    is_lane(value) || matches!(*function.op(value), Op::Binary(BinaryOp::Mul | BinaryOp::Shl, x, _) if is_lane(x))
+}
+
+/// How the lanes of an access lie, or are likely to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum AccessPattern {
     Uniform,
@@ -57,32 +85,34 @@ pub enum AccessPattern {
 /// A strided index wraps within the batch if its first lane is beyond `limit`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Wrap {
-    pub index: Value,
     pub signed: bool,
-    /// Beyond is above.
+    /// The lanes rise, so that "beyond" means above.
     pub rising: bool,
     pub limit: i32,
 }
 
 impl AccessPattern {
-    /// For `size` bytes in each lane.
-    pub fn of(function: &Function, shapes: &Shapes, address: Address, size: u32, space: Space, width: u32) -> Self {
+    pub fn of(function: &Function, shapes: &Shapes, transfer: Transfer, width: u32) -> Self {
+        let address = transfer.address;
         let is_certain = address.index.is_none_or(|index| shapes.of(index.value).stride().is_some());
         let step = address.index.map_or(Some(0), |index| likely_stride(function, shapes, index.value));
-        let (Some(base), Some(step)) = (shapes.of(address.base).stride(), step) else { return Self::Scattered };
-        if (base, step, is_certain) == (0, 0, true) {
+        let Some(step) = step else { return Self::Scattered };
+        let Some(base) = shapes.of(address.base).stride() else { return Self::Scattered };
+        if is_certain && base == 0 && step == 0 {
             return Self::Uniform;
         }
         let Some(span) = step.checked_mul((width - 1).into()).and_then(|span| i32::try_from(span).ok()) else {
             return Self::Scattered;
         };
-        if base.checked_add(step * address.index.map_or(0, |index| i64::from(index.scale))) != Some(size.into()) {
+        if base.checked_add(step * address.index.map_or(0, |index| i64::from(index.scale)))
+            != Some(transfer.size().into())
+        {
             return Self::Scattered;
         }
-        let wrap = address.index.filter(|_| span != 0 && !is_padded(space)).map(|index| {
+        let wrap = address.index.filter(|_| span != 0 && !is_padded(transfer.access.space)).map(|index| {
             let lowest = if index.signed { i32::MIN } else { 0 };
             let end = if span > 0 { lowest.wrapping_sub(1) } else { lowest };
-            Wrap { index: index.value, signed: index.signed, rising: span > 0, limit: end.wrapping_sub(span) }
+            Wrap { signed: index.signed, rising: span > 0, limit: end.wrapping_sub(span) }
         });
         if is_certain { Self::Dense(wrap) } else { Self::LikelyDense(wrap, step) }
     }

@@ -31,6 +31,7 @@ bitflags::bitflags! {
     }
 }
 
+#[deny(clippy::wildcard_enum_match_arm)]
 impl Constructs {
     /// What one operation is, leaving aside the function that it may call.
     pub fn of(op: &Op) -> Self {
@@ -50,7 +51,8 @@ impl Constructs {
             Op::Store { access, .. } if access.volatile && matches!(access.space, Space::Global | Space::Generic) => {
                 Self::SYNCHRONIZING | Self::STORE
             }
-            Op::Store { .. } => Self::STORE,
+            Op::Store { .. } | Op::StoreNonTemporal { .. } => Self::STORE,
+            Op::CopyLanes { .. } => Self::LOAD | Self::STORE,
             Op::Const(_) | Op::Unused | Op::Param(_) | Op::Phi(_) | Op::Part(..) | Op::Call(..) => Self::empty(),
             Op::Unary(..) | Op::Binary(..) | Op::Compare(..) | Op::Cast(..) | Op::Select(..) => Self::empty(),
             Op::Fma(..) | Op::MulAdd(..) | Op::Offset(..) | Op::GlobalAddress(_) => Self::empty(),

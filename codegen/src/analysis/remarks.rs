@@ -35,14 +35,7 @@ pub fn divergences(function: &Function, cfg: &Cfg, shapes: &Shapes) -> Vec<(Loca
 pub fn remark_on(function: &Function, shapes: &Shapes, value: Value, width: u32) -> Option<Remark> {
     let op = function.op(value);
     if let Some(transfer) = Transfer::of(function, value) {
-        return match AccessPattern::of(
-            function,
-            shapes,
-            transfer.address,
-            transfer.size(),
-            transfer.access.space,
-            width,
-        ) {
+        return match AccessPattern::of(function, shapes, transfer, width) {
             AccessPattern::Uniform | AccessPattern::Dense(_) => None,
             AccessPattern::LikelyDense(..) => Some(Remark::TestedAccess),
             AccessPattern::Scattered => {

@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::passes::cleanup::hoist::hoist;
 use crate::passes::cleanup::simplify::simplify;
 use crate::passes::cleanup::sink::sink;
+use crate::passes::lower::accesses::{AccessOptions, lower_accesses};
 use crate::passes::lower::batches::{self, Batching, Suspension};
 use crate::passes::lower::calls::{self, CallCells};
 use crate::passes::lower::frame::{FrameCell, MemoryLayout};
@@ -33,7 +34,6 @@ pub struct Lowered {
     pub functions: PrimaryMap<Func, Function>,
     /// The lanes of a varying value: work-items, or the components of one work-item's vectors.
     pub width: u32,
-    pub non_temporal: bool,
     /// Nothing if all is scalar.
     layout: Option<BatchLayout>,
     /// The private memory of one batch.
@@ -55,10 +55,18 @@ pub fn lower_fully(
     variant: Variant,
     back_end: BackEnd,
 ) -> Result<Lowered, Error> {
-    let lowered = lower(input, specialized, variant, back_end);
+    let mut lowered = lower(input, specialized, variant, back_end);
     let frame_size = lowered.frame.stride();
     if i32::try_from(frame_size).is_err() {
         return Err(input.too_large(format!("{} work-items need {frame_size} bytes of private memory", variant.width)));
+    }
+    if lowered.layout.is_some() {
+        let shapes = ShapeInputs::lowered(lowered.layout);
+        let options =
+            AccessOptions { target: back_end.vectors(), width: lowered.width, non_temporal: variant.non_temporal };
+        for function in lowered.functions.values_mut() {
+            input.run("lower_accesses", function, |f| lower_accesses(f, shapes, options));
+        }
     }
     Ok(lowered)
 }
@@ -93,8 +101,7 @@ pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, 
 
     // No query but `Lane` is left, so every layout of work-items gives the same shapes by now.
     let layout = if width > 1 { Some(BatchLayout::Rows) } else { lowering.layout_after_slp() };
-    let non_temporal = variant.non_temporal;
-    Lowered { functions, width: slp_lanes.unwrap_or(width), non_temporal, layout, frame: lowering.frame, divergences }
+    Lowered { functions, width: slp_lanes.unwrap_or(width), layout, frame: lowering.frame, divergences }
 }
 
 struct Lowering<'a> {

@@ -1,6 +1,6 @@
 //! Ways to change a function that several passes share.
 
-use clift_ir::{Block, Builder, Cfg, Function, Op, Query, Terminator, Value};
+use clift_ir::{Block, Builder, Cfg, Function, Op, Terminator, Value};
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
@@ -148,12 +148,9 @@ pub fn replace_params(function: &mut Function, types: &[clift_ir::Type]) -> (Blo
 
 /// Makes dimension `axis` the first, in which lanes lie, by swapping the two.
 pub fn swap_dimensions(function: &mut Function, axis: u8) {
-    use Query::*;
     for inst in function.insts.values_mut() {
-        if let Op::Query(
-            GlobalId | LocalId | GroupId | GlobalSize | LocalSize | EnqueuedLocalSize | NumGroups | GlobalOffset,
-            dimension,
-        ) = &mut inst.op
+        if let Op::Query(query, dimension) = &mut inst.op
+            && query.has_dimension()
             && [0, axis].contains(dimension)
         {
             *dimension = axis - *dimension;

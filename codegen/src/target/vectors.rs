@@ -67,6 +67,10 @@ impl VectorTarget {
         self.register_bytes / 4
     }
 
+    pub fn has_masked_moves(self) -> bool {
+        self.smallest_masked_element.is_some()
+    }
+
     /// Whether a masked load or store can move elements of this many bytes.
     pub fn has_masked_moves_of(self, bytes: u32) -> bool {
         self.smallest_masked_element.is_some_and(|smallest| bytes >= smallest)

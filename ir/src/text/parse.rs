@@ -130,6 +130,7 @@ impl<'a> Parser<'a> {
         let first = *self.words.last()?;
         if first.ends_with(':') {
             self.block = self.block()?;
+            self.function.blocks[self.block].is_rare = self.eat("rare");
         } else if self.eat("fn") {
             self.header()?;
         } else if self.eat("}") {
@@ -171,7 +172,8 @@ impl<'a> Parser<'a> {
         let mask = if self.eat("if") { Some(self.value()?) } else { None };
         let mut location = Location::default();
         if self.eat("@") {
-            (location.line, location.column) = (self.number()?, self.number()?);
+            location.line = self.number()?;
+            location.column = self.number()?;
         }
         self.function.insts[value] = Inst { op, ty, mask, location };
         self.function.blocks[self.block].insts.push(value);
@@ -203,6 +205,8 @@ impl<'a> Parser<'a> {
             "store" => {
                 Op::Store { access: self.access()?, address: self.address()?, values: self.several(Self::value)? }
             }
+            "store_non_temporal" => Op::StoreNonTemporal { pointer: self.value()?, values: self.several(Self::value)? },
+            "copy_lanes" => Op::CopyLanes { bytes: self.number()?, to: self.address()?, from: self.address()? },
             "atomic" => {
                 let op = AtomicOp::from_word(self.word()?)?;
                 Op::Atomic { op, space: self.space()?, pointer: self.value()?, value: self.value()? }

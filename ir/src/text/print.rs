@@ -38,7 +38,7 @@ impl Display for Function {
             writeln!(f, "    {slot} {} {}", data.size, data.align)?;
         }
         for &block in cfg.order() {
-            writeln!(f, "{}:", printer.block(block))?;
+            writeln!(f, "{}:{}", printer.block(block), if self.blocks[block].is_rare { " rare" } else { "" })?;
             for &value in self.blocks[block].insts.iter().filter(|&&value| !matches!(self.op(value), Op::Param(_))) {
                 writeln!(f, "    {}", printer.inst(value))?;
             }
@@ -134,6 +134,10 @@ impl Printer<'_> {
             }
             Op::Store { address, values, access } => {
                 format!("store {} {}, {}", access_words(*access), self.address(address), self.values(values))
+            }
+            Op::StoreNonTemporal { .. } => plain("store_non_temporal"),
+            Op::CopyLanes { to, from, bytes } => {
+                format!("copy_lanes {bytes} {}, {}", self.address(to), self.address(from))
             }
             Op::Atomic { op, space, .. } => format!("atomic {op} {space} {operands}"),
             Op::CompareExchange { space, .. } => format!("cmpxchg {space} {operands}"),

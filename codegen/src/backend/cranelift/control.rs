@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use clift_ir::{BinaryOp, Block, Cfg, Func, Function, Op, Query, Terminator, Type, Value};
+use clift_ir::{Block, Cfg, Func, Function, Op, Terminator, Type, Value};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, ExtFuncData, ExternalName, InstBuilder, Signature};
 use cranelift_codegen::ir::{SourceLoc, StackSlotData, StackSlotKind, UserExternalName};
@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::isa::CraneliftIsa;
 use super::values::{ALIGNED, Form, Translator, scalar_type, vector_type};
 use crate::abi::{HostFunction, HostFunctionLookup, TaskContext};
-use crate::analysis::access::is_padded;
+use crate::analysis::access::{Transfer, is_padded, is_zero_in_first_lane};
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes};
 use crate::error::Error;
@@ -34,16 +34,16 @@ pub fn translate(
     let scratch = b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
     let blocks: FxHashMap<_, _> = cfg.order().iter().map(|&block| (block, b.create_block())).collect();
     b.append_block_params_for_function_params(blocks[&Function::ENTRY]);
-    let (defined, derived, width) = (SecondaryMap::new(), FxHashMap::default(), lowered.width);
     let mut e = Translator {
         b,
         function,
         shapes: &shapes,
         isa,
-        width,
-        defined,
-        derived,
-        on_side_path: false,
+        width: lowered.width,
+        defined: SecondaryMap::new(),
+        derived: FxHashMap::default(),
+        cfg: &cfg,
+        block: Function::ENTRY,
         scratch,
         scratch_used: 0,
     };
@@ -53,7 +53,14 @@ pub fn translate(
 
     for &block in cfg.order() {
         e.b.switch_to_block(blocks[&block]);
-        e.derived.clear();
+        e.block = block;
+        if function.blocks[block].is_rare {
+            e.b.set_cold_block(blocks[&block]);
+        }
+        // A derived form is cheap to make again, and kept for long it would spill.
+        if !follows_test_of_access(function, &cfg, block) {
+            e.derived.clear();
+        }
         for &value in &function.blocks[block].insts {
             e.b.set_srcloc(SourceLoc::new(value.as_u32()));
             e.scratch_used = 0;
@@ -68,6 +75,13 @@ pub fn translate(
     e.b.seal_all_blocks();
     e.b.finalize(isa.isa_for(0).frontend_config());
     Ok(())
+}
+
+/// Whether a block continues the one above it, from which only a branch to a rare arm parts it.
+fn follows_test_of_access(function: &Function, cfg: &Cfg, block: Block) -> bool {
+    let has_rare_arm =
+        |above: Block| function.blocks[above].end.successors().iter().any(|&to| function.blocks[to].is_rare);
+    cfg.dominator(block).is_some_and(has_rare_arm)
 }
 
 /// Every parameter and result is one word.
@@ -107,13 +121,6 @@ fn early_forms(function: &Function, cfg: &Cfg, shapes: &Shapes) -> SecondaryMap<
     forms
 }
 
-fn is_zero_in_first_lane(function: &Function, value: Value) -> bool {
-    match *function.op(value) {
-        Op::Binary(BinaryOp::Mul | BinaryOp::Shl, x, _) => matches!(function.op(x), Op::Query(Query::Lane, _)),
-        ref op => matches!(op, Op::Query(Query::Lane, _)),
-    }
-}
-
 impl Translator<'_> {
     fn form_of(&self, value: Value) -> Form {
         if self.shapes.of(value) == Shape::Varying { Form::Vector } else { Form::Scalar }
@@ -148,10 +155,12 @@ impl Translator<'_> {
         }
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn instruction(&mut self, value: Value, hosts: HostFunctionLookup) -> Result<(), Error> {
         let inst = &self.function.insts[value];
         // A mask has at least one lane, so a uniform one has all.
         let mask = inst.mask.filter(|&mask| !self.shapes.is_uniform(mask));
+        let transfer = || Transfer { mask, ..Transfer::of(self.function, value).expect("this is a load or store") };
         match inst.op {
             Op::Phi(_) => {}
             Op::Param(index) => {
@@ -162,10 +171,13 @@ impl Translator<'_> {
                 let (form, registers) = self.defined[whole][index as usize].clone();
                 self.define(value, form, registers);
             }
-            Op::Load { address, element, count, access } => {
-                self.load(value, address, element, count.into(), access.space, mask)
+            Op::Load { .. } => self.load(value, transfer()),
+            Op::Store { ref values, .. } => self.store(transfer(), values),
+            Op::CopyLanes { to, from, bytes } => {
+                let from = self.places(from);
+                let to = self.places(to);
+                self.copy_lanes(mask, from, to, bytes);
             }
-            Op::Store { address, ref values, access } => self.store(address, values, access.space, mask),
             Op::Atomic { .. } | Op::CompareExchange { .. } => self.atomic(value, mask),
             Op::Fence => _ = self.b.ins().fence(),
             Op::Ballot(predicate) => {
@@ -188,19 +200,34 @@ impl Translator<'_> {
                 self.store_registers(&registers, ALIGNED, frame, offset);
             }
             Op::Restore { frame, offset, .. } => self.restore(value, frame, offset, inst.ty),
-            _ if self.shapes.of(value) == Shape::Varying => self.vector_operation(value),
-            Op::Offset(pointer, bytes) if is_zero_in_first_lane(self.function, bytes) => {
-                let pointer = self.scalar(pointer);
-                self.define_scalar(value, pointer);
+            Op::Unary(..) | Op::Binary(..) | Op::Compare(..) | Op::Cast(..) | Op::Select(..) | Op::Fma(..) => {
+                self.arithmetic(value)
             }
-            ref op => {
-                let mut operands = Vec::new();
-                op.for_each_operand(|operand| operands.push(self.scalar(operand)));
-                let result = self.scalar_operation(value, &operands);
-                self.define_scalar(value, result);
+            Op::Offset(..) | Op::Query(..) | Op::Pack(_) => self.arithmetic(value),
+            Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
+            Op::StoreNonTemporal { .. } => unreachable!("only the optimizing tier has non-temporal stores"),
+            Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
+                unreachable!("{:?} is lowered by a pass", inst.op)
             }
         }
         Ok(())
+    }
+
+    fn arithmetic(&mut self, value: Value) {
+        if self.shapes.of(value) == Shape::Varying {
+            return self.vector_operation(value);
+        }
+        let op = self.function.op(value);
+        let result = if let Op::Offset(pointer, bytes) = *op
+            && is_zero_in_first_lane(self.function, bytes)
+        {
+            self.scalar(pointer)
+        } else {
+            let mut operands = Vec::new();
+            op.for_each_operand(|operand| operands.push(self.scalar(operand)));
+            self.scalar_operation(value, &operands)
+        };
+        self.define_scalar(value, result);
     }
 
     fn restore(&mut self, value: Value, frame: Value, offset: i32, ty: Type) {

@@ -1,4 +1,4 @@
-//! Work that is done one lane at a time: the means, and atomics and shuffles.
+//! Work that is done one lane at a time: loops over lanes, atomics and shuffles.
 
 use clift_ir::{AtomicOp, Op, Space, Type, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -11,7 +11,7 @@ use crate::analysis::shapes::Shape;
 #[derive(Clone, Copy)]
 pub enum Lane {
     At(u32),
-    /// An `I64`.
+    /// The lane's number as an `I64`.
     Dynamic(clif::Value),
 }
 
@@ -93,7 +93,7 @@ impl Translator<'_> {
         firsts.map(|first| self.assemble_register(ty, |e, index| lane(e, first + index))).collect()
     }
 
-    pub fn active_bits(&mut self, mask: Option<Value>) -> clif::Value {
+    fn active_bits(&mut self, mask: Option<Value>) -> clif::Value {
         let all = self.all_lanes();
         match mask {
             Some(mask) => self.bits(mask),
@@ -105,7 +105,7 @@ impl Translator<'_> {
     pub fn for_active(&mut self, mask: Option<Value>, body: impl FnOnce(&mut Self, Lane)) {
         let bits = self.active_bits(mask);
         let [round, after] = [(); 2].map(|()| self.b.create_block());
-        if self.on_side_path {
+        if self.function.blocks[self.block].is_rare {
             [round, after].into_iter().for_each(|block| self.b.set_cold_block(block));
         }
         let left = self.b.append_block_param(round, I64);
@@ -143,7 +143,8 @@ impl Translator<'_> {
     }
 
     pub fn atomic(&mut self, value: Value, mask: Option<Value>) {
-        let (op, ty) = (self.function.op(value), self.function.ty(value));
+        let op = self.function.op(value);
+        let ty = self.function.ty(value);
         let mut sources = Vec::new();
         op.for_each_operand(|operand| sources.push(self.source(operand)));
         let update = |e: &mut Self, lane| {
@@ -173,7 +174,10 @@ impl Translator<'_> {
             (&Op::Atomic { op, .. }, &[pointer, operand]) => {
                 return self.b.ins().atomic_rmw(ty, UNALIGNED, locked(op), pointer, operand);
             }
-            _ => return self.b.ins().atomic_cas(UNALIGNED, operands[0], operands[1], operands[2]),
+            (Op::CompareExchange { .. }, &[pointer, expected, new]) => {
+                return self.b.ins().atomic_cas(UNALIGNED, pointer, expected, new);
+            }
+            _ => unreachable!("{op:?} is no atomic update"),
         };
         self.b.ins().store(UNALIGNED, new, operands[0], 0);
         old

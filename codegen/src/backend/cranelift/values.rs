@@ -1,6 +1,6 @@
-//! The emitter's state, and the forms in which it holds a value.
+//! The translator's state, and the forms in which it holds a value.
 
-use clift_ir::{Function, Type, Value};
+use clift_ir::{Block, Cfg, Function, Type, Value};
 use cranelift_codegen::ir::types::{F32, F32X4, F64, F64X2, I8, I8X16, I16, I32, I32X4, I64, I64X2};
 use cranelift_codegen::ir::{self as clif, ConstantData, Endianness, InstBuilder, MemFlagsData, StackSlot};
 use cranelift_entity::SecondaryMap;
@@ -41,10 +41,11 @@ pub struct Translator<'a> {
     pub width: u32,
     /// The forms that were made with each definition, and serve every use.
     pub defined: SecondaryMap<Value, SmallVec<[(Form, Registers); 1]>>,
-    /// The forms that were made for a use in the current IR block.
-    pub derived: FxHashMap<(Value, Form), Registers>,
-    /// Set in code that the rest of the IR block may not pass through.
-    pub on_side_path: bool,
+    /// The forms that were made for a use, each with the block that made it.
+    pub derived: FxHashMap<(Value, Form), (Block, Registers)>,
+    pub cfg: &'a Cfg,
+    /// The IR block that is being translated.
+    pub block: Block,
     /// Stack memory for one instruction at a time.
     pub scratch: StackSlot,
     pub scratch_used: u32,
@@ -109,14 +110,18 @@ impl Translator<'_> {
     }
 
     pub fn get(&mut self, value: Value, form: Form) -> Registers {
-        let defined = self.defined[value].iter().find(|entry| entry.0 == form).map(|entry| &entry.1);
-        if let Some(registers) = defined.or_else(|| self.derived.get(&(value, form))) {
+        if let Some((_, registers)) = self.defined[value].iter().find(|entry| entry.0 == form) {
+            return registers.clone();
+        }
+        if let Some((block, registers)) = self.derived.get(&(value, form))
+            && self.cfg.dominates(*block, self.block)
+        {
             return registers.clone();
         }
         let registers = self.derive(value, form);
         // A constant is cheaper as an operand in memory than in a register.
-        if !self.on_side_path && !self.function.is_floating(value) {
-            self.derived.insert((value, form), registers.clone());
+        if !self.function.is_floating(value) {
+            self.derived.insert((value, form), (self.block, registers.clone()));
         }
         registers
     }

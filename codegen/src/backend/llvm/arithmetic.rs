@@ -4,11 +4,14 @@ use clift_ir::BinaryOp::*;
 use clift_ir::{BinaryOp, Cast, Compare, Op, Query, Type, UnaryOp, Value};
 
 use super::writer::{LlvmType, LlvmWriter, Operand};
+use crate::analysis::access::is_zero_in_first_lane;
 use crate::analysis::shapes::Shape;
 
 /// Large constants in sums come from hashes and generators, whose rounds are one long chain of dependent operations.
 fn is_round_constant(number: i64) -> bool {
-    number.unsigned_abs() > 1 << 20
+    /// An estimate of the largest constant that is an offset or a count.
+    const LARGEST_PLAIN: u64 = 1 << 20;
+    number.unsigned_abs() > LARGEST_PLAIN
 }
 
 impl LlvmWriter<'_> {
@@ -49,6 +52,7 @@ impl LlvmWriter<'_> {
                 let [x, y, z] = [x, y, z].map(|side| get(self, side));
                 self.intrinsic(x.ty, "fma", format_args!("{x}, {y}, {z}"))
             }
+            Op::Offset(pointer, bytes) if !varies && is_zero_in_first_lane(function, bytes) => self.scalar(pointer),
             Op::Offset(pointer, bytes) => {
                 let pointer = if self.shapes.is_uniform(pointer) { self.scalar(pointer) } else { get(self, pointer) };
                 let bytes = get(self, bytes);
@@ -73,6 +77,7 @@ impl LlvmWriter<'_> {
         self.intrinsic(x.ty, name, format_args!("{x}{more}"))
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn integer_or_float(&mut self, op: BinaryOp, bits: u32, x: &Operand, y: &Operand) -> Operand {
         match op {
             AddNsw | SubNsw | MulNsw => self.binary(op.word().trim_end_matches(".nsw"), x, y),
@@ -89,7 +94,10 @@ impl LlvmWriter<'_> {
                 let high = self.binary_with("lshr", &product, bits.into());
                 self.cast("trunc", &high, x.ty)
             }
-            _ => self.binary(op.word(), x, y),
+            Add | Sub | Mul | SDiv | UDiv | SRem | URem | And | Or | Xor | FAdd | FSub | FMul | FDiv => {
+                self.binary(op.word(), x, y)
+            }
+            FMin | FMax | CopySign => unreachable!("{op} is expanded by a pass"),
         }
     }
 
@@ -111,7 +119,7 @@ impl LlvmWriter<'_> {
             (Cast::Float, ..) => "fptrunc",
             (Cast::SToFloat, ..) => "sitofp",
             (Cast::UToFloat, ..) => "uitofp",
-            _ => cast.word(),
+            (Cast::Trunc | Cast::ZExt | Cast::SExt, ..) => cast.word(),
         };
         self.cast(word, x, x.ty.of(to))
     }

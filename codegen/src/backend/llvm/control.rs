@@ -4,17 +4,20 @@ use std::fmt::Write;
 use std::mem::offset_of;
 
 use clift_ir::{AtomicOp, Block, Cfg, Func, Function, Op, Space, Terminator, Type, Value};
-
 use cranelift_entity::SecondaryMap;
 
 use super::module::{FIRST_SCOPE, ModuleTables};
 use super::writer::{LlvmType, LlvmWriter, Operand};
 use crate::abi::TaskContext;
+use crate::analysis::access::Transfer;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::Shape;
 use crate::pipeline::Lowered;
 use crate::ssa::edit::homes;
 use crate::target::VectorTarget;
+
+/// An estimate of how often a test of an access holds. It need only be high enough to decide LLVM's layout.
+const RARE_SECOND_ARM: &str = ", !prof !{!\"branch_weights\", i32 50, i32 1}";
 
 fn list(operands: &[Operand]) -> String {
     operands.iter().map(Operand::to_string).collect::<Vec<_>>().join(", ")
@@ -27,23 +30,20 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
     let function = &lowered.functions[id];
     let cfg = Cfg::new(function);
     let shapes = lowered.shapes(function, &cfg);
-    let (values, splats, late_texts, density_tests, allocas, body) = Default::default();
     let mut w = LlvmWriter {
         function,
         shapes: &shapes,
         tables,
         target,
         width: lowered.width,
-        non_temporal: lowered.non_temporal,
-        values,
+        values: SecondaryMap::new(),
         loops: &Loops::new(function, &cfg),
         homes: homes(function, &cfg),
         block: Function::ENTRY,
-        splats,
-        late_texts,
-        density_tests,
-        allocas,
-        body,
+        splats: SecondaryMap::new(),
+        late_texts: SecondaryMap::new(),
+        allocas: String::new(),
+        body: String::new(),
         location: 0,
         names: 0,
     };
@@ -54,7 +54,6 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
     let (mut texts, mut inputs) = (Vec::new(), PhiInputs::new());
     for &block in cfg.order() {
         w.block = block;
-        w.density_tests.clear();
         for &value in &function.blocks[block].insts {
             locate(&mut w, function.insts[value].location);
             w.values[value] = w.instruction(value);
@@ -95,56 +94,62 @@ impl LlvmWriter<'_> {
             Terminator::Jump(to) => self.statement(format_args!("br label %{to}")),
             Terminator::Branch(condition, yes, no) => {
                 let condition = self.scalar(condition);
-                self.statement(format_args!("br {condition}, label %{yes}, label %{no}"));
+                let weights = if function.blocks[no].is_rare { RARE_SECOND_ARM } else { "" };
+                self.statement(format_args!("br {condition}, label %{yes}, label %{no}{weights}"));
             }
             Terminator::Return(_) => self.statement("ret void"),
         }
     }
 
+    /// Gives the instruction's result, or its parts.
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn instruction(&mut self, value: Value) -> Vec<Operand> {
         let inst = &self.function.insts[value];
+        // A mask has at least one lane, so a uniform one has all.
         let mask = inst.mask.filter(|&mask| !self.shapes.is_uniform(mask));
-        let result = match inst.op {
-            Op::Param(index) => LlvmType::scalar(inst.ty).named(format_args!("%a{index}")),
-            Op::Phi(_) => self.held_type(value).named(self.fresh()),
-            Op::Part(whole, index) => self.values[whole][index as usize].clone(),
-            Op::Load { address, element, count, access } => {
-                return self.load(address, element, count.into(), access, mask);
+        let transfer = || Transfer { mask, ..Transfer::of(self.function, value).expect("this is a load or store") };
+        let mut results = Vec::new();
+        match inst.op {
+            Op::Param(index) => results.push(LlvmType::scalar(inst.ty).named(format_args!("%a{index}"))),
+            Op::Phi(_) => results.push(self.held_type(value).named(self.fresh())),
+            Op::Part(whole, index) => results.push(self.values[whole][index as usize].clone()),
+            Op::Unary(..) | Op::Binary(..) | Op::Compare(..) | Op::Cast(..) | Op::Select(..) | Op::Fma(..) => {
+                results.push(self.arithmetic(value))
             }
-            ref op if op.runs_in_turn() => self.for_active(value, mask),
+            Op::Offset(..) | Op::Query(..) => results.push(self.arithmetic(value)),
+            Op::Load { .. } => results = self.load(transfer()),
+            Op::Store { ref values, .. } => self.store(transfer(), values),
+            Op::StoreNonTemporal { pointer, ref values } => self.store_non_temporal(pointer, values),
+            Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => results.push(self.for_active(value, mask)),
+            Op::Fence => self.statement("fence seq_cst"),
             Op::Ballot(predicate) => {
-                let (chosen, active) = (self.bits(Some(predicate)), self.bits(mask));
-                self.binary("and", &chosen, &active)
+                let chosen = self.bits(Some(predicate));
+                let active = self.bits(mask);
+                results.push(self.binary("and", &chosen, &active));
             }
-            Op::Shuffle(of, from) => self.shuffle_lanes(value, of, from),
-            Op::Pack(ref lanes) => self.pack(lanes, inst.ty),
-            Op::Restore { frame, offset, .. } => {
-                let (ty, cell) = (self.held_type(value), self.cell(frame, offset));
-                self.inst(ty, format_args!("load {ty}, {cell}, align 1"))
+            Op::Shuffle(of, from) => results.push(self.shuffle_lanes(value, of, from)),
+            Op::Pack(ref lanes) => results.push(self.pack(lanes, inst.ty)),
+            Op::Call(callee, ref arguments) => {
+                let arguments: Vec<_> = arguments.iter().map(|&argument| self.scalar(argument)).collect();
+                self.statement(format_args!("call void @{callee}({})", list(&arguments)));
             }
-            Op::Store { .. } | Op::Save { .. } | Op::Call(..) | Op::Fence => {
-                self.effect(&inst.op, mask);
-                return Vec::new();
-            }
-            _ => self.arithmetic(value),
-        };
-        vec![result]
-    }
-
-    fn effect(&mut self, op: &Op, mask: Option<Value>) {
-        match *op {
-            Op::Store { address, ref values, access } => self.store(address, values, access, mask),
             Op::Save { frame, offset, stride, value } => {
                 let kept = if stride.is_some() { self.scalar(value) } else { self.vector(value) };
                 let cell = self.cell(frame, offset);
                 self.statement(format_args!("store {kept}, {cell}, align 1"));
             }
-            Op::Call(callee, ref arguments) => {
-                let arguments: Vec<_> = arguments.iter().map(|&argument| self.scalar(argument)).collect();
-                self.statement(format_args!("call void @{callee}({})", list(&arguments)));
+            Op::Restore { frame, offset, .. } => {
+                let ty = self.held_type(value);
+                let cell = self.cell(frame, offset);
+                results.push(self.inst(ty, format_args!("load {ty}, {cell}, align 1")));
             }
-            _ => self.statement("fence seq_cst"),
+            Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
+            Op::CopyLanes { .. } => unreachable!("only a target without masked moves has a staging buffer"),
+            Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
+                unreachable!("{:?} is lowered by a pass", inst.op)
+            }
         }
+        results
     }
 
     fn cell(&mut self, frame: Value, offset: i32) -> Operand {
@@ -243,32 +248,50 @@ impl LlvmWriter<'_> {
                 arguments.resize(6, LlvmType::scalar(Type::I64).constant(0));
                 self.inst(LlvmType::scalar(Type::I64), format_args!("call i64 {}({})", callee.name, list(&arguments)))
             }
-            (
-                Op::Atomic { space: Space::Local, .. } | Op::CompareExchange { space: Space::Local, .. },
-                [pointer, .., new],
-            ) => {
-                let old = self.inst(new.ty, format_args!("load volatile {}, {pointer}", new.ty));
-                let new = match op {
-                    Op::Atomic { op, .. } => {
-                        op.combining().map_or(new.clone(), |op| self.integer_or_float(op, 0, &old, new))
-                    }
-                    _ => {
-                        let matches = self.binary("icmp eq", &old, &operands[1]);
-                        self.select(&matches, new, &old)
-                    }
-                };
-                self.statement(format_args!("store volatile {new}, {pointer}"));
-                old
+            // A work-group runs on one thread, so its local memory needs no lock.
+            (Op::Atomic { op, space: Space::Local, .. }, [pointer, operand]) => {
+                self.update_without_lock(pointer, operand.ty, |w, old| match op.combining() {
+                    Some(op) => w.integer_or_float(op, 0, old, operand),
+                    None => operand.clone(),
+                })
+            }
+            (Op::CompareExchange { space: Space::Local, .. }, [pointer, expected, new]) => {
+                self.update_without_lock(pointer, new.ty, |w, old| {
+                    let matches = w.binary("icmp eq", old, expected);
+                    w.select(&matches, new, old)
+                })
             }
             (Op::Atomic { op, .. }, [pointer, operand]) => {
-                let word = if matches!(op, AtomicOp::SMin | AtomicOp::SMax) { &op.word()[1..] } else { op.word() };
-                self.inst(operand.ty, format_args!("atomicrmw {word} {pointer}, {operand} seq_cst"))
+                self.inst(operand.ty, format_args!("atomicrmw {} {pointer}, {operand} seq_cst", atomic_word(*op)))
             }
-            _ => {
-                let ty = operands[1].ty;
-                let pair = self.inst(ty, format_args!("cmpxchg {} seq_cst seq_cst", list(operands)));
+            (Op::CompareExchange { .. }, [pointer, expected, new]) => {
+                let ty = new.ty;
+                let pair = self.inst(ty, format_args!("cmpxchg {pointer}, {expected}, {new} seq_cst seq_cst"));
                 self.inst(ty, format_args!("extractvalue {{{ty}, i1}} {}, 0", pair.name))
             }
+            _ => unreachable!("{op:?} does not run in turn"),
         }
+    }
+
+    /// Replaces a value in memory by a function of it, and gives the old value.
+    fn update_without_lock(
+        &mut self,
+        pointer: &Operand,
+        ty: LlvmType,
+        change: impl FnOnce(&mut Self, &Operand) -> Operand,
+    ) -> Operand {
+        let old = self.inst(ty, format_args!("load volatile {ty}, {pointer}"));
+        let new = change(self, &old);
+        self.statement(format_args!("store volatile {new}, {pointer}"));
+        old
+    }
+}
+
+fn atomic_word(op: AtomicOp) -> &'static str {
+    use AtomicOp::*;
+    match op {
+        SMin => "min",
+        SMax => "max",
+        Exchange | Add | Sub | And | Or | Xor | UMin | UMax => op.word(),
     }
 }

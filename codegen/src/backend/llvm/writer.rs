@@ -8,10 +8,8 @@ use std::rc::Rc;
 
 use clift_ir::{Block, Function, Type, Value};
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 
 use super::module::ModuleTables;
-use crate::analysis::access::AccessPattern;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes};
 use crate::limits::full_mask;
@@ -71,7 +69,7 @@ impl Display for LlvmType {
     }
 }
 
-/// It prints with its type.
+/// An operand prints with its type.
 #[derive(Clone)]
 pub struct Operand {
     pub ty: LlvmType,
@@ -90,7 +88,6 @@ pub struct LlvmWriter<'a> {
     pub tables: &'a mut ModuleTables,
     pub target: VectorTarget,
     pub width: u32,
-    pub non_temporal: bool,
     /// One operand for each value, or one for each of its parts.
     pub values: SecondaryMap<Value, Vec<Operand>>,
     pub loops: &'a Loops,
@@ -99,8 +96,6 @@ pub struct LlvmWriter<'a> {
     /// The vectors of scalars that are used in a deeper loop, and the text that makes them where those are defined.
     pub splats: SecondaryMap<Value, Option<Operand>>,
     pub late_texts: SecondaryMap<Block, String>,
-    /// Whether an index gives a dense access, where this block has asked that already.
-    pub density_tests: FxHashMap<(Option<Value>, AccessPattern), Option<Operand>>,
     pub allocas: String,
     pub body: String,
     /// The metadata node of the current source location.

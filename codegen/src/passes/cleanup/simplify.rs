@@ -5,7 +5,7 @@
 //!
 //! Needs: nothing. Leaves: no unreachable code, and loops in no particular form. Cost: a few walks.
 
-use clift_ir::{Block, Builder, Cfg, Function, Op, Space, Terminator, Type, Value};
+use clift_ir::{Block, BlockData, Builder, Cfg, Function, Op, Space, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -134,15 +134,14 @@ fn prune_phis(function: &mut Function, cfg: &Cfg, aliases: &mut Aliases) -> bool
 
 /// Appends each block to its only predecessor, if that has no other successor. Its phis all have aliases by now.
 fn merge_blocks(function: &mut Function, cfg: &Cfg) {
-    let empty = || clift_ir::BlockData { insts: Vec::new(), end: Terminator::Return(Vec::new()) };
     for block in function.blocks.keys().filter(|&block| !cfg.reaches(block)) {
-        function.blocks[block] = empty();
+        function.blocks[block] = BlockData::default();
     }
     for &block in cfg.order() {
         while let Terminator::Jump(next) = function.blocks[block].end
             && cfg.predecessors(next).len() == 1
         {
-            let tail = std::mem::replace(&mut function.blocks[next], empty());
+            let tail = std::mem::take(&mut function.blocks[next]);
             for successor in tail.end.successors() {
                 rename_predecessor(function, successor, next, block);
             }
@@ -152,7 +151,7 @@ fn merge_blocks(function: &mut Function, cfg: &Cfg) {
     }
 }
 
-pub fn remove_dead_code(function: &mut Function) {
+fn remove_dead_code(function: &mut Function) {
     let cfg = Cfg::new(function);
     let is_root = |&value: &Value| function.op(value).has_effect() || matches!(function.op(value), Op::Param(_));
     let mut pending: Vec<_> = placed(function, &cfg).map(|(_, value)| value).filter(is_root).collect();

@@ -67,10 +67,8 @@ impl BundleGraph<'_> {
 
     /// For an access, or the first member of a bundle.
     fn is_blind(&self, value: Value) -> bool {
-        if let Some(transfer @ Transfer { address, element, count, access, mask }) = Transfer::of(self.function, value)
-        {
-            let pattern =
-                AccessPattern::of(self.function, self.shapes, address, transfer.size(), access.space, self.width);
+        if let Some(transfer @ Transfer { element, count, access, mask, .. }) = Transfer::of(self.function, value) {
+            let pattern = AccessPattern::of(self.function, self.shapes, transfer, self.width);
             let is_whole = count as usize == self.count && mask.is_none() && !access.volatile && element != Type::Ptr;
             let stored = if let Op::Store { values, .. } = self.function.op(value) { &values[..] } else { &[] };
             return is_whole

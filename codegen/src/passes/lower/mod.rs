@@ -1,5 +1,6 @@
 //! The passes of the third stage, which know the number of lanes and the back end.
 
+pub mod accesses;
 pub mod addresses;
 pub mod barriers;
 pub mod batches;

@@ -308,3 +308,29 @@ fn vectors_are_transposed_where_one_component_reaches_the_others() {
     let input = on_own_vector(&each("%n# = fmul %v#, %v0"));
     assert_eq!(tidied(|f| keep_interleaved(f, rows(), 8), &input), tidied(|_| (), &input));
 }
+
+#[test]
+fn a_large_constant_joins_the_wrapping_index_into_local_memory() {
+    let input = "
+    fn f(%table: ptr) {
+    entry:
+        %id = query global_id 0
+        %key = mul %id, %id
+        %slot = add %key, -1700000000000_i64
+        %bytes = shl %slot, 2_i64
+        %at = offset %table, %bytes
+        store local [%at], 0_i32
+        return
+    }";
+    assert_snapshot!(tidied(addresses, input), @"
+    fn f(%0: ptr) {
+    b0:
+        %1 = query global_id 0
+        %2 = mul %1, %1
+        %3 = trunc i32 %2
+        %4 = add %3, 807403520_i32
+        store local [%0 + sext %4 * 4 + -1417216], 0_i32
+        return
+    }
+    ");
+}

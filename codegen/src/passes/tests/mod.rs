@@ -1,5 +1,6 @@
 //! Each test is one claim about one pass, shown on the IR's text form.
 
+mod accesses;
 mod control;
 mod memory;
 mod scalar;

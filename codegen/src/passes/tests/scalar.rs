@@ -5,6 +5,7 @@ use insta::assert_snapshot;
 use super::*;
 use crate::analysis::summary::Summaries;
 use crate::passes::cleanup::hoist::hoist;
+use crate::passes::lower::halves::expand_halves;
 use crate::passes::lower::schedule::schedule_for_pressure;
 use crate::passes::specialize::bind::{Binding, bind_arguments, bind_target, load_keys};
 use crate::passes::specialize::expand::expand;
@@ -355,4 +356,73 @@ fn chains_take_turns_only_where_the_registers_cannot_hold_them_all() {
     };
     assert_eq!(first_turn(32), 4);
     assert_eq!(first_turn(256), CHAINS);
+}
+
+#[test]
+fn a_half_is_widened_with_integer_operations() {
+    let input = "
+    fn f(%h: i16) -> f32 {
+    entry:
+        %x = fromhalf f32 %h
+        return %x
+    }";
+    assert_snapshot!(after(expand_halves, input), @"
+    fn f(%0: i16) -> f32 {
+    b0:
+        %1 = zext i32 %0
+        %2 = and %1, 32767_i32
+        %3 = shl %2, 13_i32
+        %4 = slt %2, 31744_i32
+        %5 = select %4, 939524096_i32, 1879048192_i32
+        %6 = add %3, %5
+        %7 = stof f32 %2
+        %8 = fmul %7, 5.9604645e-8_f32
+        %9 = bits i32 %8
+        %10 = slt %2, 1024_i32
+        %11 = select %10, %9, %6
+        %12 = xor %1, %2
+        %13 = shl %12, 16_i32
+        %14 = or %11, %13
+        %15 = bits f32 %14
+        return %15
+    }
+    ");
+}
+
+#[test]
+fn a_float_is_rounded_to_a_half_with_integer_operations() {
+    let input = "
+    fn f(%x: f32) -> i16 {
+    entry:
+        %h = tohalf i16 %x
+        return %h
+    }";
+    assert_snapshot!(after(expand_halves, input), @"
+    fn f(%0: f32) -> i16 {
+    b0:
+        %1 = bits i32 %0
+        %2 = and %1, 2147483647_i32
+        %3 = lshr %2, 13_i32
+        %4 = and %3, 1_i32
+        %5 = add %2, -939520001_i32
+        %6 = add %5, %4
+        %7 = lshr %6, 13_i32
+        %8 = smin %7, 31744_i32
+        %9 = bits f32 %2
+        %10 = fadd %9, 0.5_f32
+        %11 = bits i32 %10
+        %12 = sub %11, 1056964608_i32
+        %13 = slt %2, 947912704_i32
+        %14 = select %13, %12, %8
+        %15 = and %3, 511_i32
+        %16 = or %15, 32256_i32
+        %17 = slt %2, 2139095041_i32
+        %18 = select %17, %14, %16
+        %19 = xor %1, %2
+        %20 = lshr %19, 16_i32
+        %21 = or %18, %20
+        %22 = trunc i16 %21
+        return %22
+    }
+    ");
 }

@@ -73,9 +73,9 @@ impl Body<'_> {
                 let fits = types.len() <= 5 && types.iter().all(|ty| matches!(ty, Type::I64 | Type::Ptr));
                 fits.then(|| self.build.push(Op::Host(host.into(), arguments.to_vec()), Type::I64))?
             }
-            (_, [], _) => self.build.query(Query::from_word(name).filter(|&query| query < Query::Data)?, 0),
+            (_, [], _) => self.build.query(Query::from_word(name).filter(|query| !query.is_internal())?, 0),
             (_, [Type::I32], &[dimension]) => {
-                self.query(Query::from_word(name).filter(|&query| query < Query::WorkDim)?, dimension)
+                self.query(Query::from_word(name).filter(|query| query.has_dimension())?, dimension)
             }
             _ => return None,
         };
