@@ -1,8 +1,61 @@
-//! Runs every operation on every type, in lanes and at each CPU level, against one lane. Cranelift accepts much that it
-//! then cannot lower, so nothing short of running each one shows that it works.
+//! Runs every operation on every type, in lanes, at each CPU level and on both back ends, against one lane of Cranelift.
+//! A back end accepts much that it then cannot lower, so nothing short of running each one shows that it works.
+
+mod common;
+
+use std::sync::LazyLock;
 
 use clift_codegen::ir::{BinaryOp, Cast, Compare, Func, Module, Type, UnaryOp, verify};
-use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, NdRange};
+use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, MachineCode, NdRange};
+use clift_frontend::{Compiler, Config};
+
+/// A way to compile a kernel.
+#[derive(Clone, Copy, Debug)]
+struct Setup {
+    uses_llvm: bool,
+    lanes: u32,
+    level: CpuLevel,
+}
+
+const fn cranelift(lanes: u32, level: CpuLevel) -> Setup {
+    Setup { uses_llvm: false, lanes, level }
+}
+
+const fn llvm(lanes: u32, level: CpuLevel) -> Setup {
+    Setup { uses_llvm: true, lanes, level }
+}
+
+const REFERENCE: Setup = cranelift(1, CpuLevel::V4);
+const SETUPS: [Setup; 8] = [
+    cranelift(1, CpuLevel::V1),
+    cranelift(4, CpuLevel::V1),
+    cranelift(8, CpuLevel::V2),
+    cranelift(4, CpuLevel::V3),
+    cranelift(16, CpuLevel::V4),
+    llvm(1, CpuLevel::V3),
+    llvm(8, CpuLevel::V3),
+    llvm(16, CpuLevel::V4),
+];
+
+/// Those of these setups that this CPU can run. Cranelift falls back to a lower level by itself.
+fn available(setups: &[Setup]) -> Vec<Setup> {
+    let can_run = |setup: &Setup| !setup.uses_llvm || common::has_level_or_skip(setup.level);
+    setups.iter().copied().filter(can_run).collect()
+}
+
+/// Has the real compiler process assemble LLVM's text.
+fn assemble(text: &str, passes: &str) -> Result<MachineCode, String> {
+    static COMPILER: LazyLock<Compiler> = LazyLock::new(|| {
+        // The client looks for the compiler beside the program that holds it.
+        let built = clift_conformance::artifact("clift-compiler");
+        let beside = std::env::current_exe().unwrap().with_file_name("clift-compiler");
+        _ = std::fs::remove_file(&beside);
+        std::fs::hard_link(built, beside).unwrap();
+        Compiler::new(Config::default())
+    });
+    let code = COMPILER.assemble(text, passes).map_err(|error| error.to_string())?;
+    Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
+}
 
 const NUMBERS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
 
@@ -44,19 +97,24 @@ fn pairs(ty: Type) -> Vec<[u64; 2]> {
     edges(ty).into_iter().flat_map(|x| edges(ty).into_iter().map(move |y| [x, y])).collect()
 }
 
-fn run(module: &Module, inputs: &[[u64; 2]], lanes: u32, cpu_level: CpuLevel) -> Vec<u64> {
+fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
     let settings = CodegenSettings {
-        lanes: Some(Lanes::WorkItems(lanes)),
-        cpu_level,
-        dump_passes: None,
-        tiering: false,
+        lanes: Some(Lanes::WorkItems(setup.lanes)),
+        cpu_level: setup.level,
+        tiering: setup.uses_llvm,
         host_function: |_| None,
+        dump_passes: None,
     };
     let kernel = JitProgram::load(module.clone(), settings).unwrap().kernel(Func::FIRST, None);
     let mut results = vec![0u64; inputs.len()];
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [inputs.len() as u64, 1, 1], local: [1; 3] };
     let arguments = [results.as_mut_ptr() as u64, inputs.as_ptr() as u64].map(LaunchArgument::Word);
-    let launch = kernel.prepare(&range, &arguments, 0).unwrap_or_else(|error| panic!("{error}\n{module}"));
+    let mut launch = kernel.prepare(&range, &arguments, 0).unwrap_or_else(|error| panic!("{error}\n{module}"));
+    if let Some(request) = launch.record_time(u64::MAX) {
+        kernel.tier_up(request, &assemble).unwrap_or_else(|error| panic!("{error}\n{module}"));
+        launch = launch.with_faster_code().unwrap();
+    }
+    assert_eq!(launch.is_optimized(), setup.uses_llvm);
     let mut scratch = memmap2::MmapMut::map_anon(launch.scratch_size()).unwrap();
     // SAFETY: the kernel touches one element of each array for each work-item, and the scratch is whole pages.
     unsafe { launch.run(0..launch.tasks(), scratch.as_mut_ptr()) };
@@ -65,6 +123,7 @@ fn run(module: &Module, inputs: &[[u64; 2]], lanes: u32, cpu_level: CpuLevel) ->
 
 /// Checks each operation on each type that it is valid for, and gives how many that was.
 fn agree_with_one_lane(operations: impl Iterator<Item = String>) -> usize {
+    let setups = available(&SETUPS);
     let cases = operations.flat_map(|operation| NUMBERS.map(|ty| Some((ty, kernel(ty, &operation)?))));
     let check = |(ty, module): &(Type, Module)| {
         let function = &module.functions[Func::FIRST];
@@ -74,12 +133,10 @@ fn agree_with_one_lane(operations: impl Iterator<Item = String>) -> usize {
             Some(Type::F64) if f64::from_bits(bits).is_nan() => u64::MAX,
             _ => bits,
         };
-        let results = |lanes, level| run(module, &pairs(*ty), lanes, level).into_iter().map(without_payload);
-        let expected: Vec<_> = results(1, CpuLevel::V4).collect();
-        for (lanes, level) in
-            [(1, CpuLevel::V1), (4, CpuLevel::V1), (8, CpuLevel::V2), (4, CpuLevel::V3), (16, CpuLevel::V4)]
-        {
-            assert!(results(lanes, level).eq(expected.iter().copied()), "{lanes} lanes at {level:?} differ:\n{module}");
+        let results = |setup| run(module, &pairs(*ty), setup).into_iter().map(without_payload);
+        let expected: Vec<_> = results(REFERENCE).collect();
+        for &setup in &setups {
+            assert!(results(setup).eq(expected.iter().copied()), "{setup:?} differs:\n{module}");
         }
     };
     cases.flatten().inspect(check).count()
@@ -115,6 +172,7 @@ fn conversions_agree() {
 
 #[test]
 fn division_in_lanes_gives_what_the_instruction_gives() {
+    let setups = available(&[cranelift(4, CpuLevel::V4), llvm(8, CpuLevel::V3)]);
     for (ty, op) in
         [Type::I32, Type::I64].into_iter().flat_map(|ty| ["sdiv", "udiv", "srem", "urem"].map(|op| (ty, op)))
     {
@@ -127,9 +185,11 @@ fn division_in_lanes_gives_what_the_instruction_gives() {
                 .flat_map(|dividends| dividends.map(|x| [x, divisor]))
                 .collect();
             let by_uniform = kernel(ty, &format!("%d = load global {ty} 1 [%in + 8]\n%r = {op} %x, %d")).unwrap();
-            let expected = run(&by_instruction, &inputs, 1, CpuLevel::V4);
+            let expected = run(&by_instruction, &inputs, REFERENCE);
             for module in [&by_constant, &by_uniform] {
-                assert_eq!(run(module, &inputs, 4, CpuLevel::V4), expected, "{op} of {ty} by {divisor:#x}");
+                for &setup in &setups {
+                    assert_eq!(run(module, &inputs, setup), expected, "{op} of {ty} by {divisor:#x}, {setup:?}");
+                }
             }
         }
     }

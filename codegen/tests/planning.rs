@@ -1,5 +1,7 @@
 //! What a kernel's synchronization means for its tasks and its stores.
 
+mod common;
+
 use std::cell::Cell;
 
 use clift_codegen::ir::Func;
@@ -62,8 +64,7 @@ fn gets_non_temporal_stores(kernel: &JitKernel) -> bool {
 
 #[test]
 fn a_kernel_that_can_publish_its_output_gets_no_non_temporal_stores() {
-    if !launch(&kernel("", "")).can_tier_up() {
-        _ = std::io::Write::write_all(&mut std::io::stderr(), b"skipped a test of non-temporal stores: no AVX2\n");
+    if !common::has_level_or_skip(CpuLevel::V3) {
         return;
     }
     for harmless in ["", "barrier"] {

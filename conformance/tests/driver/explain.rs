@@ -1,5 +1,6 @@
 //! `clift explain`.
 
+use crate::back_ends::has_llvm_or_skip;
 use crate::command::{clift, outcome};
 
 const SOURCE: &str = "\
@@ -90,8 +91,10 @@ fn wide_vectors_stay_whole() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
 fn wide_vectors_that_wait_for_each_other_are_split_once_hot() {
+    if !has_llvm_or_skip() {
+        return;
+    }
     let is_split = |step: &str| {
         let steps = step.repeat(8);
         let body =
@@ -100,6 +103,6 @@ fn wide_vectors_that_wait_for_each_other_are_split_once_hot() {
         assert!(verdict.starts_with("one work-item with its own vectors in lanes"), "{verdict}");
         verdict.ends_with("once it is hot")
     };
-    assert_eq!(is_split("a = a * b + 1; b = b * a + 1;"), is_x86_feature_detected!("avx2"));
+    assert!(is_split("a = a * b + 1; b = b * a + 1;"));
     assert!(!is_split("a = (a >> 1) + (a ^ 5) + (a & 9); b = (b >> 1) + (b ^ 5) + (b & 9);"));
 }

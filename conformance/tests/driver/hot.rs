@@ -1,12 +1,17 @@
-//! Full-width code takes over from Cranelift's while a kernel runs, and a program sees no change.
+//! Tiering: LLVM's code takes over from Cranelift's while a kernel runs, and a program sees no change.
 
 use std::iter::successors;
 
 use clift_conformance::sys::CL_OUT_OF_RESOURCES;
 use clift_conformance::{Child, Cl, in_child};
 
+use crate::back_ends::has_llvm_or_skip;
+
 #[test]
-fn a_fault_in_full_width_code_names_its_line() {
+fn a_fault_in_optimized_code_names_its_line() {
+    if !has_llvm_or_skip() {
+        return;
+    }
     let outcome = Child::new().env("CLIFT_TIER", "wide").env("CLIFT_LOG", "1").run(|| {
         let cl = Cl::new();
         let source =
@@ -17,14 +22,20 @@ fn a_fault_in_full_width_code_names_its_line() {
     assert!(outcome.stderr.contains("kernel `k` was stopped: at <source>:4, "), "{}", outcome.stderr);
 }
 
-/// Repeats `step` until the map that `perf` reads shows so much full-width code, and for a while after. Gives the map.
-fn until_widened(times: usize, mut step: impl FnMut()) -> String {
+/// Runs a test in a child that writes the map that `perf` reads, if this CPU has an optimizing tier.
+fn with_tiering(test: impl FnOnce()) {
+    if has_llvm_or_skip() {
+        in_child(&[("CLIFT_PERF_MAP", "1")], test);
+    }
+}
+
+/// Repeats `step` until the map that `perf` reads shows so much optimized code, and for a while after. Gives the map.
+fn until_optimized(times: usize, mut step: impl FnMut()) -> String {
     let map = format!("/tmp/perf-{}.map", std::process::id());
     let names = || std::fs::read_to_string(&map).unwrap();
     step();
-    #[cfg(target_arch = "x86_64")]
-    for round in (0..).take_while(|_| is_x86_feature_detected!("avx2") && names().matches("[wide]").count() < times) {
-        assert!(round < 50_000, "the kernel never got full-width code");
+    for round in (0..).take_while(|_| names().matches("[wide]").count() < times) {
+        assert!(round < 50_000, "the kernel never got optimized code");
         step();
     }
     (0..20 * times).for_each(|_| step());
@@ -34,8 +45,8 @@ fn until_widened(times: usize, mut step: impl FnMut()) -> String {
 }
 
 #[test]
-fn a_hot_kernel_changes_emitter_without_changing_a_bit() {
-    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+fn a_hot_kernel_changes_back_end_without_changing_a_bit() {
+    with_tiering(|| {
         let cl = Cl::new();
         let source = "kernel void hot(global float *out) {
             float x = get_global_id(0);
@@ -43,7 +54,7 @@ fn a_hot_kernel_changes_emitter_without_changing_a_bit() {
             out[get_global_id(0)] = x;
         }";
         let (kernel, out, mut first) = (cl.kernel(source), cl.zeroed::<u32>(10_007), None);
-        let names = until_widened(1, || {
+        let names = until_optimized(1, || {
             kernel.run(10_007, &[&out]);
             assert_eq!(&out.read(), first.get_or_insert_with(|| out.read()));
         });
@@ -53,13 +64,13 @@ fn a_hot_kernel_changes_emitter_without_changing_a_bit() {
 
 #[test]
 fn a_large_output_is_right_however_it_lies_in_cache_lines() {
-    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+    with_tiering(|| {
         const COUNT: usize = 8 << 20;
         let cl = Cl::new();
         let source =
             "kernel void fill(global int *out, int shift) { out[get_global_id(0) + shift] = get_global_id(0); }";
         let (kernel, out) = (cl.kernel(source), cl.zeroed::<i32>(COUNT + 32));
-        until_widened(2, || kernel.run(COUNT, &[&out, &32]));
+        until_optimized(2, || kernel.run(COUNT, &[&out, &32]));
         for shift in [0, 1, 16] {
             kernel.run(COUNT, &[&out, &(shift as i32)]);
             assert!(out.read()[shift..][..COUNT] == *(0..COUNT as i32).collect::<Vec<_>>());
@@ -68,8 +79,8 @@ fn a_large_output_is_right_however_it_lies_in_cache_lines() {
 }
 
 #[test]
-fn rival_widths_share_a_launch_and_run_each_work_item_once() {
-    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+fn widths_on_trial_share_a_launch_and_run_each_work_item_once() {
+    with_tiering(|| {
         let cl = Cl::new();
         let source = "kernel void uneven(global uint *out) {
             uint steps = 0;
@@ -79,7 +90,7 @@ fn rival_widths_share_a_launch_and_run_each_work_item_once() {
         let next = |&x: &u64| (x != 1).then_some(if x & 1 == 1 { 3 * x + 1 } else { x / 2 });
         let steps: Vec<_> = (1..=20_011).map(|x| successors(Some(x), next).count() as u32 - 1).collect();
         let (kernel, out, mut launches) = (cl.kernel(source), cl.zeroed::<u32>(steps.len()), 0);
-        until_widened(3, || {
+        until_optimized(3, || {
             kernel.run(steps.len(), &[&out]);
             launches += 1;
         });
@@ -88,8 +99,8 @@ fn rival_widths_share_a_launch_and_run_each_work_item_once() {
 }
 
 #[test]
-fn own_vectors_that_fill_no_register_get_a_rival() {
-    in_child(&[("CLIFT_PERF_MAP", "1")], || {
+fn own_vectors_that_fill_no_register_get_a_trial_against_lanes() {
+    with_tiering(|| {
         let cl = Cl::new();
         let source = "kernel void k(global int *out, global const int4 *in) {
             int4 sum = 0;
@@ -99,7 +110,7 @@ fn own_vectors_that_fill_no_register_get_a_rival() {
         const ITEMS: i32 = 1 << 16;
         let (out, input) = (cl.zeroed::<i32>(ITEMS as usize), cl.buffer(&Vec::from_iter(0..16 * ITEMS)));
         let kernel = cl.kernel(source);
-        until_widened(2, || kernel.run(ITEMS as usize, &[&out, &input]));
+        until_optimized(2, || kernel.run(ITEMS as usize, &[&out, &input]));
         assert_eq!(out.read(), Vec::from_iter((0..ITEMS).map(|i| 64 * i + 24 + 96 * ITEMS)));
     });
 }

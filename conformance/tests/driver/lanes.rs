@@ -1,4 +1,4 @@
-//! The vectorizer's fast paths give the results of its slow ones, under both emitters.
+//! The vectorizer's fast paths give the results of its slow ones, under both back ends.
 
 use std::array::from_fn;
 

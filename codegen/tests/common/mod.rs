@@ -1,0 +1,16 @@
+//! What the integration tests share.
+
+use std::io::Write;
+
+use clift_codegen::CpuLevel;
+
+/// Whether this CPU has a level. If not, says that the current test skips what needs it.
+pub fn has_level_or_skip(level: CpuLevel) -> bool {
+    let has_level = CpuLevel::of_host() >= level;
+    if !has_level {
+        // The test harness hides what a passing test prints with `eprintln!`.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        _ = writeln!(std::io::stderr(), "skipped in {test}: what needs x86-64 level {level:?}, which this CPU lacks");
+    }
+    has_level
+}
