@@ -1,5 +1,6 @@
-//! Runs every operation on every type, in lanes, at each CPU level and on both back ends, against one lane of Cranelift.
-//! A back end accepts much that it then cannot lower, so nothing short of running each one shows that it works.
+//! Runs every operation on every type, in lanes, at each CPU level and on both back ends, against one lane of
+//! Cranelift. A back end accepts much that it then cannot lower, so nothing short of running each one shows that it
+//! works.
 
 mod common;
 

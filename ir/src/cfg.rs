@@ -106,7 +106,8 @@ impl Cfg {
         self.reaches(b) && self.nodes[a].subtree.contains(&self.nodes[b].subtree.start)
     }
 
-    /// It takes a step for each block between the earlier of the two and the result.
+    /// The latest block that dominates both. The search takes a step for each block between the earlier of the two
+    /// and the result.
     pub fn common_dominator(&self, a: Block, b: Block) -> Block {
         let (earlier, later) = if self.rank(a) < self.rank(b) { (a, b) } else { (b, a) };
         let mut above = std::iter::successors(Some(earlier), |&block| self.dominator(block));

@@ -64,7 +64,8 @@ impl DepthFirstSearch {
         for here in (1..visits.len()).rev() {
             let sources = predecessors(visits[here].block).iter().filter_map(|&from| positions[from]);
             let semi = sources.map(|from| least_semi(&mut visits, from as usize, here, &mut path)).fold(here, Ord::min);
-            (visits[here].semi, visits[here].least) = (semi, semi);
+            visits[here].semi = semi;
+            visits[here].least = semi;
         }
         for here in 1..visits.len() {
             while visits[here].above > visits[here].semi {

@@ -26,7 +26,8 @@ impl SlotData {
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
-    /// The lanes that the instruction acts for, of which there is at least one; all of them if absent. Only `codegen` sets it.
+    /// The lanes that the instruction acts for, of which there is at least one; all of them if absent. Only `codegen`
+    /// sets it.
     pub mask: Option<Value>,
     pub location: Location,
 }
@@ -64,7 +65,10 @@ impl Terminator {
     pub fn map_successors(&mut self, mut map: impl FnMut(Block) -> Block) {
         match self {
             Self::Jump(to) => *to = map(*to),
-            Self::Branch(_, yes, no) => (*yes, *no) = (map(*yes), map(*no)),
+            Self::Branch(_, yes, no) => {
+                *yes = map(*yes);
+                *no = map(*no);
+            }
             Self::Return(_) => {}
         }
     }

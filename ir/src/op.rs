@@ -155,15 +155,15 @@ macro_rules! visit_operands {
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Pure,
-    /// It has no effect, but its result depends on where it stands.
+    /// No effect, but the result depends on where the operation stands.
     Pinned,
     /// Likewise, and on which lanes are active.
     MaskedRead,
-    /// It has an effect for each active lane.
+    /// An effect for each active lane.
     MaskedEffect,
     /// Likewise, and the lanes take turns.
     InTurn,
-    /// It has one effect for the whole batch.
+    /// One effect for the whole batch.
     BatchEffect,
 }
 

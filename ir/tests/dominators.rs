@@ -7,7 +7,8 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// The blocks that can be reached without passing `avoided`.
 fn reached(function: &Function, avoided: Block) -> Vec<Block> {
-    let (mut seen, mut pending) = (Vec::new(), vec![Function::ENTRY]);
+    let mut seen = Vec::new();
+    let mut pending = vec![Function::ENTRY];
     while let Some(block) = pending.pop() {
         if block != avoided && !seen.contains(&block) {
             seen.push(block);
@@ -27,7 +28,8 @@ proptest! {
         let mut function = Function::new("f", vec![Type::Bool], Vec::new());
         let others: Vec<_> = targets[1..].iter().map(|_| function.add_block()).collect();
         for (block, (yes, no, branches)) in function.blocks.keys().zip(targets) {
-            let (yes, no) = (*yes.get(&others), *no.get(&others));
+            let yes = *yes.get(&others);
+let no = *no.get(&others);
             function.blocks[block].end =
                 if branches && yes != no { Terminator::Branch(function.param(0), yes, no) } else { Terminator::Jump(yes) };
         }

@@ -6,8 +6,12 @@ use clift_ir::{Access, Address, BinaryOp, Function, Op, Query, Space, Type, Valu
 
 use super::shapes::Shapes;
 
-/// How many operations of an index's definition are looked at.
-const STEPS: u32 = 48;
+/// How many operations of an index's definition are looked at. An estimate of the longest that real kernels have.
+const MAX_STEPS: u32 = 48;
+/// An estimate of how many low bits of an id change within a batch. An operation that leaves these alone keeps the
+/// stride in most batches, and one that drops them makes the value uniform in most.
+const LANE_BITS: i64 = 5;
+const LOW_BITS: i64 = (1 << LANE_BITS) - 1;
 
 /// Local and private memory have room around them and belong to one thread, so a whole batch's bytes may be read, and
 /// written back. The address pass leaves their indices small, so those never wrap within a batch.
@@ -134,14 +138,14 @@ pub fn likely_stride(function: &Function, shapes: &Shapes, value: Value) -> Opti
             Op::Select(_, x, y) => either(of(x)?, of(y)?),
             Op::Binary(op, x, y) => match (op, of(x)?, of(y)?, function.as_signed(y)) {
                 (_, 0, 0, _) | (SDiv | UDiv | SMulHi | UMulHi | FMul, _, 0, _) => Some(0),
-                (LShr | AShr, _, 0, count) => count.is_none_or(|count| count >= 5).then_some(0),
+                (LShr | AShr, _, 0, count) => count.is_none_or(|count| count >= LANE_BITS).then_some(0),
                 (Add | AddNsw, x, y, _) => x.checked_add(y),
                 (Sub | SubNsw, x, y, _) => x.checked_sub(y),
                 (Mul | MulNsw, x, _, Some(factor)) => x.checked_mul(factor),
                 (Shl, x, _, Some(count @ 0..32)) => x.checked_mul(1 << count),
-                (And, _, _, Some(bits)) if bits & 31 == 0 => Some(0),
-                (And, x, _, Some(bits)) => (bits & 31 == 31).then_some(x),
-                (Or | Xor, x, _, Some(bits)) => (bits & 31 == 0).then_some(x),
+                (And, _, _, Some(bits)) if bits & LOW_BITS == 0 => Some(0),
+                (And, x, _, Some(bits)) => (bits & LOW_BITS == LOW_BITS).then_some(x),
+                (Or | Xor, x, _, Some(bits)) => (bits & LOW_BITS == 0).then_some(x),
                 (SMin | SMax | UMin | UMax | And | Or | Xor, x, y, _) => either(x, y),
                 (SRem | URem, x, 0, _) => Some(x),
                 _ => None,
@@ -149,5 +153,5 @@ pub fn likely_stride(function: &Function, shapes: &Shapes, value: Value) -> Opti
             _ => None,
         }
     }
-    within(function, shapes, value, &Cell::new(STEPS))
+    within(function, shapes, value, &Cell::new(MAX_STEPS))
 }

@@ -4,8 +4,9 @@ use clift_ir::{BinaryOp, Cast, Function, Op, Query, Value};
 
 use crate::limits::{MAX_GROUP_SIZE, MAX_LANES};
 
-/// How far to look; it keeps the cost of a question constant.
-const DEPTH: u32 = 6;
+/// How deep into a definition to look. The limit keeps the cost of a question constant; its size is an estimate of how
+/// deep index arithmetic goes.
+const MAX_DEPTH: u32 = 6;
 
 /// The largest id or size in a launch that counts as small. There is room above it for small offsets within an `int`.
 pub const SMALL_RANGE: u64 = 1 << 30;
@@ -19,7 +20,7 @@ pub struct Bounds {
 impl Bounds {
     /// No active lane's value is above this, read as unsigned.
     pub fn upper(self, function: &Function, value: Value) -> u64 {
-        self.upper_within(function, value, DEPTH)
+        self.upper_within(function, value, MAX_DEPTH)
     }
 
     /// True if the value is a non-negative `int`, however it is read.
@@ -83,5 +84,5 @@ pub fn trailing_zeros(function: &Function, value: Value) -> u32 {
             _ => 0,
         }
     }
-    within(function, value, DEPTH)
+    within(function, value, MAX_DEPTH)
 }

@@ -3,8 +3,9 @@
 use clift_ir::{Block, Cfg, Function};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
-/// How often a loop is taken to repeat.
-const ROUNDS: f32 = 8.0;
+/// An estimate of how often a loop repeats, and the depth of nesting beyond which that no longer counts.
+const ASSUMED_ROUNDS: f32 = 8.0;
+const MAX_WEIGHTED_DEPTH: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Loop(u32);
@@ -12,9 +13,9 @@ entity_impl!(Loop, "loop");
 
 pub struct LoopData {
     pub header: Block,
-    /// The sources of its back edges.
+    /// The sources of the loop's back edges.
     pub latches: Vec<Block>,
-    /// The edges that leave it.
+    /// The edges that leave the loop.
     pub exits: Vec<(Block, Block)>,
     pub parent: Option<Loop>,
     /// One for an outermost loop.
@@ -100,7 +101,7 @@ impl Loops {
 
     /// How often a block is taken to run.
     pub fn weight(&self, block: Block) -> f32 {
-        ROUNDS.powi(self.depth(block).min(4) as i32)
+        ASSUMED_ROUNDS.powi(self.depth(block).min(MAX_WEIGHTED_DEPTH) as i32)
     }
 
     /// The loop that this block is the header of.

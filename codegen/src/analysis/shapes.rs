@@ -54,9 +54,9 @@ pub enum BatchLayout {
 /// Where divergence comes from.
 #[derive(Clone, Copy)]
 pub struct ShapeInputs<'a> {
-    /// Nothing varies without one: a batch is then one lane.
+    /// Without a layout nothing varies: a batch is then one lane.
     pub layout: Option<BatchLayout>,
-    /// Parameters past the end are uniform.
+    /// The shapes of the parameters. Those past the end are uniform.
     pub params: &'a [Shape],
     /// Whether a function's results can vary although its arguments do not.
     pub diverges: &'a dyn Fn(Func) -> bool,
@@ -142,7 +142,8 @@ impl Shapes {
     }
 
     fn of_operation(&self, function: &Function, value: Value, layout: BatchLayout, shape_inputs: ShapeInputs) -> Shape {
-        let (op, ty) = (function.op(value), function.ty(value));
+        let op = function.op(value);
+        let ty = function.ty(value);
         let mut varies = false;
         op.for_each_operand(|operand| varies |= !self.is_uniform(operand));
         match *op {
@@ -163,7 +164,7 @@ impl Shapes {
         }
     }
 
-    /// An extension has none, since a lane may wrap before it. The address pass deals with those.
+    /// An extension has no stride, since a lane may wrap before it. The address pass deals with those.
     fn stride(&self, function: &Function, op: &Op) -> Option<i64> {
         use BinaryOp::*;
         let of = |value| self.of(value).stride();

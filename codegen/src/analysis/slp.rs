@@ -1,4 +1,5 @@
-//! Finds a work-item's own vectors again, which the front end split into scalars.
+//! The analysis for SLP (superword-level parallelism): finds one work-item's vectors again, which the front end split
+//! into scalars.
 //!
 //! A bundle is one operation for each lane, all alike and in one block. Bundles grow from a seed towards operands, and
 //! through phis, for as long as those are alike too. Seeds are vector stores, and then runs of one operation from one
@@ -24,7 +25,7 @@ pub struct Bundles {
     pub claims: FxHashMap<Value, usize>,
     /// The stores whose values are bundles, or will be packed.
     pub stores: Vec<Value>,
-    /// The instructions that they save, weighted by their loops.
+    /// The instructions that the bundles save, weighted by their loops.
     pub gain: f32,
     /// The cycles in which loops wait for their vectors from the round before, weighted likewise.
     pub stall_cycles: f32,
@@ -102,12 +103,15 @@ fn are_alike(function: &Function, a: Value, b: Value) -> bool {
     same_operation && ty(a) == ty(b) && ty(a) != Type::Ptr
 }
 
+/// An estimate of the cycles that a multiplication, or any arithmetic on floats, takes on recent x86 CPUs.
+const SLOW_LATENCY: u32 = 4;
+
 /// The cycles until an operation's result can be used.
 fn latency(function: &Function, value: Value) -> u32 {
     match function.op(value) {
         Op::Phi(_) => 0,
-        Op::Fma(..) | Op::Binary(BinaryOp::Mul, ..) => 4,
-        Op::Binary(..) if function.ty(value).is_float() => 4,
+        Op::Fma(..) | Op::Binary(BinaryOp::Mul, ..) => SLOW_LATENCY,
+        Op::Binary(..) if function.ty(value).is_float() => SLOW_LATENCY,
         _ => 1,
     }
 }
@@ -146,7 +150,8 @@ impl<'a> BundleSearch<'a> {
 
     /// Follows each loop's longest chain of vector operations from a phi to a phi's next value.
     fn stall_cycles(&self, cfg: &Cfg) -> f32 {
-        let (function, loop_of) = (self.function, |value| self.loops.innermost(self.places[value].0));
+        let function = self.function;
+        let loop_of = |value| self.loops.innermost(self.places[value].0);
         let mut cycles = FxHashMap::<Value, u32>::default();
         for (block, value) in placed(function, cfg).filter(|(_, value)| self.found.claims.contains_key(value)) {
             let is_carried = matches!(function.op(value), Op::Phi(_)) && self.loops.headed_by(block).is_some();
@@ -165,9 +170,10 @@ impl<'a> BundleSearch<'a> {
         self.loops.iter().map(|(_, it)| longest(it.header) as f32 * self.loops.weight(it.header)).sum()
     }
 
-    /// Says whether it paid, starting from this gain.
+    /// Grows bundles from seeds, starting from this gain. Keeps them, and says so, if they pay.
     fn grow<'s>(&mut self, seeds: impl Iterator<Item = &'s [Value]>, mut gain: f32) -> bool {
-        let (function, first) = (self.function, self.found.list.len());
+        let function = self.function;
+        let first = self.found.list.len();
         let mut pending: Vec<Bundle> = seeds.map(<[_]>::to_vec).collect();
         while let Some(values) = pending.pop() {
             if values.iter().all(|&value| value == values[0]) || self.found.number_of(&values).is_some() {
@@ -206,7 +212,8 @@ impl<'a> BundleSearch<'a> {
 
     fn is_one_operation(&self, values: &[Value]) -> bool {
         values.iter().all(|&value| {
-            let (op, mut is_independent) = (self.function.op(value), true);
+            let op = self.function.op(value);
+            let mut is_independent = true;
             op.for_each_operand(|operand| is_independent &= matches!(op, Op::Phi(_)) || !values.contains(&operand));
             is_independent
                 && are_alike(self.function, values[0], value)
@@ -216,7 +223,8 @@ impl<'a> BundleSearch<'a> {
 
     /// Neighbours in memory, with no write between the first's load and the last value.
     fn is_one_load(&self, values: &[Value]) -> bool {
-        let (ty, place) = (self.function.ty(values[0]), self.places[values[0]]);
+        let ty = self.function.ty(values[0]);
+        let place = self.places[values[0]];
         let Some((first, access, _)) = loaded_from(self.function, values[0]) else { return false };
         let is_next = |(lane, &value): (i32, &Value)| {
             let address = Address { offset: first.offset + lane * ty.bytes() as i32, ..first };

@@ -12,14 +12,14 @@ use crate::ssa::edit::placed;
 #[derive(Clone, Default)]
 pub struct FunctionSummary {
     pub constructs: Constructs,
-    /// The instructions of its own body.
+    /// The instructions of the function's own body.
     pub size: usize,
-    /// Itself and all that it calls.
+    /// The function itself and all that it calls.
     pub functions: BTreeSet<Func>,
     pub globals: BTreeSet<Global>,
 }
 
-/// Known for one function and all that it calls.
+/// The summaries of one function and of all that it calls.
 #[derive(Default)]
 pub struct Summaries(SecondaryMap<Func, FunctionSummary>);
 

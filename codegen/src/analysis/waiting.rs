@@ -18,13 +18,13 @@ use crate::ssa::edit::{homes, placed};
 
 pub struct WaitingLoop {
     pub header: Block,
-    /// The sources of its back edges.
+    /// The sources of the loop's back edges.
     pub latches: Vec<Block>,
-    /// It may wait for a work-item of its own group.
+    /// The loop may wait for a work-item of its own group.
     pub within_group: bool,
-    /// It may wait for another work-group or for the host.
+    /// The loop may wait for another work-group or for the host.
     pub beyond_group: bool,
-    /// It writes results or draws tickets, so that many rounds more likely mean work than a wait.
+    /// The loop writes results or draws tickets, so that many rounds more likely mean work than a wait.
     pub does_work: bool,
 }
 
@@ -140,7 +140,8 @@ fn compares_counter(function: &Function, data: &LoopData, condition: Value, is_f
 fn success(function: &Function, homes: &SecondaryMap<Value, Block>, condition: Value) -> Option<bool> {
     let Op::Compare(test @ (Compare::Eq | Compare::Ne), x, y) = *function.op(condition) else { return None };
     let is_retry = |(found, wanted)| {
-        let (found, wanted) = (bare(function, found), bare(function, wanted));
+        let found = bare(function, found);
+        let wanted = bare(function, wanted);
         let Op::CompareExchange { pointer, expected, .. } = *function.op(found) else { return false };
         let was_there = |value| {
             let value = bare(function, value);

@@ -201,8 +201,8 @@ impl Launch {
         self.context.private_end.saturating_add(room) as usize
     }
 
-    /// The context with addresses in place of its offsets into the scratch, and how many bytes at the scratch's start it
-    /// skips to align local memory.
+    /// The context with addresses in place of its offsets into the scratch, and how many bytes at the scratch's start
+    /// it skips to align local memory.
     fn place_in(&self, scratch: u64) -> (TaskContext, usize) {
         let mut context = TaskContext { arguments: self.words.as_ptr() as u64, ..self.context };
         let gap = |address: u64, align: u64| address.next_multiple_of(align.max(1)) - address;

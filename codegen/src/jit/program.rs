@@ -24,7 +24,8 @@ pub struct JitProgram {
 
 impl JitProgram {
     pub fn load(module: Module, settings: CodegenSettings) -> Result<Arc<Self>, Error> {
-        let (mut layout, mut offsets) = (MemoryLayout::default(), SecondaryMap::new());
+        let mut layout = MemoryLayout::default();
+        let mut offsets = SecondaryMap::new();
         let stored = || module.globals.iter().filter(|(_, data)| data.space != Space::Local);
         for (global, data) in stored() {
             offsets[global] = layout.reserve(data.size.max(1), data.align.into());

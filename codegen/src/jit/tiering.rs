@@ -1,8 +1,8 @@
 //! Tiering: decides when a kernel has run long enough to repay optimized code, and which of several variants it keeps.
 //!
 //! The best width can depend on the data: on how unevenly lanes leave a loop, or on how gathers meet the caches. So a
-//! kernel that stays hot gets further candidates, one at a time. In a trial each shares tasks with the best code so far,
-//! and the faster stays.
+//! kernel that stays hot gets further candidates, one at a time. In a trial each shares tasks with the best code so
+//! far, and the faster stays.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};

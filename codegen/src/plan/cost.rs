@@ -268,7 +268,9 @@ fn pressure(function: &Function, cfg: &Cfg, shapes: &Shapes, loops: &Loops) -> u
         function.op(value).for_each_operand(|operand| last_uses[operand] = position);
     }
     let deepest = cfg.order().iter().map(|&block| loops.depth(block)).max();
-    let (mut ending, mut live, mut most) = (vec![0; order.len()], 0, 0);
+    let mut ending = vec![0; order.len()];
+    let mut live = 0;
+    let mut most = 0;
     for (position, &(block, value)) in order.iter().enumerate() {
         live -= ending[position];
         // Addresses mostly end up as scalars.

@@ -61,7 +61,8 @@ pub fn rewrite<R: Into<Rewritten>>(function: &mut Function, mut rule: impl FnMut
                 continue;
             }
             inst.map_uses(|used| aliases.resolve(used));
-            let (location, mask) = (inst.location, inst.mask);
+            let location = inst.location;
+            let mask = inst.mask;
             match rule(&mut Builder { function, block, location, mask }, value).map(R::into) {
                 Some(Rewritten::Value(new)) => aliases.set(value, new),
                 Some(Rewritten::Parts(new)) if function.ty(value) != clift_ir::Type::Void => aliases.set(value, new[0]),

@@ -2,7 +2,7 @@
 
 use super::cpu::CpuLevel;
 
-/// It has no `PartialEq`: ask for a property, so that a new target gets the right code everywhere.
+/// Targets cannot be compared: ask for a property, so that a new target gets the right code everywhere.
 #[derive(Clone, Copy, Debug)]
 pub struct VectorTarget {
     /// The lowest level that has it.

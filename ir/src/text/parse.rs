@@ -139,7 +139,10 @@ impl<'a> Parser<'a> {
             let slot = SlotData { size: self.number()?, align: self.number()? };
             self.function.slots.push(slot);
         } else if self.eat(&format!("global{}", self.module.globals.len())) {
-            let (name, space, size, align) = (self.word()?.into(), self.space()?, self.number()?, self.number()?);
+            let name = self.word()?.into();
+            let space = self.space()?;
+            let size = self.number()?;
+            let align = self.number()?;
             self.module.globals.push(GlobalData { name, space, size, align, bytes: vec![], relocations: vec![] });
         } else if matches!(first, "jump" | "branch" | "return") {
             self.function.blocks[self.block].end = match self.word()? {

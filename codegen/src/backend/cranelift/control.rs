@@ -93,7 +93,8 @@ fn signature(isa: &CraneliftIsa, params: usize, returns: bool) -> Signature {
 /// The form that a value should take where it is defined, rather than at each use: a mask's bits, which many accesses
 /// test, and a splat that a loop would repeat or that can come straight from memory.
 fn early_forms(function: &Function, cfg: &Cfg, shapes: &Shapes) -> SecondaryMap<Value, Option<Form>> {
-    let (loops, homes) = (Loops::new(function, cfg), homes(function, cfg));
+    let loops = Loops::new(function, cfg);
+    let homes = homes(function, cfg);
     let mut forms = SecondaryMap::new();
     for (block, value) in placed(function, cfg) {
         let inst = &function.insts[value];
@@ -127,7 +128,8 @@ impl Translator<'_> {
     }
 
     fn declare_phi(&mut self, phi: Value, block: clif::Block) {
-        let (ty, form) = (self.function.ty(phi), self.form_of(phi));
+        let ty = self.function.ty(phi);
+        let form = self.form_of(phi);
         let (ty, count) =
             if form == Form::Vector { (vector_type(ty), self.register_count(ty)) } else { (scalar_type(ty), 1) };
         let registers = (0..count).map(|_| self.b.append_block_param(block, ty)).collect();
@@ -195,8 +197,8 @@ impl Translator<'_> {
                 self.call_host(value, host, arguments, mask);
             }
             Op::Save { frame, offset, stride, value } => {
-                let (frame, registers) =
-                    (self.scalar(frame), self.get(value, stride.map_or(Form::Vector, |_| Form::Scalar)));
+                let frame = self.scalar(frame);
+                let registers = self.get(value, stride.map_or(Form::Vector, |_| Form::Scalar));
                 self.store_registers(&registers, ALIGNED, frame, offset);
             }
             Op::Restore { frame, offset, .. } => self.restore(value, frame, offset, inst.ty),

@@ -10,7 +10,8 @@ impl Translator<'_> {
     /// Gives nothing where there is no vector code for it.
     pub fn convert(&mut self, cast: Cast, x: Value, to: Type) -> Option<Registers> {
         use Type::*;
-        let (from, ty) = (self.function.ty(x), vector_type(to));
+        let from = self.function.ty(x);
+        let ty = vector_type(to);
         if matches!(cast, Cast::ZExt | Cast::SExt) {
             return Some(self.extend(x, to, cast == Cast::SExt));
         }
@@ -37,7 +38,8 @@ impl Translator<'_> {
             (Cast::FloatToS, F32, I32) => self.each(&registers, |e, x| e.b.ins().fcvt_to_sint_sat(ty, x)),
             (Cast::FloatToU, F32, I32) => self.each(&registers, |e, x| e.b.ins().fcvt_to_uint_sat(ty, x)),
             (Cast::FloatToS, F64, I32) => self.join_halves(&registers, I32X4, |e, x| {
-                let (wide, zero) = (e.b.ins().fcvt_to_sint_sat(I64X2, x), e.splat_constant(I64X2, 0));
+                let wide = e.b.ins().fcvt_to_sint_sat(I64X2, x);
+                let zero = e.splat_constant(I64X2, 0);
                 e.b.ins().snarrow(wide, zero)
             }),
             _ => return None,

@@ -104,7 +104,8 @@ impl Translator<'_> {
     /// Emits a loop over the active lanes, in ascending order.
     pub fn for_active(&mut self, mask: Option<Value>, body: impl FnOnce(&mut Self, Lane)) {
         let bits = self.active_bits(mask);
-        let [round, after] = [(); 2].map(|()| self.b.create_block());
+        let round = self.b.create_block();
+        let after = self.b.create_block();
         if self.function.blocks[self.block].is_rare {
             [round, after].into_iter().for_each(|block| self.b.set_cold_block(block));
         }
@@ -189,12 +190,14 @@ impl Translator<'_> {
             let scalar = self.extract(self.function.ty(of), &registers, lane as u32 % self.width);
             return self.define_scalar(value, scalar);
         }
-        let (source, lanes) = (self.source(of), self.source(from));
+        let source = self.source(of);
+        let lanes = self.source(from);
         let fetch = |e: &mut Self, lane| {
             if let Some(index) = e.function.as_constant(from) {
                 return e.read(source, Lane::At(index as u32 % e.width));
             }
-            let (index, last) = (e.read(lanes, Lane::At(lane)), i64::from(e.width - 1));
+            let index = e.read(lanes, Lane::At(lane));
+            let last = i64::from(e.width - 1);
             let index = e.b.ins().band_imm_s(index, last);
             let index = e.b.ins().uextend(I64, index);
             e.read(source, Lane::Dynamic(index))

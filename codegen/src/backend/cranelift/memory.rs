@@ -49,8 +49,10 @@ impl Translator<'_> {
             base = self.b.ins().iadd(base, bytes);
         }
         let address = (base, places.offset + step);
-        let (Some((bits, elsewhere)), Lane::At(lane)) = (places.detour, lane) else { return address };
-        let (own, active) = (self.displace(address), self.b.ins().band_imm_s(bits, 1i64 << lane));
+        let Some((bits, elsewhere)) = places.detour else { return address };
+        let Lane::At(lane) = lane else { return address };
+        let own = self.displace(address);
+        let active = self.b.ins().band_imm_s(bits, 1i64 << lane);
         (self.b.ins().select(active, own, elsewhere), 0)
     }
 
@@ -103,7 +105,8 @@ impl Translator<'_> {
             {
                 let first = self.b.ins().ctz(bits);
                 let valid = self.read(*source, Lane::Dynamic(first));
-                let (own, valid) = (self.vector(index.value), self.b.ins().splat(I32X4, valid));
+                let own = self.vector(index.value);
+                let valid = self.b.ins().splat(I32X4, valid);
                 let patched = self.blend(mask, &own, &vec![valid; own.len()]);
                 *source = self.spill(&patched, Type::I32);
             }
@@ -152,7 +155,8 @@ impl Translator<'_> {
     /// Copies `size` bytes for each active lane.
     pub fn copy_lanes(&mut self, mask: Option<Value>, from: LaneAddresses, to: LaneAddresses, size: u32) {
         self.for_active(mask, |e, lane| {
-            let ((from, from_offset), (to, to_offset)) = (e.lane_address(from, lane), e.lane_address(to, lane));
+            let (from, from_offset) = e.lane_address(from, lane);
+            let (to, to_offset) = e.lane_address(to, lane);
             let mut done = 0;
             for ty in [I32X4, I64, I32, I16, I8] {
                 while size - done >= ty.bytes() {

@@ -62,7 +62,8 @@ impl Translator<'_> {
     }
 
     pub fn gather(&mut self, places: LaneAddresses, element: Type, count: u32) -> Vec<Registers> {
-        let (ty, each) = (vector_type(element), vector_type(element).lane_count());
+        let ty = vector_type(element);
+        let each = vector_type(element).lane_count();
         let mut parts = vec![Registers::new(); count as usize];
         for first_lane in (0..self.width).step_by(each as usize) {
             let addresses: Vec<_> =
@@ -90,7 +91,8 @@ impl Translator<'_> {
 
     /// Lanes store in ascending order.
     pub fn scatter(&mut self, places: LaneAddresses, element: Type, parts: &[Registers]) {
-        let (ty, each) = (vector_type(element), vector_type(element).lane_count());
+        let ty = vector_type(element);
+        let each = vector_type(element).lane_count();
         for register in 0..self.register_count(element) {
             let mut rows = Vec::new();
             for (first, taken) in pieces(element, parts.len() as u32) {

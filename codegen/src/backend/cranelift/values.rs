@@ -147,7 +147,8 @@ impl Translator<'_> {
             (Form::Bits, Shape::Varying, _) => self.gather_bits(value),
             (Form::Bits, ..) => {
                 let truth = self.scalar(value);
-                let (filled, all) = (self.b.ins().bmask(I64, truth), self.all_lanes());
+                let filled = self.b.ins().bmask(I64, truth);
+                let all = self.all_lanes();
                 self.b.ins().band_imm_s(filled, all)
             }
         };
@@ -213,7 +214,8 @@ impl Translator<'_> {
     /// All lanes of `base + stride * lane`, from a splat of the base.
     pub fn count_from(&mut self, base: clif::Value, stride: i64) -> Registers {
         let ty = self.type_of(base);
-        let (each, width) = (u64::from(ty.lane_count()), u64::from(self.width));
+        let each = u64::from(ty.lane_count());
+        let width = u64::from(self.width);
         let register = |first: u64| {
             if stride == 0 {
                 return base;

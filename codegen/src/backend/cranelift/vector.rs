@@ -15,13 +15,15 @@ pub fn is_shift(op: BinaryOp) -> bool {
 
 impl Translator<'_> {
     pub fn vector_operation(&mut self, value: Value) {
-        let (op, ty) = (self.function.op(value), self.function.ty(value));
+        let op = self.function.op(value);
+        let ty = self.function.ty(value);
         let mut form = Form::Vector;
         let registers = match *op {
             Op::Cast(cast, x) => self.convert(cast, x, ty),
             Op::Pack(ref lanes) => Some(self.assemble(ty, |e, lane| e.scalar(lanes[lane as usize]))),
             Op::Select(condition, yes, no) => {
-                let (yes, no) = (self.vector(yes), self.vector(no));
+                let yes = self.vector(yes);
+                let no = self.vector(no);
                 Some(self.blend(condition, &yes, &no))
             }
             Op::Unary(UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount, _)
@@ -82,7 +84,9 @@ impl Translator<'_> {
     }
 
     fn shift(&mut self, op: BinaryOp, x: Value, count: Value) -> Registers {
-        let (ty, registers, left) = (self.function.ty(x), self.vector(x), self.scalar(count));
+        let ty = self.function.ty(x);
+        let registers = self.vector(x);
+        let left = self.scalar(count);
         if op != Rotl {
             return registers.into_iter().map(|register| self.binary(op, register, left)).collect();
         }
@@ -91,7 +95,8 @@ impl Translator<'_> {
             None => self.b.ins().ineg(left),
         };
         let rotate = |register| {
-            let (high, low) = (self.b.ins().ishl(register, left), self.b.ins().ushr(register, right));
+            let high = self.b.ins().ishl(register, left);
+            let low = self.b.ins().ushr(register, right);
             self.b.ins().bor(high, low)
         };
         registers.into_iter().map(rotate).collect()

@@ -16,7 +16,8 @@ fn is_round_constant(number: i64) -> bool {
 
 impl LlvmWriter<'_> {
     pub fn arithmetic(&mut self, value: Value) -> Operand {
-        let (function, varies) = (self.function, self.shapes.of(value) == Shape::Varying);
+        let function = self.function;
+        let varies = self.shapes.of(value) == Shape::Varying;
         let get = |w: &mut Self, operand| if varies { w.vector(operand) } else { w.scalar(operand) };
         let get_truth = |w: &mut Self, operand| if varies { w.predicate(operand) } else { w.scalar(operand) };
         match *function.op(value) {
@@ -26,7 +27,8 @@ impl LlvmWriter<'_> {
                 self.unary(op, &x)
             }
             Op::Binary(Add, x, y) if varies && function.as_signed(y).is_some_and(is_round_constant) => {
-                let (x, y) = (self.vector(x), self.hidden_constant(y));
+                let x = self.vector(x);
+                let y = self.hidden_constant(y);
                 self.binary("add", &x, &y)
             }
             Op::Binary(op, x, y) => {

@@ -51,7 +51,8 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
         w.location = FIRST_SCOPE + lowered.functions.len() + w.tables.locations.number((id.as_u32(), location));
     };
     locate(&mut w, Default::default());
-    let (mut texts, mut inputs) = (Vec::new(), PhiInputs::new());
+    let mut texts = Vec::new();
+    let mut inputs = PhiInputs::new();
     for &block in cfg.order() {
         w.block = block;
         for &value in &function.blocks[block].insts {
@@ -72,16 +73,20 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
     }
 
     let params: Vec<_> = (0..function.params.len()).map(|index| w.scalar(function.param(index))).collect();
-    let (params, scope, entry) = (list(&params), FIRST_SCOPE + id.as_u32() as usize, cfg.order()[0]);
+    let params = list(&params);
+    let scope = FIRST_SCOPE + id.as_u32() as usize;
+    let entry = cfg.order()[0];
     let linkage = if id == Func::FIRST { "" } else { "internal " };
-    let (allocas, body) = (w.allocas, w.body);
+    let allocas = w.allocas;
+    let body = w.body;
     format!("define {linkage}void @{id}({params}) #0 !dbg !{scope} {{\n{allocas}  br label %{entry}\n{body}}}\n")
 }
 
 impl LlvmWriter<'_> {
     /// Ends in a block of its own, so that phis can name it however many the instructions made.
     fn terminator(&mut self, block: Block, inputs: &mut PhiInputs) {
-        let (function, last) = (self.function, format!("%{block}.end"));
+        let function = self.function;
+        let last = format!("%{block}.end");
         self.statement(format_args!("br label {last}"));
         self.label(&last);
         let end = &function.blocks[block].end;
@@ -207,9 +212,13 @@ impl LlvmWriter<'_> {
         };
         let sources: Vec<_> = operands.into_iter().map(spill_varying).collect();
         let ty = self.held_type(value);
-        let (results, bits) = (spill(self, &ty.named("zeroinitializer")), self.bits(mask));
+        let results = spill(self, &ty.named("zeroinitializer"));
+        let bits = self.bits(mask);
 
-        let [before, round, after, rest] = [(); 4].map(|()| self.fresh());
+        let before = self.fresh();
+        let round = self.fresh();
+        let after = self.fresh();
+        let rest = self.fresh();
         for label in [&before, &round] {
             self.statement(format_args!("br label {label}"));
             self.label(label);
@@ -220,14 +229,14 @@ impl LlvmWriter<'_> {
             w.inst(slot.ty, format_args!("getelementptr {ty}, {slot}, {lane}"))
         };
         let read = |(operand, slot): (Value, Option<Operand>)| {
-            let (ty, Some(slot)) = (LlvmType::scalar(self.function.ty(operand)), slot) else {
-                return self.scalar(operand);
-            };
+            let Some(slot) = slot else { return self.scalar(operand) };
+            let ty = LlvmType::scalar(self.function.ty(operand));
             let at = element_of(self, &slot, ty.element);
             self.inst(ty, format_args!("load {ty}, {at}"))
         };
         let scalars: Vec<_> = sources.into_iter().map(read).collect();
-        let (result, at) = (self.for_one_lane(op, &scalars), element_of(self, &results, ty.element));
+        let result = self.for_one_lane(op, &scalars);
+        let at = element_of(self, &results, ty.element);
         self.statement(format_args!("store {result}, {at}"));
         let below = self.binary_with("add", &left, -1);
         self.statement(format_args!("{rest} = and {left}, {}", below.name));
@@ -240,8 +249,8 @@ impl LlvmWriter<'_> {
     fn for_one_lane(&mut self, op: &Op, operands: &[Operand]) -> Operand {
         match (op, operands) {
             (Op::Host(name, _), _) => {
-                let (table, index) =
-                    (self.context_field(offset_of!(TaskContext, hosts)), self.tables.hosts.number(name.clone()));
+                let table = self.context_field(offset_of!(TaskContext, hosts));
+                let index = self.tables.hosts.number(name.clone());
                 let entry = self.offset_by(&table, 8 * index as i64);
                 let callee = self.inst(entry.ty, format_args!("load ptr, {entry}"));
                 let mut arguments = [&[self.context_field(offset_of!(TaskContext, environment))], operands].concat();

@@ -40,7 +40,8 @@ impl LlvmWriter<'_> {
     /// An address for each lane that it may use, active or not.
     fn safe_addresses(&mut self, transfer: Transfer) -> Vec<Operand> {
         if let Some(mask) = transfer.mask {
-            let (own, active) = (self.all_addresses(transfer.address), self.predicate(mask));
+            let own = self.all_addresses(transfer.address);
+            let active = self.predicate(mask);
             let padding = self.context_field(offset_of!(TaskContext, private_end));
             let padding = self.splat(&padding);
             let chosen = self.select(&active, &own, &padding);
@@ -104,7 +105,8 @@ impl LlvmWriter<'_> {
     fn gather(&mut self, transfer: Transfer) -> Vec<Operand> {
         let Transfer { address, element, count, mask, .. } = transfer;
         if count == 1 && element.bytes() >= 4 && (mask.is_some() || self.target.has_fast_gather) {
-            let (ty, addresses) = (LlvmType::scalar(element).times(self.width), self.all_addresses(address));
+            let ty = LlvmType::scalar(element).times(self.width);
+            let addresses = self.all_addresses(address);
             let active = mask.map_or(ty.of(Type::Bool).constant(true), |mask| self.predicate(mask));
             let arguments = format_args!("{addresses}, {active}, {ty} zeroinitializer");
             return vec![self.intrinsic(ty, "masked.gather", arguments)];

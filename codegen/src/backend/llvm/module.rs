@@ -109,7 +109,9 @@ fn assembly(lowered: &Lowered, target: VectorTarget) -> (String, ModuleTables) {
         _ = writeln!(text, "!{scope} = distinct !DISubprogram({fields})");
     }
     for (number, (function, _)) in tables.locations.items.iter().enumerate() {
-        let (node, line, scope) = (first_location + number, number + 1, FIRST_SCOPE + *function as usize);
+        let node = first_location + number;
+        let line = number + 1;
+        let scope = FIRST_SCOPE + *function as usize;
         _ = writeln!(text, "!{node} = !DILocation(line: {line}, scope: !{scope})");
     }
     (text, tables)

@@ -31,13 +31,16 @@ impl LlvmWriter<'_> {
 
     /// Gives all rows in one vector.
     pub fn interleave(&mut self, parts: &[Operand]) -> Operand {
-        let (width, count, by_element) = (self.width, parts.len() as u32, self.concatenate(parts.to_vec()));
+        let width = self.width;
+        let count = parts.len() as u32;
+        let by_element = self.concatenate(parts.to_vec());
         self.shuffle(&by_element, &by_element, (0..width * count).map(|at| at % count * width + at / count))
     }
 
     /// For as many vectors as a slot has elements.
     fn transpose_slots(&mut self, mut vectors: Vec<Operand>) -> Vec<Operand> {
-        let (side, width) = (vectors.len() as u32, self.width);
+        let side = vectors.len() as u32;
+        let width = self.width;
         for _ in 0..side.ilog2() {
             let (firsts, seconds) = vectors.split_at(vectors.len() / 2);
             let zip = |(number, half): (usize, u32)| {
@@ -60,7 +63,8 @@ impl LlvmWriter<'_> {
             let whole = self.concatenate(rows);
             return self.separate(&whole, transfer.count);
         }
-        let (side, mut parts) = (SLOT_BYTES / transfer.element.bytes(), Vec::new());
+        let side = SLOT_BYTES / transfer.element.bytes();
+        let mut parts = Vec::new();
         for offset in (0..transfer.size()).step_by(SLOT_BYTES as usize) {
             let vector = |first: usize| {
                 let slot = |row| {
@@ -79,7 +83,8 @@ impl LlvmWriter<'_> {
     /// Lanes store in ascending order.
     pub fn write_rows(&mut self, addresses: &[Operand], parts: &[Operand], transfer: Transfer) {
         if !has_whole_slots(transfer) {
-            let (whole, count) = (self.interleave(parts), transfer.count);
+            let whole = self.interleave(parts);
+            let count = transfer.count;
             for (lane, at) in (0..).zip(addresses) {
                 let elements = lane * count..(lane + 1) * count;
                 let row = if count == 1 { self.extract(&whole, lane) } else { self.shuffle(&whole, &whole, elements) };
@@ -91,11 +96,10 @@ impl LlvmWriter<'_> {
         let squares: Vec<_> = parts.chunks(side as usize).map(|parts| self.transpose_slots(parts.to_vec())).collect();
         for (lane, row) in (0..).zip(addresses) {
             for (number, square) in (0..).zip(&squares) {
-                let (vector, first) = (&square[(lane % side) as usize], lane / side * side);
-                let (slot, at) = (
-                    self.shuffle(vector, vector, first..first + side),
-                    self.offset_by(row, number * i64::from(SLOT_BYTES)),
-                );
+                let vector = &square[(lane % side) as usize];
+                let first = lane / side * side;
+                let slot = self.shuffle(vector, vector, first..first + side);
+                let at = self.offset_by(row, number * i64::from(SLOT_BYTES));
                 self.write(&slot, &at, transfer);
             }
         }

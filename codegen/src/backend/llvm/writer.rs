@@ -247,7 +247,8 @@ impl LlvmWriter<'_> {
     }
 
     fn spread(&mut self, value: Value, stride: i64) -> Operand {
-        let (ty, base) = (self.function.ty(value), self.scalar(value));
+        let ty = self.function.ty(value);
+        let base = self.scalar(value);
         let all = match self.function.is_floating(value) {
             true => base.ty.times(self.width).constant(&base.name),
             false => self.splat(&base),
@@ -267,7 +268,8 @@ impl LlvmWriter<'_> {
             let lanes = self.vector(value);
             return self.extract(&lanes, lane);
         };
-        let (ty, first) = (self.function.ty(value), self.scalar(value));
+        let ty = self.function.ty(value);
+        let first = self.scalar(value);
         match ty.signed(stride.wrapping_mul(lane.into()) as u64) {
             0 => first,
             step if ty == Type::Ptr => self.offset_by(&first, step),

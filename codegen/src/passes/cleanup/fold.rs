@@ -1,11 +1,14 @@
 //! Simplifies one instruction at a time: constants, identities, and one spelling for what LLVM spells in several ways.
 //!
 //! Floating-point arithmetic is never folded, since the compiling thread may have the host's rounding mode.
+//!
+//! Needs: nothing; `simplify` calls it. Leaves: a constant as the second operand, where the order is free. Cost:
+//! constant for each instruction.
 
 use clift_ir::BinaryOp::*;
 use clift_ir::{BinaryOp, Builder, Cast, Compare, Function, Op, Type, UnaryOp, Value};
 
-/// Gives a simpler value, or nothing if the instruction stays. It may also reorder the instruction's operands.
+/// Gives a simpler value, or nothing if the instruction stays. Its operands may be reordered even then.
 pub fn fold(b: &mut Builder, value: Value) -> Option<Value> {
     let ty = b.ty(value);
     match *b.function.op(value) {
@@ -138,7 +141,9 @@ fn evaluate_unary(op: UnaryOp, ty: Type, x: u64) -> Option<u64> {
 }
 
 fn evaluate_binary(op: BinaryOp, ty: Type, x: u64, y: u64) -> Option<u64> {
-    let (signed_x, signed_y, bits) = (ty.signed(x), ty.signed(y), ty.bits());
+    let signed_x = ty.signed(x);
+    let signed_y = ty.signed(y);
+    let bits = ty.bits();
     let count = (y % u64::from(bits)) as u32;
     Some(match op {
         Add | AddNsw => x.wrapping_add(y),

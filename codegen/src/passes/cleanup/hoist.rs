@@ -13,18 +13,20 @@ use crate::analysis::loops::{Loop, LoopData, Loops};
 use crate::ssa::edit::homes;
 
 /// What has left a loop is live in all its blocks, and register allocators take time for each such pair. So values
-/// leave a loop until they make this many pairs, or more if they could all stay in registers.
-const LIVE_PAIRS: usize = 1 << 14;
-const REGISTERS: usize = 32;
+/// leave a loop until they make this many pairs, or more if they could all stay in registers. Both numbers are
+/// estimates.
+const MAX_LIVE_PAIRS: usize = 1 << 14;
+const ALWAYS_HOISTED: usize = 32;
 
 pub fn hoist(function: &mut Function) {
     add_preheaders(function);
     let cfg = Cfg::new(function);
     let loops = Loops::new(function, &cfg);
     let mut homes = homes(function, &cfg);
-    let (mut blocks, mut left) = (SecondaryMap::<Loop, usize>::new(), SecondaryMap::<Loop, usize>::new());
+    let mut blocks = SecondaryMap::<Loop, usize>::new();
+    let mut left = SecondaryMap::<Loop, usize>::new();
     for &block in cfg.order() {
-        // An emitter makes blocks for what runs lane by lane.
+        // A back end makes blocks for what runs lane by lane.
         let count = 1 + function.blocks[block].insts.iter().filter(|&&it| function.op(it).runs_in_turn()).count();
         loops.around(block).for_each(|id| blocks[id] += count);
     }
@@ -32,7 +34,7 @@ pub fn hoist(function: &mut Function) {
         for value in std::mem::take(&mut function.blocks[block].insts) {
             let mut home = block;
             for id in loops.around(block) {
-                let has_room = left[id] < REGISTERS.max(LIVE_PAIRS / blocks[id]);
+                let has_room = left[id] < ALWAYS_HOISTED.max(MAX_LIVE_PAIRS / blocks[id]);
                 let mut invariant = has_room && can_leave(function, &cfg, value, home, &loops[id]);
                 function.insts[value].for_each_use(|used| invariant &= !loops.contains(id, homes[used]));
                 match cfg.dominator(loops[id].header) {

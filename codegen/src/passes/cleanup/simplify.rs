@@ -12,11 +12,12 @@ use rustc_hash::FxHashMap;
 use super::fold::fold;
 use crate::ssa::edit::{Aliases, placed, rename_predecessor};
 
-/// A phi can turn out to have one input only once its loop has been walked, which calls for another round.
-const ROUNDS: usize = 4;
+/// A phi can turn out to have one input only once its loop has been walked, which calls for another round. The
+/// limit is an estimate of how deep such phis nest in real kernels.
+const MAX_ROUNDS: usize = 4;
 
 pub fn simplify(function: &mut Function) {
-    for _ in 0..ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         let cfg = Cfg::new(function);
         let mut simplifier = Simplifier { cfg: &cfg, aliases: Aliases::default(), known: FxHashMap::default() };
         let mut reached = SecondaryMap::with_default(false);

@@ -7,8 +7,9 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::loops::Loops;
 
-/// How far above its uses a home is looked for.
-const REACH: usize = 8;
+/// How many blocks above its uses a value's home is looked for. The limit keeps the pass linear; its size is an
+/// estimate.
+const MAX_SEARCH_DEPTH: usize = 8;
 
 pub fn sink(function: &mut Function) {
     let cfg = Cfg::new(function);
@@ -37,10 +38,14 @@ pub fn sink(function: &mut Function) {
                 let is_branch =
                     |&to: &Block| cfg.predecessors(to).len() == 1 && loops.innermost(to) == loops.innermost(block);
                 let path = std::iter::successors(needed[value], |&below| cfg.dominator(below));
-                home = path.take_while(|&to| to != block).take(REACH).find(is_branch).unwrap_or(block);
+                home = path.take_while(|&to| to != block).take(MAX_SEARCH_DEPTH).find(is_branch).unwrap_or(block);
             }
             function.insts[value].for_each_use(|used| need(&mut needed, used, home));
-            if home == block { &mut staying } else { &mut arrivals[home] }.push(value);
+            if home == block {
+                staying.push(value);
+            } else {
+                arrivals[home].push(value);
+            }
         }
         function.blocks[block].insts.extend(staying.into_iter().rev());
     }

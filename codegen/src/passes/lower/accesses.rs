@@ -244,8 +244,8 @@ impl AccessLowering<'_> {
         self.either(is_full, |this| this.write_whole(dense.unmasked()), |this| this.write(partial))
     }
 
-    /// Writes a dense access of all lanes, as a non-temporal store if it may be one and fills whole cache lines. Part of
-    /// a line would cost far more.
+    /// Writes a dense access of all lanes, as a non-temporal store if it may be one and fills whole cache lines. Part
+    /// of a line would cost far more.
     fn write_whole(&mut self, dense: Move) -> Vec<Value> {
         let transfer = dense.transfer;
         let fills_lines = u64::from(self.options.width * transfer.size()).is_multiple_of(CACHE_LINE);
@@ -304,7 +304,8 @@ impl AccessLowering<'_> {
         self.write(dense.at(source.into()))
     }
 
-    /// Stores to the access's own address if all lanes may, and else to a buffer from which the active lanes are copied.
+    /// Stores to the access's own address if all lanes may, and else to a buffer from which the active lanes are
+    /// copied.
     fn store_with_staging(
         &mut self,
         original: Move,
@@ -355,7 +356,8 @@ impl AccessLowering<'_> {
         elements
     }
 
-    /// Writes `usual` for when the test holds or there is none, and `rare` for when it fails, and merges their elements.
+    /// Writes `usual` for when the test holds or there is none, and `rare` for when it fails, and merges their
+    /// elements.
     fn either(
         &mut self,
         test: Option<Value>,

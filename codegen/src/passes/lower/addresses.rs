@@ -20,15 +20,16 @@ use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, ShapeInputs, Shapes};
 use crate::ssa::edit::{homes, placed};
 
-/// How many operations of one address are taken apart.
-const STEPS: u32 = 24;
-/// A term of at most this many bytes may stay outside a wrapping sum. `STEPS` such terms are still far below 2^31.
+/// How many operations of one address are taken apart. An estimate of the longest that real kernels have.
+const MAX_STEPS: u32 = 24;
+/// A term of at most this many bytes may stay outside a wrapping sum. `MAX_STEPS` of them are still far below 2^31.
 const SMALL_TERM: u64 = 1 << 22;
 
 pub fn lower_addresses(function: &mut Function, shape_inputs: ShapeInputs, bounds: Bounds) {
     let cfg = Cfg::new(function);
-    let (shapes, homes, loops) =
-        (Shapes::new(function, &cfg, shape_inputs), homes(function, &cfg), Loops::new(function, &cfg));
+    let shapes = Shapes::new(function, &cfg, shape_inputs);
+    let homes = homes(function, &cfg);
+    let loops = Loops::new(function, &cfg);
     let lowering = AddressLowering { shapes, bounds, homes, loops };
     let accesses: Vec<_> = placed(function, &cfg).collect();
     cfg.order().iter().for_each(|&block| function.blocks[block].insts.clear());
@@ -73,7 +74,8 @@ struct AddressLowering {
 
 impl AddressLowering {
     fn take_apart(&self, function: &Function, address: Address) -> Sum {
-        let mut sum = Sum { root: address.base, terms: Vec::new(), constant: address.offset.into(), steps_left: STEPS };
+        let mut sum =
+            Sum { root: address.base, terms: Vec::new(), constant: address.offset.into(), steps_left: MAX_STEPS };
         while let Op::Offset(pointer, value) = *function.op(sum.root)
             && sum.steps_left > 0
         {
@@ -137,7 +139,7 @@ impl AddressLowering {
         }
     }
 
-    /// An extension turns a stride into a gather, unless the emitter finds that no lane wraps.
+    /// An extension turns a stride into a gather, unless a test finds that no lane wraps.
     fn varies(&self, term: &Term) -> bool {
         match self.shapes.of(term.value) {
             Shape::Varying => true,
@@ -214,7 +216,7 @@ fn points_into_variable(function: &Function, pointer: Value) -> bool {
                 seen.push(input);
             }
         }
-        if seen.len() > STEPS as usize {
+        if seen.len() > MAX_STEPS as usize {
             return false;
         }
         next += 1;

@@ -24,10 +24,14 @@ pub const FINISHED: i64 = 0;
 pub const START: i64 = 1;
 pub const FIRST_YIELD: i64 = 1 << 24;
 
-/// How many instructions may be repeated to spare a cell.
-const RECOMPUTED: u32 = 6;
+/// How many instructions may be repeated to spare a varying value its cell. An estimate of what a save and a restore
+/// cost.
+const MAX_RECOMPUTED_VARYING: u32 = 6;
+/// The same for a scalar. Scalar work is estimated to be nearly free beside a vector's loads and stores.
+const MAX_RECOMPUTED_SCALAR: u32 = 24;
 
 pub fn cut_at_barriers(function: &mut Function, shape_inputs: ShapeInputs, frame: &mut MemoryLayout, width: u32) {
+    // Phase 1: prepare the places to cut, and analyze the kernel while its control flow is still whole.
     let body = split_block(function, Function::ENTRY, function.params.len());
     let costs = gather_invariants(function);
     let stops = isolate_stops(function);
@@ -36,6 +40,7 @@ pub fn cut_at_barriers(function: &mut Function, shape_inputs: ShapeInputs, frame
     let shapes = Shapes::new(function, &whole, shape_inputs);
     let homes = homes(function, &whole);
 
+    // Phase 2: cut. Each stop returns its own number as the new state, and each return the state `FINISHED`.
     let state = function.add_param(Type::I32);
     function.results = vec![Type::I32];
     let finished = function.constant(Type::I32, FINISHED as u64);
@@ -48,13 +53,27 @@ pub fn cut_at_barriers(function: &mut Function, shape_inputs: ShapeInputs, frame
         function.blocks[stop.before].end = Terminator::Return(vec![function.constant(Type::I32, number as u64)]);
         resumes.push((number, stop.after));
     }
+
+    // Phase 3: make the entry go on from where the state says.
     resumes.sort();
     dispatch(&mut Builder::new(function, Function::ENTRY), state, &resumes);
 
+    // Phase 4: where a definition no longer dominates its use, compute the value again or restore it from a cell.
     let cfg = Cfg::new(function);
-    let (cells, restored, originals) = Default::default();
-    let mut repair = SsaRepair { cfg: &cfg, shapes, homes, costs, frame, width, cells, restored, originals };
+    let mut repair = SsaRepair {
+        cfg: &cfg,
+        shapes,
+        homes,
+        costs,
+        frame,
+        width,
+        cells: SecondaryMap::new(),
+        restored: FxHashMap::default(),
+        originals: FxHashMap::default(),
+    };
     cfg.order().iter().for_each(|&block| repair.mend(function, block));
+
+    // Phase 5: save the values that phase 4 gave a cell.
     repair.save(function, &whole, &exits);
 }
 
@@ -76,7 +95,7 @@ fn gather_invariants(function: &mut Function) -> SecondaryMap<Value, Option<u32>
                 Op::Query(GlobalId | LocalId | SubGroupId | SubGroupLocalId | Frame | Lane | LanesLeft, _)
             );
             costs[value] =
-                cost.map(|cost| cost + u32::from(cost > 0 || per_batch)).filter(|&cost| cost <= 4 * RECOMPUTED);
+                cost.map(|cost| cost + u32::from(cost > 0 || per_batch)).filter(|&cost| cost <= MAX_RECOMPUTED_SCALAR);
             function.blocks[if costs[value] == Some(0) { Function::ENTRY } else { block }].insts.push(value);
         }
     }
@@ -90,8 +109,9 @@ struct SuspendPoint {
     yields: bool,
 }
 
+/// Removes each barrier and yield, and ends its block there.
 fn isolate_stops(function: &mut Function) -> Vec<SuspendPoint> {
-    let mut stops = Vec::new();
+    let mut stops = Vec::<SuspendPoint>::new();
     for &before in Cfg::new(function).order() {
         // From the back, so that splitting moves each instruction once.
         let first = stops.len();
@@ -101,7 +121,9 @@ fn isolate_stops(function: &mut Function) -> Vec<SuspendPoint> {
                 let yields = *op == Op::Yield;
                 let after = split_block(function, before, position + 1);
                 function.blocks[before].insts.pop();
-                stops[first..].last_mut().into_iter().for_each(|later: &mut SuspendPoint| later.before = after);
+                if let Some(later) = stops[first..].last_mut() {
+                    later.before = after;
+                }
                 stops.push(SuspendPoint { before, after, yields });
             }
         }
@@ -136,9 +158,10 @@ fn dispatch(b: &mut Builder, state: Value, resumes: &[(i64, Block)]) {
     let (low, high) = resumes.split_at(resumes.len() / 2);
     let first_high = b.int(Type::I32, high[0].0);
     let is_high = b.compare(Compare::ULe, first_high, state);
-    let arms = [high, low].map(|half| (b.function.add_block(), half));
-    b.branch(is_high, arms[0].0, arms[1].0);
-    for (block, half) in arms {
+    let high_arm = b.function.add_block();
+    let low_arm = b.function.add_block();
+    b.branch(is_high, high_arm, low_arm);
+    for (block, half) in [(high_arm, high), (low_arm, low)] {
         b.block = block;
         dispatch(b, state, half);
     }
@@ -160,6 +183,7 @@ struct SsaRepair<'a> {
 }
 
 impl SsaRepair<'_> {
+    /// Repairs the uses in a block, and those in the phis that it leads to.
     fn mend(&mut self, function: &mut Function, block: Block) {
         let phis = function.phis(block).len();
         let insts = function.blocks[block].insts.split_off(phis);
@@ -184,6 +208,7 @@ impl SsaRepair<'_> {
         b.end(end);
     }
 
+    /// Gives the value itself if it is available at the builder, and else a stand-in for it.
     fn reach(&mut self, b: &mut Builder, value: Value) -> Value {
         let value = self.originals.get(&value).copied().unwrap_or(value);
         if self.cfg.dominates(self.homes[value], b.block) {
@@ -194,9 +219,9 @@ impl SsaRepair<'_> {
         {
             return stand_in;
         }
-        let (ty, shape) = (b.ty(value), self.shapes.of(value));
-        // Scalar work is nearly free beside a vector's loads and stores.
-        let limit = if shape == Shape::Varying { RECOMPUTED } else { 4 * RECOMPUTED };
+        let ty = b.ty(value);
+        let shape = self.shapes.of(value);
+        let limit = if shape == Shape::Varying { MAX_RECOMPUTED_VARYING } else { MAX_RECOMPUTED_SCALAR };
         let op = if self.costs[value].is_some_and(|cost| cost <= limit) {
             let mut op = b.function.op(value).clone();
             op.map_operands(|operand| self.reach(b, operand));
@@ -211,6 +236,7 @@ impl SsaRepair<'_> {
         stand_in
     }
 
+    /// Saves each value that has a cell where it is defined, or on the exits of its loop if that has no stop.
     fn save(&self, function: &mut Function, whole: &Cfg, exits: &SecondaryMap<Block, Option<Vec<Block>>>) {
         let mut saves = SecondaryMap::<Block, Vec<(FrameCell, Value)>>::new();
         for (home, value) in placed(function, whole) {

@@ -3,13 +3,13 @@
 //! A kernel that was cut at barriers is resumed batch by batch, round after round, until all have finished. While any
 //! batch has only yielded, those at a barrier stay there. Called functions get the batch's position as arguments.
 //!
-//! Needs: lowered calls and variables. Leaves: a kernel of one parameter, the [`TaskContext`]; no query but `Lane`. Cost:
-//! one walk.
+//! Needs: lowered calls and variables. Leaves: a kernel of one parameter, the [`TaskContext`]; no query but `Lane`.
+//! Cost: one walk.
 
 use std::mem::offset_of;
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{Block, Builder, Cast, Compare, Function, Op, Query, Space, Terminator, Type, Value};
+use clift_ir::{Address, Block, Builder, Cast, Compare, Function, Op, Query, Space, Terminator, Type, Value};
 
 use super::barriers::{FINISHED, FIRST_YIELD, START};
 use super::frame::FrameCell;
@@ -90,7 +90,7 @@ pub fn wrap_callee(function: &mut Function, batching: Batching) {
 }
 
 fn field(b: &mut Builder, record: Value, offset: usize, ty: Type) -> Value {
-    b.load(ty, clift_ir::Address { base: record, index: None, offset: offset as i32 }, Space::Constant)
+    b.load(ty, Address { base: record, index: None, offset: offset as i32 }, Space::Constant)
 }
 
 /// The loops over a task's batches.
@@ -131,18 +131,21 @@ impl BatchLoops {
         suspension: Suspension,
         mut stopped: Vec<(Block, Value)>,
     ) -> (Value, [Value; 3], Value) {
-        let [round, batch] = [(); 2].map(|()| b.function.add_block());
-        let (zero, none) = (b.int(Type::I64, 0), b.int(Type::I32, FINISHED));
+        let round = b.function.add_block();
+        let batch = b.function.add_block();
+        let zero = b.int(Type::I64, 0);
+        let none = b.int(Type::I32, FINISHED);
         let last_states = b.function.add_phi(round, Type::I32, vec![(b.block, none)]);
         b.jump(round);
         b.block = round;
         b.jump(batch);
 
         b.block = batch;
-        let at = [(); 3].map(|()| b.function.add_phi(batch, Type::I64, vec![(round, zero)]));
+        let at: [Value; 3] = std::array::from_fn(|_| b.function.add_phi(batch, Type::I64, vec![(round, zero)]));
         let frame = b.function.add_phi(batch, Type::Ptr, vec![(round, frames)]);
         let states = b.function.add_phi(batch, Type::I32, vec![(round, none)]);
-        let (start, saved) = (b.int(Type::I32, START), b.push(suspension.state.restore(frame), Type::I32));
+        let start = b.int(Type::I32, START);
+        let saved = b.push(suspension.state.restore(frame), Type::I32);
         let is_first_round = b.compare(Compare::Eq, last_states, none);
         let state = b.select(is_first_round, start, saved);
         let mut lowest_to_run = start;
@@ -169,7 +172,8 @@ impl BatchLoops {
             }
             next_at[dimension] = zero;
         }
-        let (unfinished, done) = (b.compare(Compare::Ne, all_states, none), b.function.add_block());
+        let unfinished = b.compare(Compare::Ne, all_states, none);
+        let done = b.function.add_block();
         b.function.phi_entries_mut(last_states).push((b.block, all_states));
         b.branch(unfinished, round, done);
         (frame, at, state)
@@ -179,7 +183,8 @@ impl BatchLoops {
     fn step(&self, b: &mut Builder, dimension: usize, counter: Value, head: Block) -> (Block, Value) {
         let stepped = b.binary_with(Add, counter, if dimension == 0 { self.width.into() } else { 1 });
         let more = b.compare(Compare::ULt, stepped, self.extents[dimension]);
-        let (from, after) = (b.block, b.function.add_block());
+        let from = b.block;
+        let after = b.function.add_block();
         b.branch(more, head, after);
         b.block = after;
         (from, stepped)
@@ -192,7 +197,8 @@ impl Batching {
         if self.layout != BatchLayout::Linear {
             return [x, y, z];
         }
-        let (area, one) = (b.binary(Mul, x, y), b.int(Type::I64, 1));
+        let area = b.binary(Mul, x, y);
+        let one = b.int(Type::I64, 1);
         [b.binary(Mul, area, z), one, one]
     }
 
@@ -231,7 +237,8 @@ impl Batching {
                 } else {
                     offset_of!(TaskContext, group_id)
                 };
-                let (first, within) = (read(b, first), self.local_id(b, position, dimension));
+                let first = read(b, first);
+                let within = self.local_id(b, position, dimension);
                 return b.binary(Add, first, within);
             }
             Query::Lane => return b.query(query, 0),
@@ -298,7 +305,8 @@ fn sizes(b: &mut Builder, context: Value) -> [Value; 3] {
 fn divide_small(b: &mut Builder, number: Value, divisor: Value) -> (Value, Value) {
     let [as_float, by] = [number, divisor].map(|side| b.cast(Cast::SToFloat, side, Type::F32));
     let [half, one] = [0.5, 1.0].map(|constant| b.float(Type::F32, constant));
-    let (middle, reciprocal) = (b.binary(FAdd, as_float, half), b.binary(FDiv, one, by));
+    let middle = b.binary(FAdd, as_float, half);
+    let reciprocal = b.binary(FDiv, one, by);
     let ratio = b.binary(FMul, middle, reciprocal);
     let quotient = b.cast(Cast::FloatToS, ratio, Type::I32);
     let whole = b.binary(Mul, quotient, divisor);

@@ -26,11 +26,13 @@ pub fn coalesce(function: &mut Function, shape_inputs: ShapeInputs) {
     let shapes = Shapes::new(function, &cfg, shape_inputs);
     let mut runs = Vec::new();
     for &block in cfg.order() {
-        let (mut loads, mut stores) = (FxHashMap::<_, Vec<_>>::default(), None::<(AccessGroup, Vec<_>)>);
+        let mut loads = FxHashMap::<_, Vec<_>>::default();
+        let mut stores = None::<(AccessGroup, Vec<_>)>;
         for &value in &function.blocks[block].insts {
             let op = function.op(value);
             let member = member(function, &shapes, value);
-            let (is_load, is_store) = (matches!(op, Op::Load { .. }), matches!(op, Op::Store { .. }));
+            let is_load = matches!(op, Op::Load { .. });
+            let is_store = matches!(op, Op::Store { .. });
             let continues = |(group, members): &mut (AccessGroup, Vec<(i32, Value)>)| {
                 let apart = |offset: i32| members.iter().all(|other| other.0.abs_diff(offset) >= group.element.bytes());
                 is_store && member.as_ref().is_some_and(|(this, offset)| this == group && apart(*offset))

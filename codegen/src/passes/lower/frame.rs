@@ -32,7 +32,7 @@ impl MemoryLayout {
         FrameCell { ty, offset: offset as i32, stride: shape.stride() }
     }
 
-    /// Where the last thing in it ends.
+    /// Where the last thing ends.
     pub fn end(&self) -> u64 {
         self.end
     }
@@ -41,7 +41,7 @@ impl MemoryLayout {
         self.align
     }
 
-    /// The distance between copies of it in an array.
+    /// The distance between copies of this memory in an array.
     pub fn stride(&self) -> u64 {
         self.end.checked_next_multiple_of(self.align.max(1)).unwrap_or(u64::MAX)
     }

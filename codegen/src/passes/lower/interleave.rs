@@ -23,7 +23,8 @@ pub fn keep_interleaved(function: &mut Function, shape_inputs: ShapeInputs, widt
     };
     let counts: BTreeSet<_> = function.insts.values().filter_map(count).collect();
     for count in counts.into_iter().filter(|&count| count > 1 && count.is_power_of_two()) {
-        let (cfg, bundles) = (Cfg::new(function), Bundles::find(function, count));
+        let cfg = Cfg::new(function);
+        let bundles = Bundles::find(function, count);
         let shapes = Shapes::new(function, &cfg, shape_inputs);
         let chosen = BundleGraph { function, shapes: &shapes, bundles: &bundles, count, width }.blind_accesses(&cfg);
         rewrite(function, |b, value| chosen.contains(&value).then(|| in_memory_order(b, value, width)));
@@ -43,7 +44,9 @@ impl BundleGraph<'_> {
     fn blind_accesses(&self, cfg: &Cfg) -> FxHashSet<Value> {
         // A bundle goes by its first member. It needs the order that any neighbour needs.
         let name = |value| self.bundles.claims.get(&value).map(|&number| self.bundles.list[number][0]);
-        let (mut neighbours, mut ordered, mut accesses) = (Vec::new(), Vec::new(), Vec::new());
+        let mut neighbours = Vec::new();
+        let mut ordered = Vec::new();
+        let mut accesses = Vec::new();
         for (_, value) in placed(self.function, cfg) {
             let user = name(value).unwrap_or(value);
             self.function.insts[value].for_each_use(|used| {

@@ -1,4 +1,5 @@
-//! Runs a block's independent chains of arithmetic a few at a time, where together they would overflow the registers.
+//! Scheduling for register pressure: runs a block's independent chains of arithmetic a few at a time, where together
+//! they would overflow the registers.
 //!
 //! Each operation on a `float16` becomes sixteen in a row, so a sequence of them walks through more values than the
 //! registers hold, and each is spilled before its next use. Chains that take turns are spilled once.
@@ -10,8 +11,12 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::shapes::{Shape, ShapeInputs, Shapes};
 
-/// A shorter stretch cannot spill much.
-const SHORTEST: usize = 32;
+/// An estimate of the shortest run of pure instructions that can spill much.
+const SHORTEST_RUN: usize = 32;
+/// An estimate of how many values a chain keeps alive.
+const VALUES_PER_CHAIN: u32 = 2;
+/// The new order must have this many times fewer reloads. An estimate of what makes up for the latency that it exposes.
+const REQUIRED_GAIN: usize = 2;
 
 /// The registers hold `room` bytes for each lane.
 pub fn schedule_for_pressure(function: &mut Function, shape_inputs: ShapeInputs, room: u32) {
@@ -21,10 +26,10 @@ pub fn schedule_for_pressure(function: &mut Function, shape_inputs: ShapeInputs,
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         let chains = Chains { function, shapes: &shapes, room };
         let are_pure = |&a: &Value, &b: &Value| function.op(a).is_pure() && function.op(b).is_pure();
-        for stretch in insts.chunk_by_mut(are_pure).filter(|stretch| stretch.len() >= SHORTEST) {
-            let staggered = chains.in_turns(stretch);
-            if 2 * chains.reloads(&staggered) < chains.reloads(stretch) {
-                stretch.copy_from_slice(&staggered);
+        for stretch in insts.chunk_by_mut(are_pure).filter(|stretch| stretch.len() >= SHORTEST_RUN) {
+            let scheduled = chains.in_turns(stretch);
+            if REQUIRED_GAIN * chains.reloads(&scheduled) < chains.reloads(stretch) {
+                stretch.copy_from_slice(&scheduled);
             }
         }
         function.blocks[block].insts = insts;
@@ -45,9 +50,11 @@ impl Chains<'_> {
     /// The first use of a result goes on with its chain; any other instruction starts one. No turn comes before that of
     /// an operand, so the order stays valid.
     fn in_turns(&self, stretch: &[Value]) -> Vec<Value> {
-        let (mut results, mut started) = (FxHashMap::<Value, (u32, bool)>::default(), 0);
+        let mut results = FxHashMap::<Value, (u32, bool)>::default();
+        let mut started = 0;
         for &value in stretch {
-            let (mut turn, mut goes_on) = (0, false);
+            let mut turn = 0;
+            let mut goes_on = false;
             self.function.op(value).for_each_operand(|operand| {
                 if let Some((earlier, is_fresh)) = results.get_mut(&operand) {
                     turn = turn.max(*earlier);
@@ -55,9 +62,8 @@ impl Chains<'_> {
                 }
             });
             if !goes_on && self.bytes(value) > 0 {
-                // A chain is taken to keep two values alive.
                 turn = started / self.room;
-                started += 2 * self.bytes(value);
+                started += VALUES_PER_CHAIN * self.bytes(value);
             }
             results.insert(value, (turn, self.bytes(value) > 0));
         }
@@ -68,11 +74,13 @@ impl Chains<'_> {
 
     /// The uses of a result after which more was computed than the registers hold.
     fn reloads(&self, order: &[Value]) -> usize {
-        let (mut touched, mut clock, mut count) = (FxHashMap::default(), 0, 0);
+        let mut touched = FxHashMap::default();
+        let mut clock = 0;
+        let mut count = 0;
         for &value in order {
             self.function.op(value).for_each_operand(|operand| {
                 if let Some(last) = touched.get_mut(&operand) {
-                    count += usize::from(2 * (clock - std::mem::replace(last, clock)) > self.room);
+                    count += usize::from(VALUES_PER_CHAIN * (clock - std::mem::replace(last, clock)) > self.room);
                 }
             });
             touched.extend((self.bytes(value) > 0).then_some((value, clock)));

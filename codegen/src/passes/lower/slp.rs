@@ -1,4 +1,4 @@
-//! Puts one work-item's own vectors in the lanes, where a batch is one work-item.
+//! SLP vectorization: puts the components of one work-item's vectors in the lanes, where a batch is one work-item.
 //!
 //! Kernels that are tuned for CPUs compute on `uint8` or `float16`. With work-items in lanes, each component would take
 //! a register and every access a transpose. Here each [bundle](crate::analysis::slp) becomes one varying
@@ -13,7 +13,8 @@ use crate::analysis::slp::{Bundles, loaded_from, operands};
 
 pub fn vectorize_slp(function: &mut Function, lanes: u32) {
     let bundles = Bundles::find(function, lanes as usize);
-    let (cfg, original) = (Cfg::new(function), function.clone());
+    let cfg = Cfg::new(function);
+    let original = function.clone();
     let stores: FxHashSet<_> = bundles.stores.iter().copied().collect();
     let mut missing = vec![lanes; bundles.list.len()];
     let mut lanes =
@@ -99,7 +100,8 @@ impl SlpVectors<'_> {
             let address = self.side_by_side(b, address, ty);
             return b.load(ty, address, access);
         }
-        let (mut op, mut operands) = (self.original.op(bundle[0]).clone(), operands(self.original, bundle).into_iter());
+        let mut op = self.original.op(bundle[0]).clone();
+        let mut operands = operands(self.original, bundle).into_iter();
         op.map_operands(|_| self.vector(b, &operands.next().expect("there is a bundle for each operand")));
         b.push(op, ty)
     }

@@ -15,21 +15,23 @@ use crate::analysis::shapes::{ShapeInputs, Shapes};
 use crate::limits::full_mask;
 use crate::ssa::edit::split_block;
 
-const LEVELS: usize = 3;
-/// How deep into a mask's definition to look.
-const DEPTH: u32 = 6;
-/// Each copy walks the whole function, so the budget must bound their number too.
-const LEAST_COST: usize = 30;
+/// How many levels of nested guards get copies. An estimate of where the code stops repaying its size.
+const MAX_LEVELS: usize = 3;
+/// How deep into a mask's definition to look. An estimate of the longest bounds check, in three dimensions.
+const MAX_MASK_DEPTH: u32 = 6;
+/// Each copy walks the whole function, so the budget must bound their number too. A copy counts as at least this
+/// many instructions, which is an estimate.
+const LEAST_COPY_COST: usize = 30;
 
 /// `budget` is the number of instructions that may be copied.
 pub fn copy_for_all_lanes(function: &mut Function, shape_inputs: ShapeInputs, width: u32, budget: usize) {
-    let mut copier = Copier { shape_inputs, width, budget };
+    let mut copier = GuardCopier { shape_inputs, width, budget };
     let mut candidates = vec![Function::ENTRY];
     if let Some((position, mask)) = entry_mask(function) {
         let body = split_block(function, Function::ENTRY, position + 1);
         candidates = vec![copier.copy(function, &Cfg::new(function), Function::ENTRY, body, mask).unwrap_or(body)];
     }
-    for _ in 0..LEVELS {
+    for _ in 0..MAX_LEVELS {
         let cfg = Cfg::new(function);
         let mut guards = Vec::new();
         while let Some(block) = candidates.pop() {
@@ -61,13 +63,13 @@ fn guard_of(function: &Function, block: Block) -> Option<(Block, Value)> {
     (function.as_constant(none) == Some(0) && function.insts[lanes].mask.is_none()).then_some((region, mask))
 }
 
-struct Copier<'a> {
+struct GuardCopier<'a> {
     shape_inputs: ShapeInputs<'a>,
     width: u32,
     budget: usize,
 }
 
-impl Copier<'_> {
+impl GuardCopier<'_> {
     /// Copies all that `start` dominates, if that pays, and goes there from `guard` if the mask is full. Gives the copy
     /// of `start`.
     fn copy(&mut self, function: &mut Function, cfg: &Cfg, guard: Block, start: Block, mask: Value) -> Option<Block> {
@@ -80,13 +82,13 @@ impl Copier<'_> {
         {
             return None;
         }
-        self.budget = self.budget.checked_sub(insts().count().max(LEAST_COST))?;
+        self.budget = self.budget.checked_sub(insts().count().max(LEAST_COPY_COST))?;
         let shapes = Shapes::new(function, &Cfg::new(function), self.shape_inputs);
 
         let partial = split_block(function, guard, function.blocks[guard].insts.len());
-        let full = duplicate(function, &blocks, (partial, guard), mask);
+        let full = duplicate(function, &blocks, partial, guard, mask);
         let mut b = Builder::new(function, guard);
-        let is_full = self.surely_all(&mut b, &shapes, mask, true, DEPTH).unwrap_or_else(|| {
+        let is_full = self.surely_all(&mut b, &shapes, mask, true, MAX_MASK_DEPTH).unwrap_or_else(|| {
             let lanes = b.push(Op::Ballot(mask), Type::I64);
             b.compare_with(Compare::Eq, lanes, full_mask(self.width))
         });
@@ -106,17 +108,19 @@ impl Copier<'_> {
                 self.surely_all(b, shapes, x, !truth, depth)
             }
             Op::Binary(op @ (BinaryOp::And | BinaryOp::Or), x, y) => {
-                let (x, y) =
-                    (self.surely_all(b, shapes, x, truth, depth)?, self.surely_all(b, shapes, y, truth, depth)?);
+                let x = self.surely_all(b, shapes, x, truth, depth)?;
+                let y = self.surely_all(b, shapes, y, truth, depth)?;
                 Some(b.binary(if (op == BinaryOp::And) == truth { BinaryOp::And } else { BinaryOp::Or }, x, y))
             }
             Op::Compare(op, x, y) if b.ty(x).is_int() && (shapes.is_uniform(x) || shapes.is_uniform(y)) => {
                 let (moving, fixed) = if shapes.is_uniform(y) { (x, y) } else { (y, x) };
                 let stride = shapes.of(moving).stride().filter(|stride| (1..1 << 16).contains(stride))?;
-                let (span, first_lane) = (stride * i64::from(self.width - 1), b.int(Type::I32, 0));
+                let span = stride * i64::from(self.width - 1);
+                let first_lane = b.int(Type::I32, 0);
                 let first = b.push(Op::Shuffle(moving, first_lane), b.ty(moving));
                 if matches!(op, Compare::Eq | Compare::Ne) {
-                    let (distance, span) = (b.binary(BinaryOp::Sub, fixed, first), b.int(b.ty(x), span));
+                    let distance = b.binary(BinaryOp::Sub, fixed, first);
+                    let span = b.int(b.ty(x), span);
                     return ((op == Compare::Ne) == truth).then(|| b.compare(Compare::ULt, span, distance));
                 }
                 // Lanes rise, unless they wrap, so the end that is nearer to failing decides.
@@ -137,8 +141,14 @@ impl Copier<'_> {
 }
 
 /// Copies a dominator subtree with `mask` made true, and gives the copy of its first block. That is entered from
-/// `entrances.1` rather than `entrances.0`.
-fn duplicate(function: &mut Function, blocks: &[Block], entrances: (Block, Block), mask: Value) -> Block {
+/// `new_entrance` rather than `old_entrance`.
+fn duplicate(
+    function: &mut Function,
+    blocks: &[Block],
+    old_entrance: Block,
+    new_entrance: Block,
+    mask: Value,
+) -> Block {
     let new_blocks: FxHashMap<_, _> = blocks.iter().map(|&block| (block, function.add_block())).collect();
     let new_block = |block| new_blocks.get(&block).copied().unwrap_or(block);
     let mut copies = SecondaryMap::new();
@@ -156,9 +166,9 @@ fn duplicate(function: &mut Function, blocks: &[Block], entrances: (Block, Block
             let inst = &mut function.insts[copy];
             inst.map_uses(new_value);
             if let Op::Phi(entries) = &mut inst.op {
-                entries
-                    .iter_mut()
-                    .for_each(|entry| entry.0 = if entry.0 == entrances.0 { entrances.1 } else { new_block(entry.0) });
+                entries.iter_mut().for_each(|entry| {
+                    entry.0 = if entry.0 == old_entrance { new_entrance } else { new_block(entry.0) }
+                });
             }
         }
         let mut end = function.blocks[block].end.clone();

@@ -21,12 +21,12 @@ pub fn place_variables(
     place: &dyn Fn(Global) -> (Query, u64),
 ) {
     let (origins, uses) = slot_uses(function);
-    let mut lanes = SecondaryMap::<Slot, (u64, u64)>::new();
+    let mut lanes = SecondaryMap::<Slot, SlotPlace>::new();
     for (slot, data) in function.slots.iter().filter(|&(slot, _)| uses[slot] != SlotUse::None) {
-        let size = data.stride();
+        let total = data.stride().saturating_mul(width.into());
         lanes[slot] = match uses[slot] {
-            SlotUse::Elements(bytes) => (frame.reserve(size.saturating_mul(width.into()), CACHE_LINE), bytes.into()),
-            _ => (frame.reserve(size.saturating_mul(width.into()), data.align.into()), size),
+            SlotUse::Elements(bytes) => SlotPlace { start: frame.reserve(total, CACHE_LINE), stride: bytes.into() },
+            _ => SlotPlace { start: frame.reserve(total, data.align.into()), stride: data.stride() },
         };
     }
     let width = i64::from(width);
@@ -69,7 +69,14 @@ pub fn place_variables(
     function.slots.clear();
 }
 
-fn lane_address(b: &mut Builder, width: i64, (start, stride): (u64, u64)) -> Value {
+/// Where the first lane's copy of a slot lies in the frame, and how far the next lane's is from it.
+#[derive(Clone, Copy, Default)]
+struct SlotPlace {
+    start: u64,
+    stride: u64,
+}
+
+fn lane_address(b: &mut Builder, width: i64, SlotPlace { start, stride }: SlotPlace) -> Value {
     let frame = b.query(Query::Frame, 0);
     let first = b.offset_by(frame, start as i64);
     let lane = if width == 1 { b.int(Type::I64, 0) } else { b.query(Query::Lane, 0) };

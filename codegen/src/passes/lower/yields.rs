@@ -19,8 +19,8 @@ const ROUNDS_OF_POLLING: i64 = 16;
 /// system call's cost vanish.
 const ROUNDS_OF_WORK: i64 = 1 << 14;
 
-/// `constructs` tells which kinds of wait the kernel had before it was vectorized. Masks hide a loop's count or barrier, so
-/// more of its loops may look like waits by now.
+/// `constructs` tells which kinds of wait the kernel had before it was vectorized. Masks hide a loop's count or
+/// barrier, so more of its loops may look like waits by now.
 pub fn add_yields(
     kernel: &mut Function,
     constructs: Constructs,

@@ -11,9 +11,11 @@ use crate::ssa::edit::rewrite;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Binding {
     Free,
-    /// Its word is an offset into the group's local memory.
+    /// The argument's word is an offset into the group's local memory.
     Local,
+    /// The argument is this word.
     Fixed(u64),
+    /// The argument points to a descriptor whose first word is this.
     Key(u64),
 }
 

@@ -1,4 +1,4 @@
-//! Spells rarer operations with common ones, so that an emitter has few to know and all emitters agree.
+//! Spells rarer operations with common ones, so that a back end has few to know and both agree.
 //!
 //! An 8 or 16-bit value rides in a 32-bit lane whose upper bits mean nothing. Operations that those bits could disturb
 //! are done in 32 bits.
@@ -68,7 +68,8 @@ fn narrow_binary(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Va
     if matches!(op, Add | AddNsw | Sub | SubNsw | Mul | MulNsw | And | Or | Xor) {
         return None;
     }
-    let (ty, bits) = (b.ty(x), i64::from(b.ty(x).bits()));
+    let ty = b.ty(x);
+    let bits = i64::from(b.ty(x).bits());
     let [x, mut y] = [x, y].map(|side| widen(b, side, matches!(op, SMulHi | SDiv | SRem | AShr | SMin | SMax)));
     if matches!(op, Shl | LShr | AShr | Rotl) {
         y = b.binary_with(And, y, bits - 1);

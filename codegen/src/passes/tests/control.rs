@@ -19,7 +19,8 @@ use crate::passes::vectorize::normalize::normalize;
 
 fn vectorize(function: &mut Function) {
     normalize(function);
-    let (cfg, all) = (Cfg::new(function), function.constant(Type::Bool, 1));
+    let cfg = Cfg::new(function);
+    let all = function.constant(Type::Bool, 1);
     let shapes = Shapes::new(function, &cfg, rows());
     linearize(function, &cfg, &shapes, all);
 }

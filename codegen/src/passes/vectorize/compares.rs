@@ -11,6 +11,7 @@ use crate::analysis::bounds::Bounds;
 use crate::analysis::shapes::{ShapeInputs, Shapes};
 use crate::ssa::edit::rewrite;
 
+/// Values below this are small, and any other is clamped to it.
 const LIMIT: u64 = i32::MAX as u64;
 
 pub fn narrow_compares(function: &mut Function, shape_inputs: ShapeInputs, bounds: Bounds) {
@@ -24,7 +25,8 @@ pub fn narrow_compares(function: &mut Function, shape_inputs: ShapeInputs, bound
             Op::Compare(op, x, y) if b.ty(x).is_int() => {
                 let signed = matches!(op, Compare::SLt | Compare::SLe);
                 let unsigned = matches!(op, Compare::ULt | Compare::ULe);
-                let (small_x, small_y) = (is_small(x), is_small(y));
+                let small_x = is_small(x);
+                let small_y = is_small(y);
                 let fits = (small_x || small_y && shapes.is_uniform(x)) && (small_y || shapes.is_uniform(y));
                 (fits && (unsigned || b.ty(x) == Type::I64)).then(|| {
                     let [x, y] = [(x, small_x), (y, small_y)].map(|(side, small)| narrow(b, side, small, signed));

@@ -27,7 +27,8 @@ pub fn lower_divisions(function: &mut Function, shape_inputs: ShapeInputs) {
         function.insts.iter().filter(|(_, inst)| is_division(inst)).filter_map(divisor_is_uniform).collect();
     rewrite(function, |b, value| {
         let Op::Binary(op @ (SDiv | UDiv | SRem | URem), x, y) = *b.function.op(value) else { return None };
-        let (ty, signed) = (b.ty(x), matches!(op, SDiv | SRem));
+        let ty = b.ty(x);
+        let signed = matches!(op, SDiv | SRem);
         let (quotient, divisor) = match b.function.as_constant(y).map(|divisor| divisor.max(1)) {
             Some(divisor) if op == URem && divisor.is_power_of_two() => {
                 return Some(b.binary_with(And, x, (divisor - 1) as i64));
@@ -62,7 +63,8 @@ fn in_doubles(b: &mut Builder, x: Value, y: Value, signed: bool, by_uniform: boo
         b.binary(FDiv, x, y)
     };
     // Adding this leaves an integer in the low bits.
-    let (whole, magic) = (b.unary(UnaryOp::FTrunc, ratio), b.float(Type::F64, 1.5 / f64::EPSILON));
+    let whole = b.unary(UnaryOp::FTrunc, ratio);
+    let magic = b.float(Type::F64, 1.5 / f64::EPSILON);
     let shifted = b.binary(FAdd, whole, magic);
     let bits = b.cast(Cast::Bits, shifted, Type::I64);
     b.cast(Cast::Trunc, bits, Type::I32)
@@ -83,11 +85,13 @@ fn safe_divisor(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
 }
 
 fn unsigned_by(b: &mut Builder, x: Value, divisor: u64) -> Value {
-    let (bits, log) = (b.ty(x).bits(), divisor.ilog2());
+    let bits = b.ty(x).bits();
+    let log = divisor.ilog2();
     if divisor.is_power_of_two() {
         return b.binary_with(LShr, x, log.into());
     }
-    let (divisor, scaled) = (u128::from(divisor), 1u128 << (bits + log));
+    let divisor = u128::from(divisor);
+    let scaled = 1u128 << (bits + log);
     if divisor - scaled % divisor <= 1 << log {
         let high = b.binary_with(UMulHi, x, (scaled / divisor + 1) as i64);
         return b.binary_with(LShr, high, log.into());
@@ -102,8 +106,10 @@ fn unsigned_by(b: &mut Builder, x: Value, divisor: u64) -> Value {
 }
 
 fn signed_by(b: &mut Builder, x: Value, divisor: i64) -> Value {
-    let (ty, magnitude) = (b.ty(x), divisor.unsigned_abs());
-    let (bits, log) = (ty.bits(), magnitude.ilog2());
+    let ty = b.ty(x);
+    let magnitude = divisor.unsigned_abs();
+    let bits = ty.bits();
+    let log = magnitude.ilog2();
     let sign = b.binary_with(AShr, x, (bits - 1).into());
     let quotient = if magnitude.is_power_of_two() {
         let bias = b.binary_with(And, sign, (magnitude - 1) as i64);

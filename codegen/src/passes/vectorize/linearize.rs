@@ -18,8 +18,8 @@ use crate::analysis::shapes::{Shape, Shapes, has_several_inputs};
 use crate::ssa::edit::Aliases;
 use crate::ssa::variable::{Frontiers, Variable};
 
-/// Up to this many pure instructions cost less to run for no lane than a guard does.
-const SPECULATED: usize = 8;
+/// Up to this many pure instructions cost less to run for no lane than a guard does. An estimate.
+const MAX_SPECULATED: usize = 8;
 
 /// Opens a kernel with the mask of the lanes that hold a work-item, as some in a row's last batch do not.
 pub fn add_entry_mask(function: &mut Function) -> Value {
@@ -36,10 +36,16 @@ pub fn add_entry_mask(function: &mut Function) -> Value {
 
 /// `entry_mask` is the lanes that enter the function.
 pub fn linearize(function: &mut Function, cfg: &Cfg, shapes: &Shapes, entry_mask: Value) {
+    // Phase 1: order the blocks so that each loop and each dominator subtree is contiguous.
     let loops = Loops::new(function, cfg);
     let order: Vec<_> = cfg.subtree(Function::ENTRY).collect();
     let original = OriginalGraph { cfg, loops: &loops, shapes, order: &order };
+
+    // Phase 2: move the edges, so that a batch visits the arms of a varying branch one after the other.
     let routes = original.route(function);
+
+    // Phase 3: in that order, give each block its mask, turn its phis into selects, and give the guards and the loops
+    // their conditions.
     let new_cfg = Cfg::new(function);
     let mut masking = Masking {
         original,
@@ -62,15 +68,16 @@ struct OriginalGraph<'a> {
     order: &'a [Block],
 }
 
+/// What routing found for one block.
 #[derive(Clone, Default)]
 struct Route {
     /// An earlier block that has the same lanes.
     same_lanes: Option<Block>,
-    /// The block before it that skips it if it has no lanes.
+    /// A new block before this one, which skips it if it has no lanes.
     guard: Option<Block>,
-    /// Its terminator as it was.
+    /// The block's terminator as it was.
     end: Option<Terminator>,
-    /// The phis that it had.
+    /// The phis that the block had.
     phis: Vec<Value>,
 }
 
@@ -103,39 +110,43 @@ impl OriginalGraph<'_> {
         let mut skips = Vec::new();
 
         for (here, &block) in self.order.iter().enumerate() {
+            // Step 1: take the blocks whose lanes are waiting. They wait out a whole loop, until its only exit.
             let mut waiting = std::mem::take(&mut deferrals.waiting[here]);
-            let inside = self.loops.innermost(block);
             if let Some(id) = self.loops.headed_by(block) {
-                deferrals.waiting[position[self.loops[id].exits[0].1]] = std::mem::take(&mut waiting);
+                let (_, exit) = self.loops[id].exits[0];
+                deferrals.waiting[position[exit]] = std::mem::take(&mut waiting);
             }
-            let same_lanes = self.cfg.dominator(block).and_then(|dominator| match self.loops.closed_by(dominator) {
-                _ if self.loops.headed_by(block).is_some() => None,
-                Some(left) => self.cfg.dominator(self.loops[left].header),
-                None if post_dominators[position[dominator]] == here => Some(dominator),
-                None => waiting.is_empty().then(|| inside.map_or(Function::ENTRY, |id| self.loops[id].header)),
-            });
 
+            // Step 2: see whether an earlier block's mask serves. If not, and the block may have no lanes, it gets a
+            // guard that skips to the next waiting block.
+            let post_dominates = |dominator: Block| post_dominators[position[dominator]] == here;
+            let same_lanes = self.block_with_same_lanes(block, post_dominates, waiting.is_empty());
             let mut maybe_empty = deferrals.maybe_empty[here] && same_lanes.is_none();
             if maybe_empty && !self.can_speculate(function, block) {
                 skips.push((block, self.order[deferrals.go(waiting.clone())]));
                 maybe_empty = false;
             }
+
+            // Step 3: choose where the block goes.
             let end = function.blocks[block].end.clone();
             let varies = self.shapes.branch_varies(function, block);
-            if let (Terminator::Jump(_), _) | (Terminator::Branch(..), true) = (&end, varies)
-                && self.loops.closed_by(block).is_none()
-            {
+            if self.loops.closed_by(block).is_some() {
+                // A latch keeps its edges, and only gets another condition later.
+            } else if varies || matches!(end, Terminator::Jump(_)) {
+                // Its targets join the waiting blocks, and the earliest of them all runs next.
                 for target in end.successors() {
                     waiting.insert(position[target]);
                     deferrals.maybe_empty[position[target]] |= varies || maybe_empty;
                 }
                 function.blocks[block].end = Terminator::Jump(self.order[deferrals.go(waiting)]);
-            } else if self.loops.closed_by(block).is_none() {
+            } else {
+                // A uniform branch stays, and the waiting blocks follow whichever arm it takes.
                 end.successors().iter().for_each(|&arm| deferrals.waiting[position[arm]] = waiting.clone());
             }
             routes[block] = Route { same_lanes, guard: None, end: Some(end), phis: function.phis(block).to_vec() };
         }
 
+        // Step 4: put the guards in, and lead every edge to a guarded block through its guard.
         skips.iter().for_each(|&(block, _)| routes[block].guard = Some(function.add_block()));
         let entrance = |block: Block| routes[block].guard.unwrap_or(block);
         self.order.iter().for_each(|&block| function.blocks[block].end.map_successors(entrance));
@@ -146,6 +157,30 @@ impl OriginalGraph<'_> {
         routes
     }
 
+    /// An earlier block that runs for exactly the lanes that this one runs for, if one is known.
+    fn block_with_same_lanes(
+        &self,
+        block: Block,
+        post_dominates: impl Fn(Block) -> bool,
+        none_waits: bool,
+    ) -> Option<Block> {
+        let dominator = self.cfg.dominator(block)?;
+        if self.loops.headed_by(block).is_some() {
+            // A loop may lose lanes from one round to the next.
+            None
+        } else if let Some(left) = self.loops.closed_by(dominator) {
+            // A loop's exit has all lanes that entered the loop.
+            self.cfg.dominator(self.loops[left].header)
+        } else if post_dominates(dominator) {
+            Some(dominator)
+        } else if none_waits {
+            // All lanes of this round of the loop, or of the whole function, are here.
+            Some(self.loops.innermost(block).map_or(Function::ENTRY, |id| self.loops[id].header))
+        } else {
+            None
+        }
+    }
+
     /// The position of each block's immediate post-dominator, leaving back edges aside.
     fn post_dominators(&self, function: &Function, position: &SecondaryMap<Block, usize>) -> Vec<usize> {
         let mut found: Vec<_> = (0..self.order.len()).collect();
@@ -153,7 +188,11 @@ impl OriginalGraph<'_> {
             let successors = function.blocks[block].end.successors().into_iter().map(|next| position[next]);
             let common = successors.filter(|&next| next > here).reduce(|mut a, mut b| {
                 while a != b {
-                    (a, b) = (found[a.min(b)], a.max(b));
+                    if a < b {
+                        a = found[a];
+                    } else {
+                        b = found[b];
+                    }
                 }
                 a
             });
@@ -172,7 +211,7 @@ impl OriginalGraph<'_> {
             |op: &Op| op.is_pure() && !matches!(op, Op::Binary(op, ..) if op.is_division() || *op == BinaryOp::FDiv);
         self.cfg.children(block).is_empty()
             && (self.shapes.is_divergent_join(next) || function.phis(next).is_empty())
-            && work.len() <= SPECULATED
+            && work.len() <= MAX_SPECULATED
             && work.all(is_cheap)
     }
 }
@@ -194,6 +233,7 @@ struct Masking<'a> {
 
 impl Masking<'_> {
     fn block(&mut self, function: &mut Function, block: Block) {
+        // Step 1: find the block's lanes, and have its instructions and its guard use them.
         let mask = self.enter(function, block);
         self.masks[block] = mask;
         for &value in &function.blocks[block].insts {
@@ -203,6 +243,8 @@ impl Masking<'_> {
         if let Some(guard) = self.routes[block].guard {
             branch_if_any(function, guard, mask);
         }
+
+        // Step 2: pass the lanes on along the block's original edges.
         let mut b = Builder::new(function, block);
         match self.routes[block].end {
             Some(Terminator::Branch(stay, header, exit)) if self.original.loops.closed_by(block).is_some() => {
@@ -230,18 +272,21 @@ impl Masking<'_> {
         let entrance = route.guard.unwrap_or(block);
         let same = route.same_lanes.map(|earlier| self.masks[earlier]);
         if let Some(mut join) = self.joins.remove(&block) {
+            // A join has the lanes and values that its predecessors left for it.
             for (&phi, variable) in route.phis.iter().zip(&mut join.phis) {
                 self.aliases.set(phi, variable.read(function, entrance));
             }
             return same.unwrap_or_else(|| join.mask.read(function, entrance));
         }
         if let Some(id) = loops.headed_by(block) {
+            // A loop that lanes leave at different times carries its mask. `close_loop` adds the back edge's entry.
             let latch = loops[id].latches[0];
             let entries = cfg.dominator(block).map(|preheader| (preheader, self.masks[block]));
             if shapes.branch_varies(function, latch) {
                 return function.add_phi(block, Type::Bool, entries.into_iter().collect());
             }
         } else if cfg.dominator(block).is_some_and(|from| loops.closed_by(from).is_none()) {
+            // The block has one predecessor. The phis of a loop's exit are left to `close_loop`.
             route.phis.iter().for_each(|&phi| self.aliases.set(phi, function.phi_entries(phi)[0].1));
         }
         same.unwrap_or(self.masks[block])
@@ -250,7 +295,9 @@ impl Masking<'_> {
     /// Adds this block's lanes to a join's mask, and their values to its phis.
     fn leave_for_join(&mut self, b: &mut Builder, next: Block) {
         let OriginalGraph { cfg, shapes, .. } = self.original;
-        let (block, mask, route) = (b.block, self.masks[b.block], &self.routes[next]);
+        let block = b.block;
+        let mask = self.masks[b.block];
+        let route = &self.routes[next];
         let join = self.joins.entry(next).or_insert_with(|| {
             let origin = cfg.dominator(next).unwrap_or(Function::ENTRY);
             let variable = |initial| self.frontiers.variable(origin, initial, cfg.predecessors(next));
@@ -279,10 +326,12 @@ impl Masking<'_> {
         if shapes.is_uniform(stay) {
             return;
         }
-        let (latch, mask) = (b.block, self.masks[header]);
+        let latch = b.block;
+        let mask = self.masks[header];
         let preheader = cfg.dominator(header).unwrap_or(Function::ENTRY);
         for &phi in &self.routes[exit].phis {
-            let (ty, result) = (b.ty(phi), b.function.phi_entries(phi)[0].1);
+            let ty = b.ty(phi);
+            let result = b.function.phi_entries(phi)[0].1;
             // A value that the loop carries anyway can keep the result, which saves its registers.
             let carries = |&carried: &Value| {
                 shapes.of(carried) == Shape::Varying && b.function.phi_input(carried, latch) == Some(result)

@@ -17,7 +17,8 @@ use crate::passes::cleanup::preheaders::add_preheaders;
 use crate::ssa::edit::{funnel, homes, split_edge};
 use crate::ssa::variable::Frontiers;
 
-/// An arm with more blocks than this comes second, if the other is shorter.
+/// An arm with more blocks than this comes second, if the other is shorter. An estimate of the size at which
+/// live masks start to slow the register allocator.
 const LONG_ARM: usize = 64;
 
 pub fn normalize(function: &mut Function) {
@@ -143,7 +144,8 @@ fn close_loops(function: &mut Function) {
     if loops.iter().next().is_none() {
         return;
     }
-    let (homes, frontiers) = (homes(function, &cfg), Frontiers::new(&cfg));
+    let homes = homes(function, &cfg);
+    let frontiers = Frontiers::new(&cfg);
     let mut closed = FxHashMap::<(Value, Loop), Value>::default();
     let mut reach = |function: &mut Function, mut value: Value, user: Block| {
         let mut home = homes[value];
