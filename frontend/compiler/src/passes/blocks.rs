@@ -48,7 +48,7 @@ pub fn wants_detailed_errors(module: &Module) -> bool {
 
 /// Whether a lowered program calls any builtin for device queues.
 pub fn uses_device_queues(module: &Module) -> bool {
-    module.functions().any(|function| function.name().starts_with("__clift_host_family_"))
+    module.functions().any(|function| function.name().starts_with("__clift_host_device_queue_"))
 }
 
 pub(super) fn run(module: &Module) {
