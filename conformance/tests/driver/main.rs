@@ -17,6 +17,7 @@ mod images;
 mod lanes;
 mod large_terms;
 mod launch;
+mod layers;
 mod math;
 mod opencl3;
 mod random;
