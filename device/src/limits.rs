@@ -11,6 +11,8 @@ pub const LARGEST_IMAGE: usize = 32768;
 
 /// The most parameters that clang lets a function have.
 const MOST_PARAMETERS: u32 = 65535;
+/// A kernel with this many arguments of one kind still has room for a pointer to its results.
+const MOST_OF_ONE_KIND: u32 = MOST_PARAMETERS - 1;
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -98,10 +100,10 @@ impl Limits {
             // Kernels see this limit as a macro. A power of two lets similar machines share their caches of programs.
             global_variable: 1 << memory.ilog2(),
             parameter_bytes: u64::from(MOST_PARAMETERS) * size_of::<u64>() as u64,
-            constant_arguments: MOST_PARAMETERS,
-            image_arguments: MOST_PARAMETERS,
-            sampler_arguments: MOST_PARAMETERS,
-            pipe_arguments: MOST_PARAMETERS,
+            constant_arguments: MOST_OF_ONE_KIND,
+            image_arguments: MOST_OF_ONE_KIND,
+            sampler_arguments: MOST_OF_ONE_KIND,
+            pipe_arguments: MOST_OF_ONE_KIND,
             pipe_packet: 4096,
             // A pipe has no more packets than this, and each reservation takes at least one.
             pipe_reservations: u32::MAX,

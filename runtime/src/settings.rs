@@ -32,9 +32,9 @@ settings! {
     /// Reports kernels' bugs. Under `clift run --check` it is at least that run's level.
     check: CheckLevel = CheckLevel::Off, "CLIFT_CHECK", "0, 1 or bounds", check_level;
     /// A file that gets checking mode's reports as lines of JSON, in place of standard error.
-    check_log: Option<PathBuf> = None, "CLIFT_CHECK_LOG", "a file", folder;
+    check_log: Option<PathBuf> = None, "CLIFT_CHECK_LOG", "a file", absolute_path;
     /// A file that gets builds, copies and launches as lines of JSON.
-    trace_log: Option<PathBuf> = None, "CLIFT_TRACE_LOG", "a file", folder;
+    trace_log: Option<PathBuf> = None, "CLIFT_TRACE_LOG", "a file", absolute_path;
     /// What runs together in SIMD lanes, in place of a choice for each kernel.
     lanes: Option<Lanes> = None, "CLIFT_LANES", "1, 4, 8, 16, 32, 64 or own", lanes;
     /// The highest x86-64 level whose instructions kernels may use.
@@ -50,11 +50,13 @@ settings! {
     /// Keeps built programs on disk.
     cache: bool = true, "CLIFT_CACHE", "0 or 1", switch;
     /// Where built programs are kept, in place of the user's folder for caches.
-    cache_dir: Option<PathBuf> = None, "CLIFT_CACHE_DIR", "a folder", folder;
+    cache_dir: Option<PathBuf> = None, "CLIFT_CACHE_DIR", "a folder", absolute_path;
     /// The most bytes of built programs to keep.
     cache_size: u64 = 512 << 20, "CLIFT_CACHE_SIZE", "a number of megabytes", megabytes;
     /// A folder that gets the intermediate code of each build.
-    dump_dir: Option<PathBuf> = None, "CLIFT_DUMP_DIR", "a folder", folder;
+    dump_dir: Option<PathBuf> = None, "CLIFT_DUMP_DIR", "a folder", absolute_path;
+    /// A file that gets the kernel IR after each of the code generator's passes.
+    dump_passes: Option<PathBuf> = None, "CLIFT_DUMP_PASSES", "a file", absolute_path;
     /// How long one launch may run.
     kernel_timeout: Option<Duration> = None, "CLIFT_KERNEL_TIMEOUT", "a positive number of seconds", seconds;
     /// Installs the signal handler that turns a kernel's fault into an error.
@@ -64,7 +66,8 @@ settings! {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tier {
     Cranelift,
-    Wide,
+    /// Users know it as `wide`.
+    Llvm,
 }
 
 pub fn get() -> &'static Settings {
@@ -116,7 +119,7 @@ fn check_level(text: &str) -> Option<CheckLevel> {
 }
 
 /// The host may change its working folder later.
-fn folder(text: &str) -> Option<PathBuf> {
+fn absolute_path(text: &str) -> Option<PathBuf> {
     std::path::absolute(text).ok()
 }
 
@@ -140,7 +143,7 @@ fn lanes(text: &str) -> Option<Lanes> {
 fn tier(text: &str) -> Option<Tier> {
     match text {
         "cranelift" => Some(Tier::Cranelift),
-        "wide" => Some(Tier::Wide),
+        "wide" => Some(Tier::Llvm),
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clift_codegen::Facts;
+use clift_codegen::KernelInfo;
 use clift_frontend::Signature;
 
 use super::pace::Pace;
@@ -12,8 +12,8 @@ use crate::{Destructors, Result};
 /// An entry point. Every kernel object of its name shares it, and so shares its machine code.
 pub struct Entry {
     pub signature: Signature,
-    pub facts: Facts,
-    pub(crate) code: clift_codegen::Kernel,
+    pub facts: KernelInfo,
+    pub(crate) code: clift_codegen::JitKernel,
     pub(crate) pace: Pace,
     pub(crate) may_enqueue: bool,
     pub(crate) checks: Option<KernelChecks>,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use clift_codegen::{Explanation, Reason, Remark};
+use clift_codegen::{Explanation, Remark, WidthReason};
 
 use super::Executable;
 use crate::Result;
@@ -32,11 +32,11 @@ fn summary(&Explanation { axis, lanes, hot_lanes, keeps_vectors, reason, .. }: &
         None => {}
     }
     text + match reason {
-        Reason::SubGroups => ", as it uses sub-groups",
-        Reason::Waiting => ", as a loop may wait for another work-item",
-        Reason::Setting => ", as CLIFT_LANES asks",
-        Reason::Cost if lanes == 1 && !keeps_vectors => ", as lanes would cost more than they gain",
-        Reason::Cost => "",
+        WidthReason::SubGroups => ", as it uses sub-groups",
+        WidthReason::Waiting => ", as a loop may wait for another work-item",
+        WidthReason::Setting => ", as CLIFT_LANES asks",
+        WidthReason::Cost if lanes == 1 && !keeps_vectors => ", as lanes would cost more than they gain",
+        WidthReason::Cost => "",
     }
 }
 

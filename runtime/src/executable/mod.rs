@@ -7,7 +7,7 @@ mod pace;
 
 use std::sync::{Arc, OnceLock};
 
-use clift_codegen::{HostFunction, Settings};
+use clift_codegen::{CodegenSettings, HostFunction};
 use clift_device::Limits;
 use clift_frontend::Signature;
 pub use entry::Entry;
@@ -17,7 +17,7 @@ use crate::tools::check::{KernelChecks, ProgramChecks};
 use crate::{Context, Destructors, Result, device, settings};
 
 pub struct Executable {
-    code: Arc<clift_codegen::Program>,
+    code: Arc<clift_codegen::JitProgram>,
     kernels: Vec<(Signature, OnceLock<Arc<Entry>>)>,
     global_variables_size: u64,
     uses_device_queues: bool,
@@ -36,14 +36,15 @@ impl Executable {
     ) -> Result<Self> {
         let limits = context.limits().clone();
         limits::check_variables(&linked.module, &limits)?;
-        let settings = Settings {
+        let settings = CodegenSettings {
             lanes: settings::get().lanes,
             cpu_level: device::cpu_level(),
-            widen: settings::get().tier != Some(settings::Tier::Cranelift),
+            tiering: settings::get().tier != Some(settings::Tier::Cranelift),
             host_function,
+            dump_passes: settings::get().dump_passes.clone(),
         };
         Ok(Self {
-            code: fitness::run_code_generator(|| Ok(clift_codegen::Program::new(linked.module, settings)?))?,
+            code: fitness::run_code_generator(|| Ok(clift_codegen::JitProgram::load(linked.module, settings)?))?,
             kernels: linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect(),
             global_variables_size: linked.global_variables_size,
             uses_device_queues: linked.uses_device_queues,
@@ -111,7 +112,7 @@ impl Executable {
         let code = self.code.kernel(signature.function, signature.required_sub_group_size);
         Arc::new(Entry {
             signature: signature.clone(),
-            facts: code.facts(),
+            facts: code.info(),
             code,
             pace: Default::default(),
             may_enqueue: self.uses_device_queues,

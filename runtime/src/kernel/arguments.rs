@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use clift_codegen::Argument;
+use clift_codegen::LaunchArgument;
 use clift_frontend::{AccessQualifier, Parameter, ParameterKind};
 use opencl_sys::*;
 
@@ -15,7 +15,7 @@ use crate::{Memory, Queue, Result, Sampler, bail, ensure, error};
 /// An argument that has been set.
 #[derive(Clone)]
 pub(super) enum Binding {
-    Plain(Argument),
+    Plain(LaunchArgument),
     /// A launch keeps the object alive, but a kernel does not.
     Object(Weak<Memory>),
 }
@@ -46,15 +46,15 @@ impl Kernel {
     pub fn set_bytes(&self, index: usize, bytes: &[u8]) -> Result<()> {
         let argument = match self.parameter(index)?.kind {
             ParameterKind::Scalar => {
-                Argument::Word(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+                LaunchArgument::Word(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
             }
-            _ => Argument::Bytes(bytes.into()),
+            _ => LaunchArgument::Bytes(bytes.into()),
         };
         self.bind(index, Binding::Plain(argument))
     }
 
     pub fn set_local(&self, index: usize, size: usize) -> Result<()> {
-        self.bind(index, Binding::Plain(Argument::Local(size as u64)))
+        self.bind(index, Binding::Plain(LaunchArgument::Local(size as u64)))
     }
 
     pub fn set_buffer(&self, index: usize, buffer: &Arc<Memory>) -> Result<()> {
@@ -67,7 +67,7 @@ impl Kernel {
     pub fn set_address(&self, index: usize, address: usize) -> Result<()> {
         let is_pointer = matches!(self.parameter(index)?.kind, ParameterKind::Global | ParameterKind::Constant);
         ensure!(is_pointer, CL_INVALID_ARG_VALUE, "{} is no global or constant pointer", self.describe(index));
-        self.bind(index, Binding::Plain(Argument::Word(address as u64)))
+        self.bind(index, Binding::Plain(LaunchArgument::Word(address as u64)))
     }
 
     pub fn set_image(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
@@ -87,7 +87,7 @@ impl Kernel {
 
     pub fn set_sampler(&self, index: usize, sampler: &Sampler) -> Result<()> {
         self.context().check_owns("arg_value", sampler)?;
-        self.bind(index, Binding::Plain(Argument::Fixed(sampler.word())))
+        self.bind(index, Binding::Plain(LaunchArgument::Fixed(sampler.word())))
     }
 
     pub fn set_pipe(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
@@ -98,13 +98,13 @@ impl Kernel {
 
     pub fn set_device_queue(&self, index: usize, queue: &Queue) -> Result<()> {
         self.context().check_owns("arg_value", queue)?;
-        self.bind(index, Binding::Plain(Argument::Word(queue.word())))
+        self.bind(index, Binding::Plain(LaunchArgument::Word(queue.word())))
     }
 
     /// The local memory of the kernel's variables and of the arguments set so far.
     pub fn local_memory_size(&self, entry: &Entry) -> u64 {
         self.bindings.lock().iter().fold(entry.facts.local_size, |total, binding| match binding {
-            Some(Binding::Plain(Argument::Local(size))) => total.saturating_add(*size),
+            Some(Binding::Plain(LaunchArgument::Local(size))) => total.saturating_add(*size),
             _ => total,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clift_codegen::Argument;
+use clift_codegen::LaunchArgument;
 use smallvec::SmallVec;
 
 use crate::Memory;
@@ -14,14 +14,14 @@ use crate::memory::Kind;
 pub(crate) struct Arguments(SmallVec<[Value; 6]>);
 
 pub(crate) enum Value {
-    Plain(Argument),
+    Plain(LaunchArgument),
     /// A buffer, an image or a pipe.
     Object(Arc<Memory>),
 }
 
 /// The arguments with the addresses that their objects have during one run.
 pub(super) struct Resolved {
-    pub values: SmallVec<[Argument; 6]>,
+    pub values: SmallVec<[LaunchArgument; 6]>,
     /// What the values of images point to. Each is boxed, so that it stays in place.
     _descriptors: SmallVec<[Box<Descriptor>; 2]>,
 }
@@ -46,7 +46,7 @@ impl Arguments {
     /// The bytes of the arguments that are local memory.
     pub fn local_size(&self) -> u64 {
         self.0.iter().fold(0, |total: u64, value| match value {
-            Value::Plain(Argument::Local(size)) => total.saturating_add(*size),
+            Value::Plain(LaunchArgument::Local(size)) => total.saturating_add(*size),
             Value::Plain(_) | Value::Object(_) => total,
         })
     }
@@ -56,12 +56,12 @@ impl Arguments {
         let resolve = |value: &Value| match value {
             Value::Plain(argument) => argument.clone(),
             Value::Object(memory) => match memory.kind() {
-                Kind::Buffer => Argument::Word(memory.address() as u64),
-                Kind::Pipe(pipe) => Argument::Word((&raw const **pipe) as u64),
+                Kind::Buffer => LaunchArgument::Word(memory.address() as u64),
+                Kind::Pipe(pipe) => LaunchArgument::Word((&raw const **pipe) as u64),
                 Kind::Image(image) => {
                     let descriptor = Box::new(image.descriptor(memory.address()));
                     let argument =
-                        Argument::Described { address: (&raw const *descriptor) as u64, key: descriptor.key };
+                        LaunchArgument::Described { address: (&raw const *descriptor) as u64, key: descriptor.key };
                     descriptors.push(descriptor);
                     argument
                 }

@@ -12,7 +12,7 @@ mod tiering;
 use std::sync::Arc;
 
 pub(crate) use arguments::{Arguments, Value};
-use clift_codegen::{Argument, NdRange};
+use clift_codegen::{LaunchArgument, NdRange};
 use clift_device::Limits;
 use clift_frontend::{AccessQualifier, ParameterKind};
 use opencl_sys::CL_OUT_OF_RESOURCES;
@@ -88,7 +88,7 @@ impl Work for KernelLaunch {
                     visit(Effect::on_whole(memory, Access::Read));
                 }
                 Value::Object(ref memory) => visit(Effect::on_whole(memory, self.access_through(index))),
-                Value::Plain(Argument::Word(address @ 1..))
+                Value::Plain(LaunchArgument::Word(address @ 1..))
                     if matches!(kind, ParameterKind::Global | ParameterKind::Constant) =>
                 {
                     // A pointer reaches all of its allocation. The size of the host's own memory is unknown.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use clift_builtins::Environment;
-use clift_codegen::{Argument, Launch};
+use clift_codegen::{Launch, LaunchArgument};
 use clift_system::clock;
 use serde_json::json;
 
@@ -35,7 +35,12 @@ impl KernelLaunch {
     }
 
     /// Gives the code for these arguments, which an earlier launch has usually made.
-    fn compile(&self, arguments: &[Argument], environment: &Environment, execution: &Execution) -> Result<Launch> {
+    fn compile(
+        &self,
+        arguments: &[LaunchArgument],
+        environment: &Environment,
+        execution: &Execution,
+    ) -> Result<Launch> {
         let code = &self.entry.code;
         let launch = match code.prepare_compiled(&self.range, arguments, environment.address()) {
             Some(launch) => launch,
@@ -55,7 +60,7 @@ impl KernelLaunch {
     fn start_checks<'a>(
         &'a self,
         launch: &Launch,
-        values: &'a [Argument],
+        values: &'a [LaunchArgument],
         context: &'a Context,
     ) -> Result<Option<Session<'a>>> {
         let Some(kernel) = &self.entry.checks else { return Ok(None) };

@@ -14,6 +14,8 @@ use crate::{Result, catch_panic, error};
 const LEAST_SIZE: usize = 64 << 10;
 /// Scratch that is larger than this is given back after each launch.
 const MOST_KEPT: usize = 16 << 20;
+/// How often an interruption is put off because the instruction has no source line to report.
+const MOST_DECLINED: u32 = 100;
 
 thread_local! {
     static IDLE: Cell<Option<Pages>> = const { Cell::new(None) };
@@ -52,9 +54,16 @@ pub unsafe fn run(
             launch.run(task..task + 1, scratch);
         }
     };
+    let declined = Cell::new(0);
+    let may_interrupt = |instruction: usize| {
+        let has_line = || launch.locate(instruction).is_some_and(|(_, line)| line != 0);
+        // The kernel's own code holds no lock. The watchdog tries again if it is declined.
+        launch.addresses().contains(&instruction)
+            && (has_line() || declined.replace(declined.get() + 1) >= MOST_DECLINED)
+    };
     fitness::expect_faults();
-    // SAFETY: `Launch::run` and the host functions hold nothing where they can fault.
-    let outcome = catch_panic(|| Ok(unsafe { faults::catch(launch.addresses(), || tasks.for_each(run)) }));
+    // SAFETY: `Launch::run` and the host functions hold nothing where they can fault, and `locate` only reads tables.
+    let outcome = catch_panic(|| Ok(unsafe { faults::catch(&may_interrupt, || tasks.for_each(run)) }));
     if pages.size() <= MOST_KEPT {
         // In an exit handler the thread-local is gone, and the pages are released.
         let _ = IDLE.try_with(|idle| idle.set(Some(pages)));

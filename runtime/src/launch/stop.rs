@@ -42,10 +42,7 @@ impl KernelLaunch {
                 because(&format!("it used the invalid address {address:#x}{near}"))
             }
         };
-        // An interruption may land on a loop's jump, which has no line. The instructions before it are in the same loop.
-        let earliest = if fault.cause == Cause::Interruption { launch.addresses().start } else { fault.instruction };
-        let mut located = (earliest..=fault.instruction).rev().filter_map(|address| launch.locate(address));
-        let location = located.find(|&(_, line)| line != 0);
+        let location = launch.locate(fault.instruction).filter(|&(_, line)| line != 0);
         Stopped { error, location: location.map(|(file, line)| (file.to_owned(), line)) }
     }
 

@@ -1,15 +1,14 @@
-//! Moves a hot kernel from Cranelift's code to full-width code, between work-groups.
+//! Tiering: moves a hot kernel from Cranelift's code to LLVM's, between work-groups.
 
 use std::borrow::Cow;
 use std::iter::once;
 use std::ops::Range;
 use std::sync::Arc;
 
-use clift_codegen::{Launch, MachineCode, Widening};
-use clift_system::clock;
+use clift_codegen::{Launch, MachineCode, TierUp};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Lock;
-use clift_system::threads;
+use clift_system::{clock, threads};
 use serde_json::json;
 
 use crate::command::Execution;
@@ -22,16 +21,16 @@ use crate::{Device, Result};
 
 pub type Tasks<'a> = &'a mut dyn Iterator<Item = Range<u64>>;
 
-/// Gives the launch on full-width code at once, if the user asked for nothing else.
+/// Gives the launch on LLVM's code at once, if `CLIFT_TIER` asks for no other.
 pub fn honour_setting(entry: &Entry, launch: Launch, execution: &Execution) -> Result<Launch> {
-    if settings::get().tier != Some(Tier::Wide) || launch.is_wide() {
+    if settings::get().tier != Some(Tier::Llvm) || launch.is_optimized() {
         return Ok(launch);
     }
-    if let Some(widening) = launch.heat(u64::MAX) {
-        widen(entry, widening)?;
+    if let Some(request) = launch.record_time(u64::MAX) {
+        compile(entry, request)?;
         execution.restart_clock();
     }
-    Ok(launch.widened().unwrap_or(launch))
+    Ok(launch.with_faster_code().unwrap_or(launch))
 }
 
 /// Hands the tasks to `run` with the fastest code that there is for each, until they run out or it fails.
@@ -47,45 +46,53 @@ pub fn run_with_best_code(
         run(launch, &mut once(range)).map(|()| clock() - began)
     };
     let mut launch = Cow::Borrowed(launch);
-    while launch.can_widen() {
+    while launch.can_tier_up() {
         let Some(range) = tasks.next() else { return Ok(()) };
-        // A race must not count the time that another process had the core.
-        if !launch.race(range.clone(), |launch, range| timed(clock::thread_time, launch, range))?
-            && let Some(widening) = launch.heat(timed(clock::now, &launch, range)?)
-        {
-            widen_in_background(entry, device.clone(), widening);
+        // A trial must not count the time that another process had the core.
+        let was_trial = launch.run_trial(range.clone(), |launch, range| timed(clock::thread_time, launch, range))?;
+        if !was_trial && let Some(request) = launch.record_time(timed(clock::now, &launch, range)?) {
+            compile_in_background(entry, device.clone(), request);
         }
-        if let Some(faster) = launch.widened() {
+        if let Some(faster) = launch.with_faster_code() {
             launch = Cow::Owned(faster);
         }
     }
     run(&launch, tasks)
 }
 
-/// If this fails, the kernel stays as it is.
-fn widen_in_background(entry: &Arc<Entry>, device: Arc<Device>, widening: Widening) {
-    // One at a time, so that builds find a compiler process free and kernels keep the other cores. Rivals wait apart.
-    static TURNS: PerProcess<[Lock<()>; 2]> = PerProcess::new();
+/// Compilations run one at a time, so that builds find a compiler process free and kernels keep the other cores.
+#[derive(Default)]
+struct Turns {
+    first_code: Lock<()>,
+    /// Candidates for a trial have turns of their own, so that they never delay another kernel's first fast code.
+    candidates: Lock<()>,
+}
+
+/// If this fails, the kernel keeps the code that it has.
+fn compile_in_background(entry: &Arc<Entry>, device: Arc<Device>, request: TierUp) {
+    static TURNS: PerProcess<Turns> = PerProcess::new();
     let entry = Arc::downgrade(entry);
     let body = move || {
-        let _turn = TURNS.get(Default::default)[usize::from(widening.is_rival())].lock();
+        let turns = TURNS.get(Turns::default);
+        let _turn = if request.is_for_trial() { turns.candidates.lock() } else { turns.first_code.lock() };
         let _core = device.workers().lend_core();
-        if let Some(Err(error)) = entry.upgrade().map(|entry| widen(&entry, widening)) {
+        if let Some(Err(error)) = entry.upgrade().map(|entry| compile(&entry, request)) {
             settings::log(format_args!("cannot make full-width code: {error}"));
         }
     };
-    _ = threads::spawn("clift-widen", &[], body);
+    _ = threads::spawn("clift-tier-up", &[], body);
 }
 
-fn widen(entry: &Entry, widening: Widening) -> Result<()> {
+fn compile(entry: &Entry, request: TierUp) -> Result<()> {
     let assemble = |assembly: &str, passes: &str| {
         let code = compiler().assemble(assembly, passes).map_err(|error| error.to_string())?;
         Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
     };
-    let (name, lanes) = (&entry.signature.name, widening.lanes());
-    let emit = || fitness::run_code_generator(|| Ok(entry.code.widen(widening, &assemble)?));
-    let addresses =
-        trace::span("emit", || (format!("emit {name}"), json!({ "emitter": "LLVM", "lanes": lanes })), emit)?;
+    let name = &entry.signature.name;
+    let lanes = request.lanes();
+    let describe = || (format!("emit {name}"), json!({ "emitter": "LLVM", "lanes": lanes }));
+    let tier_up = || Ok(entry.code.tier_up(request, &assemble)?);
+    let addresses = trace::span("emit", describe, || fitness::run_code_generator(tier_up))?;
     perf_map::announce(addresses, format_args!("{name} [wide]"));
     Ok(())
 }

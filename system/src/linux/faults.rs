@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::ops::Range;
 use std::sync::{Once, OnceLock};
 use std::{mem, ptr};
 
@@ -31,8 +30,8 @@ pub enum Cause {
 }
 
 /// What the handler knows of a thread that is inside [`catch`].
-struct Catcher {
-    interruptible: Range<usize>,
+struct Catcher<'a> {
+    may_interrupt: &'a dyn Fn(usize) -> bool,
     stack_bottom: usize,
     /// Zero outside the trampoline.
     resume_point: Cell<usize>,
@@ -81,12 +80,12 @@ fn current_action(signal: c_int) -> libc::sigaction {
 }
 
 /// Runs `body` in the default floating-point mode. If the handler is installed, `body` is abandoned at its first fault,
-/// or at an interruption while it is in the `interruptible` code.
+/// or at an interruption for whose instruction's address `may_interrupt` is true.
 ///
 /// # Safety
 /// No destructor runs for abandoned frames. So wherever `body` can fault or be interrupted, it holds no lock, and has
-/// changed nothing that it would have to put back.
-pub unsafe fn catch(interruptible: Range<usize>, body: impl FnOnce()) -> Option<Fault> {
+/// changed nothing that it would have to put back. `may_interrupt` is safe to call in a signal handler.
+pub unsafe fn catch(may_interrupt: &dyn Fn(usize) -> bool, body: impl FnOnce()) -> Option<Fault> {
     /// Withdraws the catcher even if `body` panics.
     struct Announcement(libc::pthread_key_t);
     impl Drop for Announcement {
@@ -96,7 +95,7 @@ pub unsafe fn catch(interruptible: Range<usize>, body: impl FnOnce()) -> Option<
         }
     }
     let catcher = Catcher {
-        interruptible,
+        may_interrupt,
         stack_bottom: stack::bounds().start,
         resume_point: Cell::new(0),
         fault: Cell::new(None),
@@ -110,7 +109,7 @@ pub unsafe fn catch(interruptible: Range<usize>, body: impl FnOnce()) -> Option<
     catcher.fault.get()
 }
 
-impl Catcher {
+impl Catcher<'_> {
     fn diagnose(&self, signal: c_int, info: &siginfo_t) -> Cause {
         /// How far from the bottom of a stack the first refused access can lie. Large frames probe each page.
         const NEAR: usize = 64 << 10;
@@ -134,7 +133,7 @@ impl Thread {
         Self(unsafe { libc::pthread_self() })
     }
 
-    /// Stops the thread if it is in the interruptible code of a [`catch`]. This borrows a fault signal that still has our
+    /// Stops the thread if it is in a [`catch`] that allows it. This borrows a fault signal that still has our
     /// handler, and does nothing if none has.
     ///
     /// # Safety
@@ -167,9 +166,7 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut siginfo_t, context: *mu
     // A handler that was installed after ours may pass a fault on by raising it again.
     let is_fault = details.si_code > 0 || details.si_code == libc::SI_TKILL;
     let (catcher, cause) = match catcher {
-        Some(catcher) if is_interruption && catcher.interruptible.contains(&instruction) => {
-            (catcher, Cause::Interruption)
-        }
+        Some(catcher) if is_interruption && (catcher.may_interrupt)(instruction) => (catcher, Cause::Interruption),
         _ if is_interruption => return,
         Some(catcher) if is_fault => (catcher, catcher.diagnose(signal, details)),
         _ => {
@@ -241,7 +238,7 @@ mod tests {
             install_handler();
             assert!(prepare_thread());
             // SAFETY: the frames own nothing.
-            unsafe { catch(0..0, || _ = descend(0)) }
+            unsafe { catch(&|_| false, || _ = descend(0)) }
         };
         let fault = threads::run_on_new_thread("overflow", overflow).unwrap();
         assert_eq!(fault.map(|fault| fault.cause), Some(Cause::StackOverflow));

@@ -1,9 +1,9 @@
 //! The limits that the device reports can be used to the full, and no further.
 
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 use clift_conformance::sys::*;
-use clift_conformance::{Arg, Cl, Local, Range, check, device, in_child, info};
+use clift_conformance::{Arg, Cl, Local, Object, Owned, Range, check, device, in_child, info};
 
 fn limit(name: cl_device_info) -> usize {
     info!(usize, clGetDeviceInfo(device(), name))
@@ -44,6 +44,36 @@ fn arguments_reach_their_limit_in_bytes() {
     let room = limit(CL_DEVICE_MAX_PARAMETER_SIZE) - size_of::<cl_mem>();
     assert_eq!((run_with_struct(room), out.read()), (Ok(()), vec![9]));
     assert_eq!(run_with_struct(room + 1), Err(CL_OUT_OF_RESOURCES));
+}
+
+#[test]
+fn each_kind_of_argument_reaches_its_limit() {
+    let cl = Cl::new();
+    let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_FLOAT };
+    let memory = |raw: Result<cl_mem, cl_int>| Owned::new(Object::Memory, raw.unwrap());
+    let image = memory(make!(clCreateImage2D(cl.context(), 0, &mut { format }, 7, 1, 0, null_mut())));
+    let pipe = memory(make!(clCreatePipe(cl.context(), 0, 4, 7, null())));
+    let sampler = make!(clCreateSampler(cl.context(), CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST)).unwrap();
+    let sampler = Owned::new(Object::Sampler, sampler);
+    let table = cl.buffer(&[7]);
+    let kinds: [(cl_device_info, &str, &str, &dyn Arg); 6] = [
+        (CL_DEVICE_MAX_CONSTANT_ARGS, "constant int *", "*last", &table),
+        (CL_DEVICE_MAX_READ_IMAGE_ARGS, "read_only image2d_t", "get_image_width(last)", &image),
+        (CL_DEVICE_MAX_WRITE_IMAGE_ARGS, "write_only image2d_t", "get_image_width(last)", &image),
+        (CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, "read_write image2d_t", "get_image_width(last)", &image),
+        (CL_DEVICE_MAX_SAMPLERS, "sampler_t", "7", &sampler),
+        (CL_DEVICE_MAX_PIPE_ARGS, "read_only pipe int", "get_pipe_max_packets(last)", &pipe),
+    ];
+    for (query, ty, seven, argument) in kinds {
+        let count = info!(cl_uint, clGetDeviceInfo(device(), query)) as usize;
+        let others: String = (1..count).map(|number| format!("{ty} a{number}, ")).collect();
+        let source = format!("kernel void k(global int *out, {others}{ty} last) {{ *out = {seven}; }}");
+        let out = cl.zeroed::<i32>(1);
+        cl.build(source, "-cl-std=CL3.0")
+            .only_kernel()
+            .run(1, &[vec![&out as &dyn Arg], vec![argument; count]].concat());
+        assert_eq!(out.read(), [7], "{ty}");
+    }
 }
 
 #[test]
