@@ -9,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use opencl_sys::{CL_INVALID_BUILD_OPTIONS, CL_SUCCESS};
 
 use crate::files;
-use crate::opencl::{Library, Session};
+use crate::opencl::{self, Library, OpenDevice};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct BuildArguments {
     /// OpenCL C source
     file: PathBuf,
     /// Write a binary that clCreateProgramWithBinary takes
@@ -35,33 +35,32 @@ fn quote(word: &str) -> String {
     quoted + "\""
 }
 
-pub fn run(options: &Options, explain: bool) -> Result<ExitCode> {
-    let file = &options.file;
+pub fn run(arguments: &BuildArguments, explain: bool) -> Result<ExitCode> {
+    let file = &arguments.file;
     let source = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     // The driver never sees the file's name, so it must be told where headers lie beside it.
     let beside = file.parent().filter(|folder| !folder.as_os_str().is_empty());
     let beside = beside.map(|folder| ["-I".to_owned(), folder.display().to_string()]).into_iter().flatten();
-    let words: Vec<_> = beside.chain(options.options.iter().cloned()).map(|word| quote(&word)).collect();
+    let words: Vec<_> = beside.chain(arguments.options.iter().cloned()).map(|word| quote(&word)).collect();
 
     if explain {
-        // SAFETY: this process has one thread so far.
-        unsafe { std::env::set_var("CLIFT_EXPLAIN", "1") };
+        opencl::set_variable("CLIFT_EXPLAIN", "1");
     }
     // The command calls its own driver directly, so no loader or variable can lead it to another.
-    let session = Session::open(Library::open(&files::library()?)?.platform_of_driver()?)?;
-    let build = session.build(&source, &CString::new(words.join(" "))?)?;
+    let device = OpenDevice::open(Library::open(&files::library()?)?.platform_of_driver()?)?;
+    let build = device.build(&source, &CString::new(words.join(" "))?)?;
     let log = build.log.replace("<source>", &file.display().to_string());
     if explain && build.status == CL_SUCCESS {
         print!("{log}")
     } else {
         eprint!("{log}")
     }
-    ensure!(build.status != CL_INVALID_BUILD_OPTIONS, "invalid build options: {}", options.options.join(" "));
+    ensure!(build.status != CL_INVALID_BUILD_OPTIONS, "invalid build options: {}", arguments.options.join(" "));
     if build.status != CL_SUCCESS {
         return Ok(ExitCode::FAILURE);
     }
-    if let Some(output) = &options.output {
-        fs::write(output, session.binary(&build)?).with_context(|| format!("cannot write {}", output.display()))?;
+    if let Some(output) = &arguments.output {
+        fs::write(output, device.binary(&build)?).with_context(|| format!("cannot write {}", output.display()))?;
     }
     Ok(ExitCode::SUCCESS)
 }

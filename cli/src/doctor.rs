@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use clift_system::files::as_path;
+use clift_system::permissions;
 
 use crate::files::{self, COMPILER, LIBRARY, REGISTRATION, SYSTEM_VENDORS};
-use crate::opencl::{Library, Platform, Session};
-use crate::system;
+use crate::opencl::{self, Library, OpenDevice, Platform};
 use crate::vendors::{self, FILENAMES, VENDOR_PATH, VENDORS};
 
 const LOADER: &str = "libOpenCL.so.1";
@@ -39,7 +40,7 @@ fn loader_of_pyopencl() -> Option<PathBuf> {
 fn named_library(registration: &Path) -> Result<PathBuf> {
     let text =
         fs::read(registration).with_context(|| format!("cannot read {}; {REINSTALL}", registration.display()))?;
-    Ok(system::path_of(text.split(|&byte| byte == b'\n').next().unwrap_or_default()))
+    Ok(as_path(text.split(|&byte| byte == b'\n').next().unwrap_or_default()).to_owned())
 }
 
 /// The library of Clift that ocl-icd would try. Its variable may name a folder, an `.icd` file or a library.
@@ -83,8 +84,8 @@ fn load_driver(library: &Path) -> Result<Platform> {
 fn find_platform() -> Result<Platform> {
     let wheel_loader = loader_of_pyopencl();
     if let Some(package) = wheel_loader.as_ref().and_then(|loader| loader.parent()?.parent()) {
-        // SAFETY: no thread has started yet. pyopencl sets this when it is imported, and its loader reads it.
-        unsafe { env::set_var("PYOPENCL_HOME", package) };
+        // pyopencl sets this when it is imported, and its loader reads it.
+        opencl::set_variable("PYOPENCL_HOME", package);
     }
     let loader = Library::open(Path::new(LOADER));
     if let Ok(loader) = &loader
@@ -121,8 +122,8 @@ fn find_platform() -> Result<Platform> {
 }
 
 pub fn run() -> Result<()> {
-    // SAFETY: no thread has started yet. A cached result would hide a compiler that is broken.
-    unsafe { env::set_var("CLIFT_CACHE", "0") };
+    // A cached result would hide a compiler that is broken.
+    opencl::set_variable("CLIFT_CACHE", "0");
     let platform = find_platform()?;
     let library = platform.library().context("the driver has no file")?.canonicalize()?;
     println!("driver:   {}", library.display());
@@ -131,16 +132,16 @@ pub fn run() -> Result<()> {
     let Ok(metadata) = compiler.metadata() else {
         bail!("{} is missing, so no kernel can be built; build or install Clift again", compiler.display())
     };
-    ensure!(system::is_executable(&metadata), "{0} may not be run; try `chmod a+x {0}`", compiler.display());
+    ensure!(permissions::is_executable(&metadata), "{0} may not be run; try `chmod a+x {0}`", compiler.display());
     println!("compiler: {}", compiler.display());
 
-    let session = Session::open(platform)?;
-    println!("device:   {}", session.device_name()?);
-    let build = session.build(KERNEL.as_bytes(), c"")?;
+    let device = OpenDevice::open(platform)?;
+    println!("device:   {}", device.name()?);
+    let build = device.build(KERNEL.as_bytes(), c"")?;
     let cure = "the compiler may be damaged or from another release; install Clift again";
     ensure!(build.status == 0, "a kernel does not build: {}\n{cure}", build.log.trim_end());
     let mut numbers = [1, 2, 3];
-    session.run(&build, c"twice", &mut numbers)?;
+    device.run(&build, c"twice", &mut numbers)?;
     ensure!(numbers == [2, 4, 6], "a kernel that doubles [1, 2, 3] gave {numbers:?}");
     println!("kernel:   built and ran");
     Ok(())

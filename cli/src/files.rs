@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clift_system::files::without_write_signals;
+use clift_system::permissions;
 use tempfile::TempDir;
-
-use crate::system;
 
 pub const LIBRARY: &str = "libclift.so";
 /// It always lies beside the library.
@@ -45,19 +45,16 @@ pub fn create(path: &Path) -> Result<File> {
 
 /// Renames a new file over the old one, which running programs may be reading or have mapped.
 pub fn replace(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
-    if !system::allows_file_of(contents.len()) {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
     let mut file = tempfile::NamedTempFile::new_in(path.parent().expect("a file is in a folder"))?;
-    file.write_all(contents)?;
-    system::set_mode(file.path(), mode)?;
+    without_write_signals(|| file.write_all(contents))?;
+    permissions::set_mode(file.path(), mode)?;
     file.persist(path)?;
     Ok(())
 }
 
 /// A new folder with a random name, and with this mode whatever the umask.
 pub fn temporary_folder(prefix: &str, mode: u32) -> io::Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix(prefix).permissions(system::permissions(0o700)).tempdir()?;
-    system::set_mode(folder.path(), mode)?;
+    let folder = tempfile::Builder::new().prefix(prefix).permissions(permissions::from_mode(0o700)).tempdir()?;
+    permissions::set_mode(folder.path(), mode)?;
     Ok(folder)
 }

@@ -5,12 +5,13 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap_complete::Shell;
+use clift_system::permissions;
 
 use crate::files::{self, COMPILER, LIBRARY, LIBRARY_FOLDER, REGISTRATION};
-use crate::{manual, system};
+use crate::manual;
 
 #[derive(clap::Args)]
-pub struct Places {
+pub struct Destination {
     /// The tree that holds bin/clift and lib/clift
     #[arg(long, value_name = "FOLDER", default_value = "/usr/local")]
     prefix: PathBuf,
@@ -19,8 +20,8 @@ pub struct Places {
     vendors: PathBuf,
 }
 
-/// What a file of the installation holds.
-enum Contents {
+/// Each file of an installation, by what it holds.
+enum InstalledFile {
     ThisCommand,
     /// The file of this name in the driver's folder.
     Driver(&'static str),
@@ -29,7 +30,7 @@ enum Contents {
     Registration,
 }
 
-impl Contents {
+impl InstalledFile {
     fn mode(&self) -> u32 {
         if matches!(self, Self::ThisCommand | Self::Driver(COMPILER)) { 0o755 } else { 0o644 }
     }
@@ -39,23 +40,23 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-impl Places {
+impl Destination {
     /// The system's registration comes last, so that no program finds half a driver. The one beside the driver is for
     /// `clift run`.
-    fn files(&self) -> Result<Vec<(PathBuf, Contents)>> {
+    fn files(&self) -> Result<Vec<(PathBuf, InstalledFile)>> {
         let prefix = std::path::absolute(&self.prefix)?;
         let drivers = prefix.join(LIBRARY_FOLDER);
         let share = prefix.join("share");
         Ok(vec![
-            (prefix.join("bin/clift"), Contents::ThisCommand),
-            (drivers.join(COMPILER), Contents::Driver(COMPILER)),
-            (drivers.join(LIBRARY), Contents::Driver(LIBRARY)),
-            (drivers.join(REGISTRATION), Contents::Registration),
-            (share.join("man/man1/clift.1"), Contents::ManualPage),
-            (share.join("bash-completion/completions/clift"), Contents::Completions(Shell::Bash)),
-            (share.join("fish/vendor_completions.d/clift.fish"), Contents::Completions(Shell::Fish)),
-            (share.join("zsh/site-functions/_clift"), Contents::Completions(Shell::Zsh)),
-            (self.vendors.join(REGISTRATION), Contents::Registration),
+            (prefix.join("bin/clift"), InstalledFile::ThisCommand),
+            (drivers.join(COMPILER), InstalledFile::Driver(COMPILER)),
+            (drivers.join(LIBRARY), InstalledFile::Driver(LIBRARY)),
+            (drivers.join(REGISTRATION), InstalledFile::Registration),
+            (share.join("man/man1/clift.1"), InstalledFile::ManualPage),
+            (share.join("bash-completion/completions/clift"), InstalledFile::Completions(Shell::Bash)),
+            (share.join("fish/vendor_completions.d/clift.fish"), InstalledFile::Completions(Shell::Fish)),
+            (share.join("zsh/site-functions/_clift"), InstalledFile::Completions(Shell::Zsh)),
+            (self.vendors.join(REGISTRATION), InstalledFile::Registration),
         ])
     }
 
@@ -65,16 +66,16 @@ impl Places {
         let mut loaded = Vec::new();
         for (path, contents) in self.files()? {
             let bytes = match contents {
-                Contents::ThisCommand => read(&std::env::current_exe()?)?,
-                Contents::Driver(name) => read(&files::library()?.with_file_name(name))?,
-                Contents::ManualPage => manual::page(definition.clone())?,
-                Contents::Completions(shell) => manual::completions(definition.clone(), shell),
-                Contents::Registration => files::registration_of(&library),
+                InstalledFile::ThisCommand => read(&std::env::current_exe()?)?,
+                InstalledFile::Driver(name) => read(&files::library()?.with_file_name(name))?,
+                InstalledFile::ManualPage => manual::page(definition.clone())?,
+                InstalledFile::Completions(shell) => manual::completions(definition.clone(), shell),
+                InstalledFile::Registration => files::registration_of(&library),
             };
             loaded.push((path, bytes, contents.mode()));
         }
         // Every user must be able to reach the driver.
-        system::create_files_readable();
+        permissions::create_files_readable();
         for (path, bytes, mode) in loaded {
             let folder = path.parent().expect("a file is in a folder");
             let written = fs::create_dir_all(folder).and_then(|()| files::replace(&path, &bytes, mode));

@@ -1,43 +1,42 @@
 //! The `clift` command.
 
+#![deny(unsafe_code)]
+
 mod build;
 mod cache;
-mod check;
 mod doctor;
 mod files;
 mod install;
 mod manual;
+#[allow(unsafe_code)]
 mod opencl;
 mod run;
-mod system;
-mod trace;
 mod vendors;
-mod watch;
-mod witness;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use run::witness;
 
 /// Clift runs OpenCL programs on the CPU.
 #[derive(Parser)]
 #[command(name = "clift", version)]
-enum Command {
+enum Invocation {
     /// Run a program with Clift as its only OpenCL platform
-    Run(run::Options),
+    Run(run::RunArguments),
     /// Compile a file of OpenCL C, and print its diagnostics
-    Build(build::Options),
+    Build(build::BuildArguments),
     /// Say how each kernel of a file is vectorized, and which lines are slow
-    Explain(build::Options),
+    Explain(build::BuildArguments),
     /// Find out why a program sees no platform, and run a kernel
     Doctor,
     /// Show or clear the cache of built programs
     Cache { action: Option<cache::Action> },
     /// Copy Clift into the system, and register it with the ICD loader
-    Install(install::Places),
+    Install(install::Destination),
     /// Remove what `install` added
-    Uninstall(install::Places),
+    Uninstall(install::Destination),
     /// Print the script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, for `man -l -`
@@ -53,16 +52,16 @@ fn main() -> ExitCode {
     if std::env::args_os().next().is_some_and(|name| name == witness::NAME) {
         return witness::serve();
     }
-    let result = match Command::parse() {
-        Command::Run(options) => run::run(&options),
-        Command::Build(options) => build::run(&options, false),
-        Command::Explain(options) => build::run(&options, true),
-        Command::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
-        Command::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),
-        Command::Install(places) => places.install(&Command::command()).map(|()| ExitCode::SUCCESS),
-        Command::Uninstall(places) => places.uninstall().map(|()| ExitCode::SUCCESS),
-        Command::Completions { shell } => print(Ok(manual::completions(Command::command(), shell))),
-        Command::Man => print(manual::page(Command::command())),
+    let result = match Invocation::parse() {
+        Invocation::Run(arguments) => run::run(&arguments),
+        Invocation::Build(arguments) => build::run(&arguments, false),
+        Invocation::Explain(arguments) => build::run(&arguments, true),
+        Invocation::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
+        Invocation::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),
+        Invocation::Install(destination) => destination.install(&Invocation::command()).map(|()| ExitCode::SUCCESS),
+        Invocation::Uninstall(destination) => destination.uninstall().map(|()| ExitCode::SUCCESS),
+        Invocation::Completions { shell } => print(Ok(manual::completions(Invocation::command(), shell))),
+        Invocation::Man => print(manual::page(Invocation::command())),
     };
     result.unwrap_or_else(|error| {
         eprintln!("clift: {error:#}");

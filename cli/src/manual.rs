@@ -16,12 +16,14 @@ pub fn completions(mut command: Command, shell: Shell) -> Vec<u8> {
 pub fn page(command: Command) -> io::Result<Vec<u8>> {
     let mut command = command.disable_help_subcommand(true);
     command.build();
-    let (whole, mut page) = (Man::new(command.clone()), Vec::new());
+    let whole = Man::new(command.clone());
+    let mut page = Vec::new();
     whole.render_title(&mut page)?;
     whole.render_name_section(&mut page)?;
     whole.render_synopsis_section(&mut page)?;
     for subcommand in command.get_subcommands() {
-        let (part, mut text) = (Man::new(subcommand.clone()), Vec::new());
+        let part = Man::new(subcommand.clone());
+        let mut text = Vec::new();
         part.render_synopsis_section(&mut text)?;
         part.render_description_section(&mut text)?;
         part.render_options_section(&mut text)?;

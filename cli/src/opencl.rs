@@ -1,23 +1,33 @@
 //! The few calls that the command makes to OpenCL. Libraries are opened at run time, since they may be what is missing.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use clift_system::library;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use crate::system;
-
 type GetPlatforms = unsafe extern "C" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
 type GetPlatformInfo = unsafe extern "C" fn(cl_platform_id, cl_platform_info, usize, *mut c_void, *mut usize) -> cl_int;
+
+static HAS_OPENED_LIBRARY: AtomicBool = AtomicBool::new(false);
+
+/// Sets a variable of the environment for the loader or the driver, before either is opened.
+pub fn set_variable(name: &str, value: impl AsRef<OsStr>) {
+    assert!(!HAS_OPENED_LIBRARY.load(Ordering::Relaxed), "a library's threads may be reading the environment");
+    // SAFETY: the subcommands that call OpenCL start no thread, and no library has had the chance to.
+    unsafe { std::env::set_var(name, value) };
+}
 
 /// A loader or a driver. It stays loaded.
 pub struct Library(&'static libloading::Library);
 
 impl Library {
     pub fn open(path: &Path) -> Result<Self> {
+        HAS_OPENED_LIBRARY.store(true, Ordering::Relaxed);
         // SAFETY: loading it runs no more code than it would in any OpenCL program.
         let library = unsafe { libloading::Library::new(path) }?;
         Ok(Self(Box::leak(Box::new(library))))
@@ -61,7 +71,7 @@ impl Platform {
 
     /// The driver's file.
     pub fn library(self) -> Option<PathBuf> {
-        system::library_at(std::ptr::from_ref(self.dispatch_table()).cast())
+        library::path_at(std::ptr::from_ref(self.dispatch_table()).addr())
     }
 }
 
@@ -89,19 +99,19 @@ fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -> Res
 }
 
 /// A context on Clift's device. Nothing is released, since the command ends soon.
-pub struct Session {
+pub struct OpenDevice {
     platform: Platform,
     device: cl_device_id,
     context: cl_context,
 }
 
-pub struct Build {
+pub struct BuildOutcome {
     program: cl_program,
     pub status: cl_int,
     pub log: String,
 }
 
-impl Session {
+impl OpenDevice {
     pub fn open(platform: Platform) -> Result<Self> {
         let mut device = null_mut();
         let mut status = call!(platform, clGetDeviceIDs(platform.0, CL_DEVICE_TYPE_ALL, 1, &mut device, null_mut()));
@@ -111,16 +121,18 @@ impl Session {
         Ok(Self { platform, device, context })
     }
 
-    pub fn device_name(&self) -> Result<String> {
+    pub fn name(&self) -> Result<String> {
         let Self { platform, device, .. } = *self;
         text(|size, to, written| Ok(call!(platform, clGetDeviceInfo(device, CL_DEVICE_NAME, size, to, written))))
     }
 
-    pub fn build(&self, source: &[u8], options: &CStr) -> Result<Build> {
+    pub fn build(&self, source: &[u8], options: &CStr) -> Result<BuildOutcome> {
         let Self { platform, device, context } = *self;
         // A length of zero would mean a C string.
         let source = [source, b"\n"].concat();
-        let (mut start, length, mut status) = (source.as_ptr().cast::<c_char>(), source.len(), 0);
+        let mut start = source.as_ptr().cast::<c_char>();
+        let length = source.len();
+        let mut status = 0;
         let program = call!(platform, clCreateProgramWithSource(context, 1, &mut start, &length, &mut status));
         check(status, "making a program")?;
         let status = call!(platform, clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()));
@@ -128,10 +140,10 @@ impl Session {
             let name = CL_PROGRAM_BUILD_LOG;
             Ok(call!(platform, clGetProgramBuildInfo(program, device, name, size, to, written)))
         })?;
-        Ok(Build { program, status, log })
+        Ok(BuildOutcome { program, status, log })
     }
 
-    pub fn binary(&self, build: &Build) -> Result<Vec<u8>> {
+    pub fn binary(&self, build: &BuildOutcome) -> Result<Vec<u8>> {
         let ask = |name, to: *mut c_void| {
             let status = call!(self.platform, clGetProgramInfo(build.program, name, 8, to, null_mut()));
             check(status, "reading the binary")
@@ -144,9 +156,11 @@ impl Session {
     }
 
     /// Runs a kernel whose one argument is these numbers, with a work-item for each.
-    pub fn run(&self, build: &Build, name: &CStr, numbers: &mut [i32]) -> Result<()> {
+    pub fn run(&self, build: &BuildOutcome, name: &CStr, numbers: &mut [i32]) -> Result<()> {
         let Self { platform, device, context } = *self;
-        let (count, size, host) = (numbers.len(), size_of_val(numbers), numbers.as_mut_ptr().cast());
+        let count = numbers.len();
+        let size = size_of_val(numbers);
+        let host = numbers.as_mut_ptr().cast();
         // A handle that could not be made is null, and fails the first call that takes it.
         let queue = call!(platform, clCreateCommandQueue(context, device, 0, null_mut()));
         let kernel = call!(platform, clCreateKernel(build.program, name.as_ptr(), null_mut()));

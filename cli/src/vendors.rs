@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use clift_system::permissions;
+
 use crate::files::{self, REGISTRATION};
-use crate::system;
 
 pub const VENDORS: &str = "OCL_ICD_VENDORS";
 /// Libraries that a loader adds to those of the folder, and lists first.
@@ -55,7 +56,7 @@ fn register(folder: &Path, library: &Path) -> bool {
 fn beside(library: &Path) -> Option<PathBuf> {
     let folder = library.parent()?;
     let has_others = registrations_in(folder).iter().any(|path| !path.ends_with(REGISTRATION));
-    let is_suitable = !has_others && !system::is_shared(&folder.metadata().ok()?);
+    let is_suitable = !has_others && !permissions::is_shared(&folder.metadata().ok()?);
     (is_suitable && (is_registered(folder, library) || register(folder, library))).then(|| folder.to_owned())
 }
 
@@ -65,7 +66,7 @@ fn temporary_folder(library: &Path) -> Option<PathBuf> {
     let parent = std::path::absolute(env::temp_dir()).ok()?;
     let is_from_earlier_run = |entry: &fs::DirEntry| {
         entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX)
-            && entry.metadata().is_ok_and(|folder| folder.is_dir() && system::is_ours_alone(&folder))
+            && entry.metadata().is_ok_and(|folder| folder.is_dir() && permissions::is_ours_alone(&folder))
             && is_registered(&entry.path(), library)
     };
     if let Some(entry) = fs::read_dir(&parent).into_iter().flatten().flatten().find(is_from_earlier_run) {

@@ -16,7 +16,7 @@ fn ask(program: &str, question: &str) -> String {
 }
 
 fn main() {
-    let sources = ["src/clang/run.cpp", "src/llvm/extras.cpp"];
+    let sources = ["src/input/clang/run.cpp", "src/llvm/extras.cpp"];
     cc::Build::new()
         .cpp(true)
         .cpp_link_stdlib(None)
@@ -26,7 +26,12 @@ fn main() {
         .warnings(false)
         .define("NDEBUG", None)
         .compile("clift_cxx");
-    let headers = ["src/clang/disk.h", "src/clang/helpers.h", "src/clang/lacks.h", "src/clang/listener.h"];
+    let headers = [
+        "src/input/clang/disk.h",
+        "src/input/clang/helpers.h",
+        "src/input/clang/lacks.h",
+        "src/input/clang/listener.h",
+    ];
     for source in sources.into_iter().chain(headers) {
         println!("cargo::rerun-if-changed={source}");
     }
@@ -39,6 +44,8 @@ fn main() {
     for archive in clang.chain(others).filter(|archive| !archive.contains("Polly")) {
         println!("cargo::rustc-link-lib=static:-bundle,+verbatim={archive}");
     }
+    // The key of the cache reads the build id, which not every linker leaves unasked.
+    println!("cargo::rustc-link-arg=-Wl,--build-id");
     // These go last, so that `operator new` is the allocator's.
     for library in [":libstdc++.a", "m", "gcc_s", "c"] {
         println!("cargo::rustc-link-arg=-l{library}");

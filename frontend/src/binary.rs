@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use crate::checksum;
+use crate::error::BuildError;
 use crate::protocol::Input;
-use crate::{Error, checksum};
 
 const MAGIC: &[u8; 8] = b"CLIFTBIN";
 const BITCODE_MAGIC: &[u8; 4] = b"BC\xc0\xde";
@@ -22,59 +23,61 @@ pub enum BinaryKind {
 }
 
 /// Tells one build of the compiler, and the target that it compiled for, from any other.
-pub(crate) type Maker = [u8; 32];
+pub(crate) type ProducerId = [u8; 32];
 
 /// A well-formed program binary. Clones share their bytes.
 #[derive(Clone, Debug)]
 pub struct Binary {
     bytes: Arc<[u8]>,
     kind: BinaryKind,
-    maker: Maker,
+    producer: ProducerId,
     bitcode: Range<usize>,
-    executable: Range<usize>,
-    pub(crate) rest: Option<Arc<Rest>>,
+    linked: Range<usize>,
+    pub(crate) deferred: Option<Arc<DeferredFunctions>>,
 }
 
-/// How to get the whole of an object that holds only what its kernels reach.
+/// How to get the functions that an object lacks because none of its kernels reaches them.
 #[derive(Debug)]
-pub(crate) struct Rest {
+pub(crate) struct DeferredFunctions {
     pub input: Input,
+    /// The object with all its functions, once something has needed that.
     pub whole: OnceLock<Binary>,
 }
 
 impl Binary {
-    pub(crate) fn new(kind: BinaryKind, maker: Maker, bitcode: &[u8], executable: &[u8]) -> Self {
-        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &(kind as u32).to_le_bytes(), &maker].concat();
-        let [bitcode, executable] = [bitcode, executable].map(|section| {
+    pub(crate) fn new(kind: BinaryKind, producer: ProducerId, bitcode: &[u8], linked: &[u8]) -> Self {
+        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &(kind as u32).to_le_bytes(), &producer].concat();
+        let [bitcode, linked] = [bitcode, linked].map(|section| {
             bytes.extend((section.len() as u64).to_le_bytes());
             bytes.extend(section);
             bytes.len() - section.len()..bytes.len()
         });
-        Self { bytes: checksum::append(bytes).into(), kind, maker, bitcode, executable, rest: None }
+        Self { bytes: checksum::append(bytes).into(), kind, producer, bitcode, linked, deferred: None }
     }
 
     /// Checks and copies what `clCreateProgramWithBinary` was given. It needs no compiler process.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let invalid = |reason: &str| Error::Binary(reason.into());
+    pub fn parse(bytes: &[u8]) -> Result<Self, BuildError> {
+        let invalid = |reason: &str| BuildError::Binary(reason.into());
         let damaged = || invalid("it is truncated or damaged");
         if bytes.starts_with(BITCODE_MAGIC) {
             if !has_whole_module(bytes) {
                 return Err(invalid("it starts as LLVM bitcode, but is truncated or damaged"));
             }
-            let (kind, maker) = (BinaryKind::Intermediate, Maker::default());
+            let kind = BinaryKind::Intermediate;
+            let producer = ProducerId::default();
             return Ok(Self {
                 bytes: bytes.into(),
                 kind,
-                maker,
+                producer,
                 bitcode: 0..bytes.len(),
-                executable: 0..0,
-                rest: None,
+                linked: 0..0,
+                deferred: None,
             });
         }
         if !bytes.starts_with(MAGIC) {
             return Err(invalid("it was not made by Clift"));
         }
-        let mut reader = Reader { bytes: checksum::strip(bytes).ok_or_else(damaged)?, at: MAGIC.len() };
+        let mut reader = FieldReader { bytes: checksum::strip(bytes).ok_or_else(damaged)?, at: MAGIC.len() };
         let version = reader.array().map(u32::from_le_bytes).ok_or_else(damaged)?;
         if version != VERSION {
             return Err(invalid(&format!("it has format {version}, and this release of Clift reads format {VERSION}")));
@@ -83,9 +86,11 @@ impl Binary {
             let code = u32::from_le_bytes(reader.array()?);
             let kinds = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
             let kind = kinds.into_iter().find(|&kind| kind as u32 == code)?;
-            let (maker, bitcode, executable) = (reader.array()?, reader.section()?, reader.section()?);
+            let producer = reader.array()?;
+            let bitcode = reader.section()?;
+            let linked = reader.section()?;
             let is_all = reader.at == reader.bytes.len();
-            is_all.then(|| Self { bytes: bytes.into(), kind, maker, bitcode, executable, rest: None })
+            is_all.then(|| Self { bytes: bytes.into(), kind, producer, bitcode, linked, deferred: None })
         };
         fields().ok_or_else(damaged)
     }
@@ -104,8 +109,8 @@ impl Binary {
     }
 
     /// The disposable part, which only the compiler that made it can vouch for.
-    pub(crate) fn executable(&self, maker: &Maker) -> Option<&[u8]> {
-        (self.kind == BinaryKind::Executable && self.maker == *maker).then(|| &self.bytes[self.executable.clone()])
+    pub(crate) fn linked(&self, producer: &ProducerId) -> Option<&[u8]> {
+        (self.kind == BinaryKind::Executable && self.producer == *producer).then(|| &self.bytes[self.linked.clone()])
     }
 }
 
@@ -131,12 +136,12 @@ fn has_whole_module(bitcode: &[u8]) -> bool {
     has_module && odd_bytes.is_empty()
 }
 
-struct Reader<'a> {
+struct FieldReader<'a> {
     bytes: &'a [u8],
     at: usize,
 }
 
-impl Reader<'_> {
+impl FieldReader<'_> {
     fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
         let array = *self.bytes[self.at..].first_chunk()?;
         self.at += N;
@@ -163,11 +168,11 @@ mod tests {
     }
 
     #[test]
-    fn only_its_maker_reads_the_disposable_part() {
+    fn only_its_producer_reads_the_disposable_part() {
         let binary = Binary::parse(sample().bytes()).unwrap();
         assert_eq!(binary.bitcode(), b"durable");
-        assert_eq!(binary.executable(&[7; 32]), Some(&b"disposable"[..]));
-        assert_eq!(binary.executable(&[8; 32]), None);
+        assert_eq!(binary.linked(&[7; 32]), Some(&b"disposable"[..]));
+        assert_eq!(binary.linked(&[8; 32]), None);
     }
 
     #[test]
@@ -193,7 +198,7 @@ mod tests {
                 *place.get_mut(&mut body) = byte;
             }
             if let Ok(read) = Binary::parse(&checksum::append(body)) {
-                let written = Binary::new(read.kind, read.maker, read.bitcode(), &read.bytes[read.executable.clone()]);
+                let written = Binary::new(read.kind, read.producer, read.bitcode(), &read.bytes[read.linked.clone()]);
                 prop_assert_eq!(written.bytes(), read.bytes());
             }
         }

@@ -12,12 +12,29 @@ use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use clift_system::{files, permissions};
+
+use crate::checksum;
 use crate::protocol::{self, Dependency, Found, Response};
-use crate::{CacheConfig, checksum, system};
 
 const BLOCK: u64 = 4096;
 const TALLY: &str = ".clift-cache-tally";
 const SUFFIX: &str = ".clift-entry";
+
+#[derive(Clone, Debug)]
+pub struct CacheConfig {
+    /// Made when it is first needed.
+    pub folder: PathBuf,
+    pub max_bytes: u64,
+}
+
+/// One file of the cache. Entries sort by their last use.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CacheEntry {
+    last_use: SystemTime,
+    blocks: u64,
+    path: PathBuf,
+}
 
 impl CacheConfig {
     fn path(&self, key: &blake3::Hash) -> PathBuf {
@@ -29,7 +46,7 @@ impl CacheConfig {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         let response: Response = postcard::from_bytes(checksum::strip(&bytes)?.strip_prefix(key.as_bytes())?).ok()?;
-        if !response.product.as_ref()?.dependencies.iter().all(is_unchanged) {
+        if !response.product.as_ref()?.dependencies()?.iter().all(is_unchanged) {
             return None;
         }
         let _ = file.set_modified(SystemTime::now());
@@ -43,8 +60,8 @@ impl CacheConfig {
         if blocks > limit {
             return Ok(());
         }
-        system::create_private_folder(&self.folder)?;
-        system::without_file_size_signal(|| {
+        permissions::create_private_folder(&self.folder)?;
+        files::without_write_signals(|| {
             self.make_room(blocks, limit)?;
             // The name is that of an entry, so that what a killed writer leaves is removed in its turn.
             let mut file =
@@ -67,17 +84,17 @@ impl CacheConfig {
 
     /// The number of entries, and the bytes that they fill.
     pub fn usage(&self) -> io::Result<(usize, u64)> {
-        self.entries().map(|entries| (entries.len(), entries.iter().map(|entry| entry.1 * BLOCK).sum()))
+        self.entries().map(|entries| (entries.len(), entries.iter().map(|entry| entry.blocks * BLOCK).sum()))
     }
 
     pub fn clear(&self) -> io::Result<()> {
-        let paths = self.entries()?.into_iter().map(|entry| entry.2).chain([self.folder.join(TALLY)]);
+        let paths = self.entries()?.into_iter().map(|entry| entry.path).chain([self.folder.join(TALLY)]);
         let is_real = |error: &io::Error| error.kind() != io::ErrorKind::NotFound;
         paths.filter_map(|path| fs::remove_file(path).err()).find(is_real).map_or(Ok(()), Err)
     }
 
-    /// Each entry's last use, blocks and path, the oldest first.
-    fn entries(&self) -> io::Result<Vec<(SystemTime, u64, PathBuf)>> {
+    /// The entry that was used longest ago comes first.
+    fn entries(&self) -> io::Result<Vec<CacheEntry>> {
         if !self.folder.try_exists()? {
             return Ok(Vec::new());
         }
@@ -86,7 +103,8 @@ impl CacheConfig {
             .filter(|entry| is_name_of_entry(&entry.file_name()))
             .filter_map(|entry| {
                 let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
-                Some((metadata.modified().ok()?, metadata.len().div_ceil(BLOCK), entry.path()))
+                let blocks = metadata.len().div_ceil(BLOCK);
+                Some(CacheEntry { last_use: metadata.modified().ok()?, blocks, path: entry.path() })
             })
             .collect();
         entries.sort();
@@ -96,14 +114,14 @@ impl CacheConfig {
     /// Removes the entries that were used longest ago, and gives the blocks that remain.
     fn shrink_to(&self, blocks: u64) -> io::Result<u64> {
         let entries = self.entries()?;
-        let mut total = entries.iter().map(|entry| entry.1).sum();
-        for (_, size, path) in entries {
+        let mut total = entries.iter().map(|entry| entry.blocks).sum();
+        for entry in entries {
             if total <= blocks {
                 break;
             }
             // Another process may have been first.
-            let _ = fs::remove_file(path);
-            total -= size;
+            let _ = fs::remove_file(entry.path);
+            total -= entry.blocks;
         }
         Ok(total)
     }
@@ -116,7 +134,7 @@ fn is_name_of_entry(name: &OsStr) -> bool {
 }
 
 fn is_unchanged(dependency: &Dependency) -> bool {
-    let path = protocol::as_path(&dependency.path);
+    let path = files::as_path(&dependency.path);
     match dependency.found {
         Found::Nothing => !path.exists(),
         Found::Folder => path.is_dir(),
@@ -129,12 +147,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::protocol::{ByteBuf, Product};
+    use crate::protocol::{ByteBuf, CompiledProgram, Product};
     use crate::seeded;
 
     fn response(size: usize) -> Response {
         let bitcode = ByteBuf::from(vec![1; size]);
-        let product = Product { bitcode, ..Product::default() };
+        let product = Product::Program(CompiledProgram { bitcode, ..CompiledProgram::default() });
         Response { log: "log".into(), product: Some(product) }
     }
 
@@ -151,7 +169,7 @@ mod tests {
         for round in 0..50u8 {
             let key = blake3::hash(&[round]);
             cache.put(&key, &response(10_000)).unwrap();
-            assert_eq!(cache.get(&key).unwrap().product, response(10_000).product);
+            assert_eq!(protocol::encode(&cache.get(&key).unwrap()), protocol::encode(&response(10_000)));
             let sizes = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len());
             assert!(sizes.sum::<u64>() <= cache.max_bytes);
         }
@@ -160,23 +178,38 @@ mod tests {
         foreign.iter().for_each(|path| assert_eq!(fs::read_to_string(path).unwrap(), "mine"));
     }
 
+    #[test]
+    fn an_entry_with_a_right_checksum_must_still_be_whole_and_for_its_key() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache(&folder);
+        let key = blake3::hash(b"one");
+        cache.put(&key, &response(20)).unwrap();
+        let entry = fs::read(cache.path(&key)).unwrap();
+
+        let body = checksum::strip(&entry).unwrap();
+        for length in 0..=body.len() {
+            fs::write(cache.path(&key), checksum::append(body[..length].to_vec())).unwrap();
+            assert_eq!(cache.get(&key).is_some(), length == body.len(), "{length} of {} bytes", body.len());
+        }
+
+        let other_key = blake3::hash(b"two");
+        fs::write(cache.path(&other_key), &entry).unwrap();
+        assert!(cache.get(&other_key).is_none());
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 
         #[test]
         fn a_damaged_entry_is_a_miss(place: prop::sample::Index, flip in 1u8.., cut: bool) {
             let folder = tempfile::tempdir().unwrap();
-            let (cache, key) = (cache(&folder), blake3::hash(b""));
+            let cache = cache(&folder);
+            let key = blake3::hash(b"");
             cache.put(&key, &response(20)).unwrap();
             let mut bytes = fs::read(cache.path(&key)).unwrap();
             if cut { bytes.truncate(place.index(bytes.len())) } else { *place.get_mut(&mut bytes) ^= flip }
             fs::write(cache.path(&key), &bytes).unwrap();
             prop_assert!(cache.get(&key).is_none());
-
-            // Past the checksum, the decoder meets the damage itself.
-            bytes.truncate(bytes.len().saturating_sub(blake3::OUT_LEN));
-            fs::write(cache.path(&key), checksum::append(bytes)).unwrap();
-            prop_assert!(cache.get(&key).is_none_or(|read| read.product.is_some()));
         }
     }
 }

@@ -3,13 +3,40 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock};
 
-use crate::binary::{Maker, Rest};
-use crate::options::{CompileOptions, LinkOptions};
+use clift_system::library;
+
+use crate::binary::{Binary, BinaryKind, DeferredFunctions, ProducerId};
+use crate::cache::CacheConfig;
+use crate::error::BuildError;
+use crate::linked::LinkedProgram;
+use crate::options::BuildOptions;
 use crate::pool::Pool;
-use crate::protocol::{self, ByteBuf, Files, Helpers, Input, Job, Request, Response};
-use crate::{Binary, BinaryKind, Config, Error, Executable, Header, MachineCode, Output, installation, spirv, system};
+use crate::protocol::{
+    self, ByteBuf, CompilerJob, Header, Input, JobRequest, Product, ProgramJob, Response, SeenFiles, UnusedFunctions,
+};
+use crate::target::CompileTarget;
+use crate::{MachineCode, installation, spirv};
 
 const MAX_SOURCE_MIB: usize = 256;
+
+#[derive(Clone, Debug)]
+pub struct CompilerConfig {
+    pub target: CompileTarget,
+    /// Where results are kept between runs. Nothing is kept if this is absent.
+    pub cache: Option<CacheConfig>,
+    /// A folder that gets the LLVM IR and kernel IR of each build. The cache is not read while this is set.
+    pub dump: Option<PathBuf>,
+}
+
+/// The result of a build, compilation or link that succeeded.
+#[derive(Clone, Debug)]
+pub struct BuildOutput {
+    /// Warnings. It is empty after a clean build.
+    pub log: String,
+    pub binary: Binary,
+    /// Present exactly if the binary's kind is `Executable`.
+    pub linked: Option<LinkedProgram>,
+}
 
 /// A pool of compiler processes behind a cache. Any number of threads may use it at once; each call blocks until its
 /// result is there.
@@ -17,17 +44,17 @@ const MAX_SOURCE_MIB: usize = 256;
 /// It starts no process and no thread until a build needs one. A forked child makes a new one, and may forget or drop
 /// its parent's.
 pub struct Compiler {
-    config: Config,
+    config: CompilerConfig,
     /// Stands for all that shapes kernel IR, apart from the job's input.
-    maker: Maker,
+    producer: ProducerId,
     pool: Pool,
     exit_handler: Once,
 }
 
 impl Compiler {
-    pub fn new(config: Config) -> Self {
-        let maker = blake3::keyed_hash(&installation::get().identity, &protocol::encode(&config.target)).into();
-        Self { config, maker, pool: Pool::default(), exit_handler: Once::new() }
+    pub fn new(config: CompilerConfig) -> Self {
+        let producer = blake3::keyed_hash(&installation::get().compiler_id, &protocol::encode(&config.target)).into();
+        Self { config, producer, pool: Pool::default(), exit_handler: Once::new() }
     }
 
     /// Ends the idle processes, as `clUnloadPlatformCompiler` asks.
@@ -41,116 +68,120 @@ impl Compiler {
         extern "C" fn unload(pool: &Pool) {
             pool.try_unload();
         }
-        self.exit_handler.call_once(|| system::at_exit(unload, &self.pool));
+        self.exit_handler.call_once(|| library::at_exit(unload, &self.pool));
     }
 
     /// `clBuildProgram` on source. The result is an executable.
-    pub fn build(&self, source: &[u8], options: &[u8]) -> Result<Output, Error> {
-        self.run(source_input(source, options, &[], Helpers::IfFew)?, BinaryKind::Executable)
+    pub fn build(&self, source: &[u8], options: &BuildOptions) -> Result<BuildOutput, BuildError> {
+        self.run(source_input(source, options, &[], UnusedFunctions::MayBeDeferred)?, BinaryKind::Executable)
     }
 
     /// `clBuildProgram` on a binary of any kind. The result is an executable.
-    pub fn build_binary(&self, binary: &Binary, options: &[u8]) -> Result<Output, Error> {
+    pub fn build_binary(&self, binary: &Binary, options: &BuildOptions) -> Result<BuildOutput, BuildError> {
         if binary.kind() == BinaryKind::Intermediate {
-            return self.run(spir_input(binary, options)?, BinaryKind::Executable);
+            return self.run(spir_input(binary, options), BinaryKind::Executable);
         }
-        Self::check_options(options)?;
-        let kept = binary.executable(&self.maker).and_then(|bytes| postcard::from_bytes::<Executable>(bytes).ok());
-        match kept.filter(Executable::is_well_formed) {
-            Some(executable) => Ok(Output { log: String::new(), binary: binary.clone(), executable: Some(executable) }),
+        let kept = binary.linked(&self.producer).and_then(|bytes| postcard::from_bytes(bytes).ok());
+        match kept.filter(LinkedProgram::is_well_formed) {
+            Some(linked) => Ok(BuildOutput { log: String::new(), binary: binary.clone(), linked: Some(linked) }),
             None => self.run(bitcode_input(std::slice::from_ref(binary)), BinaryKind::Executable),
         }
     }
 
     /// `clCompileProgram`. The result is an object, which may lack the functions of a large library that its kernels do
     /// not use. It links like any other, but must go through [`Self::complete`] before its bytes are stored.
-    pub fn compile_lazily(&self, source: &[u8], options: &[u8], headers: &[Header]) -> Result<Output, Error> {
-        let (mut output, files) =
-            self.run_in_part(source_input(source, options, headers, Helpers::IfFew)?, BinaryKind::Object)?;
-        let input = files.map(|files| source_input(source, options, headers, Helpers::All(files))).transpose()?;
-        output.binary.rest = input.map(|input| Arc::new(Rest { input, whole: OnceLock::new() }));
+    pub fn compile_lazily(
+        &self,
+        source: &[u8],
+        options: &BuildOptions,
+        headers: &[Header],
+    ) -> Result<BuildOutput, BuildError> {
+        let input = source_input(source, options, headers, UnusedFunctions::MayBeDeferred)?;
+        let (mut output, files_for_deferred) = self.run_deferring(input, BinaryKind::Object)?;
+        if let Some(files) = files_for_deferred {
+            let input = source_input(source, options, headers, UnusedFunctions::Required(files))?;
+            output.binary.deferred = Some(Arc::new(DeferredFunctions { input, whole: OnceLock::new() }));
+        }
         Ok(output)
     }
 
     /// The binary with all that `compile_lazily` left out, made from the included files as they were then.
-    pub fn complete(&self, binary: &Binary) -> Result<Binary, Error> {
-        let Some(rest) = &binary.rest else { return Ok(binary.clone()) };
-        if let Some(whole) = rest.whole.get() {
+    pub fn complete(&self, binary: &Binary) -> Result<Binary, BuildError> {
+        let Some(deferred) = &binary.deferred else { return Ok(binary.clone()) };
+        if let Some(whole) = deferred.whole.get() {
             return Ok(whole.clone());
         }
-        let whole = self.run(rest.input.clone(), BinaryKind::Object)?.binary;
-        Ok(rest.whole.get_or_init(|| whole).clone())
+        let whole = self.run(deferred.input.clone(), BinaryKind::Object)?.binary;
+        Ok(deferred.whole.get_or_init(|| whole).clone())
     }
 
     /// `clCompileProgram` on SPIR. The result is an object.
-    pub fn compile_spir(&self, binary: &Binary, options: &[u8]) -> Result<Output, Error> {
-        self.run(spir_input(binary, options)?, BinaryKind::Object)
+    pub fn compile_spir(&self, binary: &Binary, options: &BuildOptions) -> Result<BuildOutput, BuildError> {
+        self.run(spir_input(binary, options), BinaryKind::Object)
     }
 
     /// `clBuildProgram` or `clCompileProgram` on SPIR-V, as the kind of the result says.
-    pub fn translate(&self, module: spirv::Module, options: &[u8], kind: BinaryKind) -> Result<Output, Error> {
-        self.run(Input::SpirV { module, options: CompileOptions::parse(options)? }, kind)
+    pub fn translate(
+        &self,
+        module: spirv::Module,
+        options: &BuildOptions,
+        kind: BinaryKind,
+    ) -> Result<BuildOutput, BuildError> {
+        self.run(Input::SpirV { module, options: options.compile.clone() }, kind)
     }
 
     /// `clLinkProgram` on objects and libraries. The result is a library with `-create-library`, else an executable.
-    pub fn link(&self, inputs: &[Binary], options: &[u8]) -> Result<Output, Error> {
-        let is_library = LinkOptions::parse(options)?.create_library;
+    pub fn link(&self, inputs: &[Binary], options: &BuildOptions) -> Result<BuildOutput, BuildError> {
+        let kind = if options.create_library { BinaryKind::Library } else { BinaryKind::Executable };
         let as_object = |input: &Binary| match input.kind() {
-            BinaryKind::Intermediate => self.compile_spir(input, b"").map(|output| output.binary),
-            _ if inputs.len() == 1 && !is_library => Ok(input.clone()),
+            BinaryKind::Intermediate => Ok(self.compile_spir(input, &BuildOptions::default())?.binary),
+            // Nothing can call the deferred functions of an executable's only object.
+            _ if inputs.len() == 1 && kind == BinaryKind::Executable => Ok(input.clone()),
             _ => self.complete(input),
         };
         let inputs = inputs.iter().map(as_object).collect::<Result<Vec<_>, _>>()?;
-        self.run(bitcode_input(&inputs), if is_library { BinaryKind::Library } else { BinaryKind::Executable })
+        self.run(bitcode_input(&inputs), kind)
     }
 
     /// Compiles LLVM assembly for x86-64, after a pipeline of passes that may be empty. It must need nothing from
     /// outside.
-    pub fn assemble(&self, assembly: &str, passes: &str) -> Result<MachineCode, Error> {
-        let job = Job {
-            target: self.config.target.clone(),
-            input: Input::Assembly { text: assembly.into(), passes: passes.into() },
-            executable: true,
-        };
-        let Response { log, product } = self.respond(job)?;
-        product.and_then(|product| postcard::from_bytes(&product.executable).ok()).ok_or(Error::Failed(log))
+    pub fn assemble(&self, assembly: &str, passes: &str) -> Result<MachineCode, BuildError> {
+        let response = self.respond(CompilerJob::Assembly { text: assembly.into(), passes: passes.into() })?;
+        match response.product {
+            Some(Product::MachineCode(code)) => Ok(code),
+            Some(Product::Program(_)) | None => Err(BuildError::Failed(response.log)),
+        }
     }
 
-    /// Gives the error that `build` or `compile` would give for these options, for a build that will run later.
-    pub fn check_options(options: &[u8]) -> Result<(), Error> {
-        CompileOptions::parse(options).map(drop)
+    fn run(&self, input: Input, kind: BinaryKind) -> Result<BuildOutput, BuildError> {
+        self.run_deferring(input, kind).map(|(output, _)| output)
     }
 
-    /// Gives the error that `link` would give for these options.
-    pub fn check_link_options(options: &[u8]) -> Result<(), Error> {
-        LinkOptions::parse(options).map(drop)
+    /// Also gives the files that the job saw, if it deferred some functions.
+    fn run_deferring(&self, input: Input, kind: BinaryKind) -> Result<(BuildOutput, Option<SeenFiles>), BuildError> {
+        let is_executable = kind == BinaryKind::Executable;
+        let job = ProgramJob { target: self.config.target.clone(), input, is_executable };
+        let Response { log, product } = self.respond(CompilerJob::Program(job))?;
+        let Some(Product::Program(program)) = product else { return Err(BuildError::Failed(log)) };
+        let linked = is_executable.then(|| postcard::from_bytes(&program.linked));
+        let linked = linked.transpose().map_err(|_| failed("the compiler process gave a damaged result"))?;
+        let binary = Binary::new(kind, self.producer, &program.bitcode, &program.linked);
+        Ok((BuildOutput { log, binary, linked }, program.files_for_deferred))
     }
 
-    fn run(&self, input: Input, kind: BinaryKind) -> Result<Output, Error> {
-        self.run_in_part(input, kind).map(|(output, _)| output)
-    }
-
-    fn run_in_part(&self, input: Input, kind: BinaryKind) -> Result<(Output, Option<Files>), Error> {
-        let job = Job { target: self.config.target.clone(), input, executable: kind == BinaryKind::Executable };
-        let Response { log, product } = self.respond(job)?;
-        let Some(product) = product else { return Err(Error::Failed(log)) };
-        let executable = (kind == BinaryKind::Executable).then(|| postcard::from_bytes(&product.executable));
-        let executable = executable.transpose().map_err(|_| failed("the compiler process gave a damaged result"))?;
-        let binary = Binary::new(kind, self.maker, &product.bitcode, &product.executable);
-        Ok((Output { log, binary, executable }, product.rest))
-    }
-
-    fn respond(&self, job: Job) -> Result<Response, Error> {
+    /// Asks the cache, and otherwise a compiler process.
+    fn respond(&self, job: CompilerJob) -> Result<Response, BuildError> {
         let cache = self.config.cache.as_ref().filter(|_| self.config.dump.is_none());
-        let cache = cache.map(|cache| (cache, blake3::keyed_hash(&self.maker, &protocol::encode(&job))));
+        let cache = cache.map(|cache| (cache, blake3::keyed_hash(&self.producer, &protocol::encode(&job))));
         if let Some(response) = cache.and_then(|(cache, key)| cache.get(&key)) {
             return Ok(response);
         }
         let bytes = |path: PathBuf| ByteBuf::from(path.into_os_string().into_encoded_bytes());
-        let (folder, dump) = (std::env::current_dir().ok().map(bytes), self.config.dump.clone().map(bytes));
-        let response = self.pool.run(&Request { job, folder, dump }).map_err(|reason| failed(&reason))?;
+        let folder = std::env::current_dir().ok().map(bytes);
+        let dump = self.config.dump.clone().map(bytes);
+        let response = self.pool.run(&JobRequest { job, folder, dump }).map_err(|reason| failed(&reason))?;
         if let Some((cache, key)) = cache
-            && response.product.as_ref().is_some_and(|product| product.repeatable)
+            && response.product.as_ref().is_some_and(|product| product.dependencies().is_some())
         {
             let _ = cache.put(&key, &response);
         }
@@ -158,20 +189,29 @@ impl Compiler {
     }
 }
 
-fn failed(reason: &str) -> Error {
-    Error::Failed(format!("error: {reason}\n"))
+fn failed(reason: &str) -> BuildError {
+    BuildError::Failed(format!("error: {reason}\n"))
 }
 
-fn source_input(source: &[u8], options: &[u8], headers: &[Header], helpers: Helpers) -> Result<Input, Error> {
-    let options = CompileOptions::parse(options)?;
+fn source_input(
+    source: &[u8],
+    options: &BuildOptions,
+    headers: &[Header],
+    unused_functions: UnusedFunctions,
+) -> Result<Input, BuildError> {
     if source.len() + headers.iter().map(|header| header.source.len()).sum::<usize>() > MAX_SOURCE_MIB << 20 {
         return Err(failed(&format!("the source is larger than the limit of {MAX_SOURCE_MIB} MiB")));
     }
-    Ok(Input::Source { text: ByteBuf::from(source), options, headers: headers.to_vec(), helpers })
+    Ok(Input::Source {
+        text: ByteBuf::from(source),
+        options: options.compile.clone(),
+        headers: headers.to_vec(),
+        unused_functions,
+    })
 }
 
-fn spir_input(binary: &Binary, options: &[u8]) -> Result<Input, Error> {
-    Ok(Input::Spir { bitcode: ByteBuf::from(binary.bitcode()), options: CompileOptions::parse(options)? })
+fn spir_input(binary: &Binary, options: &BuildOptions) -> Input {
+    Input::Spir { bitcode: ByteBuf::from(binary.bitcode()), options: options.compile.clone() }
 }
 
 fn bitcode_input(binaries: &[Binary]) -> Input {
@@ -184,7 +224,8 @@ mod tests {
 
     #[test]
     fn a_source_past_the_limit_is_refused_by_name() {
-        let error = source_input(&vec![0; (MAX_SOURCE_MIB << 20) + 1], b"", &[], Helpers::IfFew).unwrap_err();
-        assert!(matches!(error, Error::Failed(log) if log.contains("limit of 256 MiB")));
+        let source = vec![0; (MAX_SOURCE_MIB << 20) + 1];
+        let error = source_input(&source, &BuildOptions::default(), &[], UnusedFunctions::MayBeDeferred).unwrap_err();
+        assert!(matches!(error, BuildError::Failed(log) if log.contains("limit of 256 MiB")));
     }
 }

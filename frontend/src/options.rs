@@ -2,24 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::error::BuildError;
+use crate::language::Language;
 
 /// Options that clang takes as they are.
 const CLANG_FLAGS: &[&str] = &[
     "-cl-single-precision-constant",
     "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-uniform-work-group-size",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
     "-cl-finite-math-only",
-    "-ftrivial-auto-var-init=zero",
     "-w",
 ];
 
 /// Options that permit what Clift never does, or ask for what it always does.
-const IDLE_FLAGS: &[&str] =
-    &["-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-cl-kernel-arg-info", "-O", "-O1", "-O2", "-O3"];
+const IDLE_FLAGS: &[&str] = &["-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-O", "-O1", "-O2", "-O3"];
 
 /// A linker may apply these, and need not.
 const IDLE_LINK_FLAGS: &[&str] = &[
@@ -30,93 +28,98 @@ const IDLE_LINK_FLAGS: &[&str] = &[
     "-cl-finite-math-only",
     "-cl-fast-relaxed-math",
     "-cl-no-subgroup-ifp",
-    "-cl-kernel-arg-info",
     "-g",
 ];
 
-const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1", "CLC++", "CLC++1.0", "CLC++2021"];
-const DEFAULT_STANDARD: &str = "CL1.2";
+const KERNEL_ARG_INFO: &str = "-cl-kernel-arg-info";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// The options of a build, a compilation or a link.
+#[derive(Clone, Debug, Default)]
+pub struct BuildOptions {
+    pub compile: CompileOptions,
+    /// The host may ask about kernels' arguments. That changes no result, since the compiler always describes them.
+    pub kernel_arg_info: bool,
+    /// A link makes a library, not an executable.
+    pub create_library: bool,
+}
+
+/// The options that the compiler process acts on. They are in the cache's key.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CompileOptions {
-    /// The value of `-cl-std`, in upper case.
-    pub standard: String,
+    pub language: Language,
     /// There was a `-cl-std`. Without one, a source may use a little of later versions, as other drivers let it.
-    pub standard_is_given: bool,
+    pub language_is_given: bool,
     /// Macros, include folders, warnings and floating-point rules, in the order given.
     pub clang_arguments: Vec<Vec<u8>>,
     pub unoptimized: bool,
     pub debug: bool,
     pub relaxed_math: bool,
     pub strict_aliasing: bool,
+    pub uniform_groups: bool,
+    pub zero_private_memory: bool,
 }
 
-impl CompileOptions {
-    pub(crate) fn parse(text: &[u8]) -> Result<Self, Error> {
-        let mut options = Self { standard: DEFAULT_STANDARD.into(), ..Self::default() };
+impl BuildOptions {
+    /// Parses the options of `clBuildProgram` or `clCompileProgram`.
+    pub fn for_compiling(text: &[u8]) -> Result<Self, BuildError> {
+        let mut options = Self::default();
+        let compile = &mut options.compile;
         let mut words = split(text)?.into_iter();
         while let Some(mut word) = words.next() {
             match &*String::from_utf8_lossy(&word).into_owned() {
                 flag @ ("-D" | "-U" | "-I") => {
-                    let value = words.next().ok_or_else(|| Error::Options(format!("`{flag}` needs a value")))?;
+                    let value = words.next().ok_or_else(|| BuildError::Options(format!("`{flag}` needs a value")))?;
                     if !value.is_empty() {
                         word.extend(value);
-                        options.clang_arguments.push(word);
+                        compile.clang_arguments.push(word);
                     }
                 }
                 // A binary's own bytes say that it is SPIR.
                 "-x" if words.next().is_some_and(|language| language == b"spir") => {}
                 "-spir-std=1.2" => {}
-                "-cl-opt-disable" | "-O0" => options.unoptimized = true,
-                "-g" => options.debug = true,
-                "-cl-fast-relaxed-math" => options.relaxed_math = true,
-                "-cl-strict-aliasing" => options.strict_aliasing = true,
+                "-cl-opt-disable" | "-O0" => compile.unoptimized = true,
+                "-g" => compile.debug = true,
+                "-cl-fast-relaxed-math" => compile.relaxed_math = true,
+                "-cl-strict-aliasing" => compile.strict_aliasing = true,
+                "-cl-uniform-work-group-size" => compile.uniform_groups = true,
+                "-ftrivial-auto-var-init=zero" => compile.zero_private_memory = true,
+                KERNEL_ARG_INFO => options.kernel_arg_info = true,
                 flag if IDLE_FLAGS.contains(&flag) => {}
                 flag if CLANG_FLAGS.contains(&flag) || matches!(flag.get(..2), Some("-D" | "-U" | "-I" | "-W")) => {
-                    options.clang_arguments.push(word);
+                    compile.clang_arguments.push(word);
                 }
                 flag => {
-                    options.standard = standard(flag.strip_prefix("-cl-std=").ok_or_else(|| unknown(flag))?)?;
-                    options.standard_is_given = true;
+                    let name = flag.strip_prefix("-cl-std=").ok_or_else(|| unknown(flag))?;
+                    compile.language = Language::parse(name)?;
+                    compile.language_is_given = true;
                 }
             }
         }
         Ok(options)
     }
-}
 
-fn standard(name: &str) -> Result<String, Error> {
-    let known = STANDARDS.iter().find(|standard| standard.eq_ignore_ascii_case(name));
-    known.map(|&standard| standard.into()).ok_or_else(|| {
-        Error::Options(format!("`-cl-std={name}` is none of this device's versions: {}", STANDARDS.join(", ")))
-    })
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct LinkOptions {
-    pub create_library: bool,
-}
-
-impl LinkOptions {
-    pub fn parse(text: &[u8]) -> Result<Self, Error> {
-        let (mut create_library, mut enable_link_options) = (false, false);
+    /// Parses the options of `clLinkProgram`.
+    pub fn for_linking(text: &[u8]) -> Result<Self, BuildError> {
+        let mut options = Self::default();
+        let mut enable_link_options = false;
         for word in split(text)? {
             match &*String::from_utf8_lossy(&word) {
-                "-create-library" => create_library = true,
+                "-create-library" => options.create_library = true,
                 "-enable-link-options" => enable_link_options = true,
+                KERNEL_ARG_INFO => options.kernel_arg_info = true,
                 flag if IDLE_LINK_FLAGS.contains(&flag) => {}
                 flag => return Err(unknown(flag)),
             }
         }
-        if enable_link_options && !create_library {
-            return Err(Error::Options("`-enable-link-options` needs `-create-library`".into()));
+        if enable_link_options && !options.create_library {
+            return Err(BuildError::Options("`-enable-link-options` needs `-create-library`".into()));
         }
-        Ok(Self { create_library })
+        Ok(options)
     }
 }
 
-fn unknown(flag: &str) -> Error {
-    Error::Options(format!("`{flag}` is not an option"))
+fn unknown(flag: &str) -> BuildError {
+    BuildError::Options(format!("`{flag}` is not an option"))
 }
 
 /// Splits at white space outside double quotes, and drops those quotes.
@@ -124,7 +127,7 @@ fn unknown(flag: &str) -> Error {
 /// Apostrophes and backslashes belong to C's literals and to the names of folders, so they stay, but for the
 /// backslashes that escape something. Before a double quote they are read as on a Windows command line: each pair
 /// stands for one, and an odd one makes the quote part of the word.
-fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
+fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, BuildError> {
     let mut words = Vec::new();
     let mut current: Option<Vec<u8>> = None;
     let mut is_quoted = false;
@@ -155,7 +158,7 @@ fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
         backslashes = if byte == b'\\' { backslashes + 1 } else { 0 };
     }
     if is_quoted {
-        return Err(Error::Options("a double quote is left open".into()));
+        return Err(BuildError::Options("a double quote is left open".into()));
     }
     words.extend(current);
     Ok(words)
@@ -170,9 +173,9 @@ mod tests {
 
     #[test]
     fn values_are_joined_to_their_flags_and_unquoted() {
-        let options = CompileOptions::parse(b"-D A=1\r\n-I \"my dir\" -DS(x)=#x -D T=\\\"t\\\" -I\xe9").unwrap();
+        let options = BuildOptions::for_compiling(b"-D A=1\r\n-I \"my dir\" -DS(x)=#x -D T=\\\"t\\\" -I\xe9").unwrap();
         let wanted: [&[u8]; 5] = [b"-DA=1", b"-Imy dir", b"-DS(x)=#x", b"-DT=\"t\"", b"-I\xe9"];
-        assert_eq!(options.clang_arguments, wanted);
+        assert_eq!(options.compile.clang_arguments, wanted);
     }
 
     #[test]
@@ -199,11 +202,11 @@ mod tests {
     #[test]
     fn bad_options_are_named() {
         for (text, named) in [("-load x", "-load"), ("-D", "-D"), ("-cl-std=CL9", "CL9"), ("-I \"a", "quote")] {
-            let error = CompileOptions::parse(text.as_bytes()).unwrap_err();
+            let error = BuildOptions::for_compiling(text.as_bytes()).unwrap_err();
             assert!(error.to_string().contains(named), "{error}");
         }
-        assert!(LinkOptions::parse(b"-enable-link-options").is_err());
-        assert!(LinkOptions::parse(b"-DA").is_err());
+        assert!(BuildOptions::for_linking(b"-enable-link-options").is_err());
+        assert!(BuildOptions::for_linking(b"-DA").is_err());
     }
 
     proptest! {
@@ -213,8 +216,8 @@ mod tests {
         fn only_listed_options_reach_clang(
             text in prop::string::bytes_regex(r#"(-[DIUWwo]|-cl-std=|CL3.0|[ "'\\=]|(?s-u:.)){0,12}"#).unwrap(),
         ) {
-            let _ = LinkOptions::parse(&text);
-            for argument in CompileOptions::parse(&text).map(|options| options.clang_arguments).unwrap_or_default() {
+            let _ = BuildOptions::for_linking(&text);
+            for argument in BuildOptions::for_compiling(&text).unwrap_or_default().compile.clang_arguments {
                 prop_assert!(argument == b"-w" || matches!(&argument[..2], b"-D" | b"-I" | b"-U" | b"-W"));
                 prop_assert!(!argument.contains(&0));
             }

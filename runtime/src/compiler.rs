@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clift_frontend::{CacheConfig, Compiler, Config, Target};
+use clift_frontend::{CacheConfig, CompileTarget, Compiler, CompilerConfig};
 use clift_system::fork::PerProcess;
 
 use crate::{Device, settings};
@@ -12,8 +12,8 @@ pub(crate) fn compiler() -> &'static Compiler {
     let compiler = COMPILER.get(|| {
         let settings = settings::get();
         let cache = cache().filter(|_| settings.cache);
-        let target = Target::new(Device::root().description(), settings.check);
-        Compiler::new(Config { target, cache, dump: settings.dump_dir.clone() })
+        let target = CompileTarget::new(Device::root().description(), settings.check);
+        Compiler::new(CompilerConfig { target, cache, dump: settings.dump_dir.clone() })
     });
     compiler.unload_at_exit();
     compiler

@@ -1,6 +1,6 @@
 //! Locks that stay usable after a panic, which must fail one call of the API and not every later one.
 
-use std::sync::{self, Mutex, MutexGuard, PoisonError};
+use std::sync::{self, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::Duration;
 
 /// A mutex that ignores poisoning.
@@ -14,6 +14,15 @@ impl<T> Lock<T> {
 
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives nothing if the lock is held.
+    pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        match self.0.try_lock() {
+            Ok(guard) => Some(guard),
+            Err(TryLockError::Poisoned(error)) => Some(error.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
     }
 }
 

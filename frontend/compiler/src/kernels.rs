@@ -1,12 +1,6 @@
-//! Reads what the API reports about kernels from their signatures and metadata.
+//! What several stages ask about a program's kernels and variables.
 
-use clift_frontend::{AccessQualifier, Parameter, ParameterKind, Signature};
-use clift_ir::Func;
-
-use crate::job::{Failure, Result};
 use crate::llvm::{Module, Shape, Value, space};
-
-const HANDLE_SIZE: u64 = 8;
 
 pub fn global_variables_size(module: &Module) -> u64 {
     let variables = module.variables().filter(|variable| !variable.is_declaration());
@@ -28,97 +22,7 @@ pub fn is_block(function: Value) -> bool {
     function.is_kernel() && function.params().next().is_some_and(|it| it.ty().shape() == Shape::Pointer(space::GENERIC))
 }
 
-fn numbers(kernel: Value, name: &str) -> Vec<i64> {
+/// The integers in the metadata of this name.
+pub fn numbers(kernel: Value, name: &str) -> Vec<i64> {
     kernel.metadata(name).into_iter().filter_map(Value::as_signed).collect()
-}
-
-pub fn describe(module: &Module, kernel: Value, function: Func, sub_group_sizes: &[u32]) -> Result<Signature> {
-    let name = kernel.name().into_owned();
-    let required_sub_group_size = numbers(kernel, "intel_reqd_sub_group_size").first().copied();
-    let required_sub_group_count = numbers(kernel, "reqd_num_sub_groups").first().map(|&count| count as u32);
-    let required_sub_group_size =
-        required_sub_group_size.or_else(|| implied_sub_group_size(kernel, required_sub_group_count?, sub_group_sizes));
-    if let Some(size) = required_sub_group_size.filter(|size| !sub_group_sizes.iter().any(|&it| i64::from(it) == *size))
-    {
-        let reason = format!("kernel `{name}` requires sub-groups of {size}, not one of {sub_group_sizes:?}");
-        return Err(Failure::new(reason).in_function(kernel));
-    }
-    Ok(Signature {
-        name,
-        function,
-        parameters: parameters(module, kernel).map_err(|failure| failure.in_function(kernel))?,
-        attributes: attributes(kernel),
-        required_group_size: required_group_size(kernel),
-        required_sub_group_size: required_sub_group_size.map(|size| size as u32),
-        required_sub_group_count,
-        uniform_groups: has_uniform_groups(kernel),
-        is_block: is_block(kernel),
-    })
-}
-
-/// The size that cuts a kernel's required work-group into this many sub-groups.
-fn implied_sub_group_size(kernel: Value, count: u32, sizes: &[u32]) -> Option<i64> {
-    let items = required_group_size(kernel)?.into_iter().fold(1, u64::saturating_mul);
-    sizes.iter().map(|&size| i64::from(size)).find(|&size| items.div_ceil(size as u64) == u64::from(count))
-}
-
-fn parameters(module: &Module, kernel: Value) -> Result<Vec<Parameter>> {
-    let columns =
-        ["name", "type", "type_qual", "access_qual"].map(|name| kernel.metadata(&format!("kernel_arg_{name}")));
-    let describe = |(index, param): (usize, Value)| {
-        let [name, type_name, qualifiers, access] =
-            columns.each_ref().map(|column| column.get(index).map_or(String::new(), |cell| cell.text()));
-        let ty = kernel.by_value(index).map_or(param.ty(), |(ty, _)| ty);
-        let size = module.layout().size(ty);
-        let (kind, size) = match ty.shape() {
-            Shape::Int(8 | 16 | 32 | 64) | Shape::Half | Shape::Float | Shape::Double => (ParameterKind::Scalar, size),
-            Shape::Int(_) | Shape::Vector(..) | Shape::Struct(_) | Shape::Array(..) => (ParameterKind::Bytes, size),
-            Shape::Pointer(space::GLOBAL) => (ParameterKind::Global, size),
-            Shape::Pointer(space::CONSTANT) => (ParameterKind::Constant, size),
-            // A block's literal, whose size only its launch knows.
-            Shape::Pointer(space::GENERIC) if index == 0 => (ParameterKind::Bytes, 0),
-            Shape::Pointer(space::LOCAL) => (ParameterKind::Local, size),
-            Shape::Opaque if ty.opaque_name().ends_with(b"Image") => (ParameterKind::Image, HANDLE_SIZE),
-            Shape::Opaque if ty.opaque_name() == b"spirv.Sampler" => (ParameterKind::Sampler, HANDLE_SIZE),
-            Shape::Opaque if ty.opaque_name() == b"spirv.Pipe" => (ParameterKind::Pipe, HANDLE_SIZE),
-            Shape::Opaque if ty.opaque_name() == b"spirv.Queue" => (ParameterKind::Queue, HANDLE_SIZE),
-            _ => return Err(Failure::new(format!("kernel `{}` cannot take `{type_name} {name}`", kernel.name()))),
-        };
-        let access = match &*access {
-            "read_only" => AccessQualifier::ReadOnly,
-            "write_only" => AccessQualifier::WriteOnly,
-            "read_write" => AccessQualifier::ReadWrite,
-            _ => AccessQualifier::None,
-        };
-        let [is_const, is_restrict, is_volatile] =
-            ["const", "restrict", "volatile"].map(|word| qualifiers.contains(word));
-        Ok(Parameter { kind, size, name, type_name, access, is_const, is_restrict, is_volatile })
-    };
-    kernel.params().enumerate().map(describe).collect()
-}
-
-fn attributes(kernel: Value) -> String {
-    let sizes = ["work_group_size_hint", "reqd_work_group_size", "intel_reqd_sub_group_size"].into_iter().map(|name| {
-        let numbers: Vec<_> = numbers(kernel, name).iter().map(i64::to_string).collect();
-        (!numbers.is_empty()).then(|| format!("{name}({})", numbers.join(",")))
-    });
-    let hint = vector_type_hint(kernel).map(|ty| format!("vec_type_hint({ty})"));
-    sizes.chain([hint]).flatten().collect::<Vec<_>>().join(" ")
-}
-
-fn vector_type_hint(kernel: Value) -> Option<String> {
-    let [sample, signed] = kernel.metadata("vec_type_hint").try_into().ok()?;
-    let (element, lanes) = sample.ty().lanes();
-    let sign = if matches!(element.shape(), Shape::Int(_)) && signed.is_blank() { "u" } else { "" };
-    let name = match element.shape() {
-        Shape::Int(8) => "char",
-        Shape::Int(16) => "short",
-        Shape::Int(32) => "int",
-        Shape::Int(64) => "long",
-        Shape::Half => "half",
-        Shape::Float => "float",
-        Shape::Double => "double",
-        _ => return None,
-    };
-    Some(if lanes == 1 { format!("{sign}{name}") } else { format!("{sign}{name}{lanes}") })
 }

@@ -1,26 +1,33 @@
 //! Clift's compiler process. It answers requests on the socket that is its standard input, until its host goes away.
+//!
+//! `job` takes a program through the stages: `input` makes LLVM IR, `passes` prepares and optimizes it, and `translate`
+//! makes kernel IR of it. `backend` has another task: it compiles the code generator's output for hot kernels.
 
-mod assemble;
-mod clang;
+#![deny(unsafe_code)]
+
+mod backend;
+mod dump;
+mod error;
 mod host;
+mod input;
 mod job;
 mod kernels;
-mod lifetime;
 mod limits;
+#[allow(unsafe_code)]
 mod llvm;
 mod mangle;
+mod names;
 mod passes;
 mod refusal;
-mod spir;
-mod spirv;
 mod translate;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clift_frontend::protocol::{self, Request};
+use clift_frontend::protocol::{self, JobRequest};
+use clift_system::{server, server_limits};
 
-/// It replaces `malloc` too. LLVM's many small objects then lie closer together, and large programs build a fifth sooner.
+/// This allocator replaces `malloc` too. LLVM's many small objects then lie closer together, and large programs build a fifth sooner.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -33,13 +40,13 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     limits::install();
-    while let Ok(request) = protocol::receive::<Request>(&socket) {
+    while let Ok(request) = protocol::receive::<JobRequest>(&socket) {
         // The host waits for the response, but not for the context to be freed.
         let context = llvm::Context::new();
-        let response = limits::watched(|| job::run(&context, &request));
+        let response = server_limits::timed(|| job::run(&context, &request));
         if socket.write_all(&protocol::frame(&response)).is_err() || limits::has_grown_large() {
-            limits::exit();
+            server::exit();
         }
     }
-    limits::exit()
+    server::exit()
 }

@@ -61,7 +61,8 @@ fn counted(text: &str) -> Option<(&str, &str)> {
 /// Reads a builtin's name. As in SPIR, a pointer's qualifiers may come in any order.
 pub fn demangle(name: &str) -> Option<(&str, Vec<Param>)> {
     let (name, mut rest) = split(name).filter(|_| name.len() <= MAX_BUILTIN_NAME)?;
-    let (mut params, mut seen) = (Vec::new(), Vec::new());
+    let mut params = Vec::new();
+    let mut seen = Vec::new();
     while !rest.is_empty() {
         params.push(read(&mut rest, &mut seen)?);
     }
@@ -82,7 +83,8 @@ fn read(text: &mut &str, seen: &mut Vec<Param>) -> Option<Param> {
         *text = rest;
         Param::Vector(lanes.parse().ok()?, Box::new(read(text, seen)?))
     } else if take("P") {
-        let (mut space, mut qualifiers) = (0, 0);
+        let mut space = 0;
+        let mut qualifiers = 0;
         while let Some(index) = ["K", "V", "U3AS0", "U3AS1", "U3AS2", "U3AS3"].iter().position(|word| take(word)) {
             if index < 2 { qualifiers |= 1 << index } else { space = index as u32 - 2 }
         }

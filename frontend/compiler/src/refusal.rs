@@ -1,15 +1,15 @@
 //! Says, in the words of the source language, why a kernel cannot be compiled.
 
-use crate::job::{Failure, Result};
+use crate::error::{CompileError, Result};
 use crate::llvm::{Module, Opcode, Shape, Type, Value, ValueKind};
-use crate::passes::source_name;
+use crate::names::source_name;
 
-pub fn unsupported(what: impl std::fmt::Display) -> Failure {
-    Failure::new(format!("a kernel cannot use {what}"))
+pub fn unsupported(what: impl std::fmt::Display) -> CompileError {
+    CompileError::new(format!("a kernel cannot use {what}"))
 }
 
 /// For an instruction or a constant that translation has no form for.
-pub fn unsupported_value(value: Value) -> Failure {
+pub fn unsupported_value(value: Value) -> CompileError {
     unsupported(match (value.kind(), value.opcode()) {
         _ if let Some(callee) = value.callee().filter(|callee| callee.is_intrinsic()) => builtin(callee),
         (ValueKind::LLVMBlockAddressValueKind, _) | (_, Some(Opcode::LLVMIndirectBr)) => {
@@ -25,7 +25,7 @@ pub fn unsupported_value(value: Value) -> Failure {
     })
 }
 
-pub fn unsupported_type(ty: Type) -> Failure {
+pub fn unsupported_type(ty: Type) -> CompileError {
     unsupported(match ty.shape() {
         Shape::Vector(..) => "a vector of pointers",
         _ if ty.is_long_double() => "`long double`",
@@ -48,12 +48,12 @@ pub fn refuse_invalid_code(module: &Module) -> Result<()> {
             continue;
         }
         let Some(instruction) = function.quoted_instruction(&complaints) else {
-            let failure = Failure::new(format!("clang cannot compile `{}`", source_name(function)));
+            let failure = CompileError::new(format!("clang cannot compile `{}`", source_name(function)));
             return Err(failure.in_function(function));
         };
         let mut callees = [instruction].into_iter().chain(instruction.operands()).filter_map(Value::callee);
         let what = callees.find(|callee| callee.is_intrinsic()).map_or("this expression".into(), builtin);
-        return Err(Failure::new(format!("clang cannot compile {what}")).at(instruction));
+        return Err(CompileError::new(format!("clang cannot compile {what}")).at(instruction));
     }
     Ok(())
 }

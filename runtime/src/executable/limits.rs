@@ -67,6 +67,7 @@ mod tests {
             size: 8,
             name: "p".into(),
             type_name: String::new(),
+            image: None,
             access,
             is_const: false,
             is_restrict: false,

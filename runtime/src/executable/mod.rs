@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use clift_codegen::{CodegenSettings, HostFunction};
 use clift_device::Limits;
-use clift_frontend::Signature;
+use clift_frontend::{LinkedProgram, Signature};
 pub use entry::Entry;
 
 use crate::threads::fitness;
@@ -30,7 +30,7 @@ pub struct Executable {
 
 impl Executable {
     pub(crate) fn new(
-        linked: clift_frontend::Executable,
+        linked: LinkedProgram,
         context: &Context,
         host_function: fn(&str) -> Option<HostFunction>,
     ) -> Result<Self> {

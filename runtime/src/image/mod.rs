@@ -5,6 +5,7 @@ mod descriptor;
 mod format;
 mod shape;
 
+use clift_frontend::ImageKind;
 pub(crate) use descriptor::{Descriptor, MOST_LEVELS};
 pub use format::Format;
 use opencl_sys::*;
@@ -29,21 +30,12 @@ impl Image {
         &self.levels[0]
     }
 
-    /// Whether a parameter of the type with this name takes the image. An unknown name takes any, since code stays inside
-    /// an image of any type.
-    pub(crate) fn suits(&self, type_name: &str) -> bool {
-        let (code, needs_depth) = match type_name {
-            "image1d_t" => (CL_MEM_OBJECT_IMAGE1D, false),
-            "image1d_buffer_t" => (CL_MEM_OBJECT_IMAGE1D_BUFFER, false),
-            "image1d_array_t" => (CL_MEM_OBJECT_IMAGE1D_ARRAY, false),
-            "image2d_t" => (CL_MEM_OBJECT_IMAGE2D, false),
-            "image2d_depth_t" => (CL_MEM_OBJECT_IMAGE2D, true),
-            "image2d_array_t" => (CL_MEM_OBJECT_IMAGE2D_ARRAY, false),
-            "image2d_array_depth_t" => (CL_MEM_OBJECT_IMAGE2D_ARRAY, true),
-            "image3d_t" => (CL_MEM_OBJECT_IMAGE3D, false),
-            _ => return true,
-        };
-        self.ty.code == code && (!needs_depth || self.format.order == CL_DEPTH)
+    /// Whether a parameter of this type takes the image.
+    pub(crate) fn suits(&self, parameter: ImageKind) -> bool {
+        self.ty.dimensions == parameter.dimensions
+            && self.ty.is_array == parameter.is_array
+            && (self.ty.code == CL_MEM_OBJECT_IMAGE1D_BUFFER) == parameter.is_buffer
+            && (self.format.order == CL_DEPTH || !parameter.is_depth)
     }
 
     /// The image as kernels see it while its pixels are at this address.

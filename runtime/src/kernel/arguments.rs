@@ -73,7 +73,8 @@ impl Kernel {
     pub fn set_image(&self, index: usize, memory: &Arc<Memory>) -> Result<()> {
         self.context().check_owns("arg_value", &**memory)?;
         let parameter = self.parameter(index)?;
-        let suits = memory.image("arg_value")?.suits(&parameter.type_name);
+        let image = memory.image("arg_value")?;
+        let suits = parameter.image.is_some_and(|kind| image.suits(kind));
         ensure!(suits, CL_INVALID_MEM_OBJECT, "the image is of another type than {}", self.describe(index));
         let forbidding = match parameter.access {
             AccessQualifier::ReadOnly | AccessQualifier::None => MemFlags::WRITE_ONLY,

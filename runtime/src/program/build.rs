@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clift_frontend::{Compiler, Error as Refusal, Output};
+use clift_frontend::{BuildError, BuildOptions, BuildOutput, Compiler};
 use clift_system::sync::Lock;
 use clift_system::threads;
 use opencl_sys::*;
@@ -15,8 +15,6 @@ use crate::threads::process_cpus;
 use crate::tools::trace;
 use crate::{Context, Device, Result, bail, catch_panic, ensure, error, settings};
 
-const ZERO_PRIVATE_MEMORY: &[u8] = b"-ftrivial-auto-var-init=zero ";
-
 #[derive(Clone, Copy, Debug)]
 enum Stage {
     Build,
@@ -25,13 +23,13 @@ enum Stage {
 }
 
 impl Stage {
-    fn check_options(self, options: &[u8]) -> Result<()> {
-        let (checked, code) = match self {
-            Self::Build => (Compiler::check_options(options), CL_INVALID_BUILD_OPTIONS),
-            Self::Compile => (Compiler::check_options(options), CL_INVALID_COMPILER_OPTIONS),
-            Self::Link => (Compiler::check_link_options(options), CL_INVALID_LINKER_OPTIONS),
+    fn parse_options(self, text: &[u8]) -> Result<BuildOptions> {
+        let (parsed, code) = match self {
+            Self::Build => (BuildOptions::for_compiling(text), CL_INVALID_BUILD_OPTIONS),
+            Self::Compile => (BuildOptions::for_compiling(text), CL_INVALID_COMPILER_OPTIONS),
+            Self::Link => (BuildOptions::for_linking(text), CL_INVALID_LINKER_OPTIONS),
         };
-        checked.map_err(|refusal| error!(code, "{refusal}"))
+        parsed.map_err(|refusal| error!(code, "{refusal}"))
     }
 
     fn failure(self) -> cl_int {
@@ -43,7 +41,7 @@ impl Stage {
     }
 }
 
-type Request = Box<dyn FnOnce(&Compiler, &[u8]) -> Result<Output, Refusal> + Send>;
+type Request = Box<dyn FnOnce(&Compiler, &BuildOptions) -> Result<BuildOutput, BuildError> + Send>;
 
 fn build_source(source: Vec<u8>) -> Request {
     Box::new(move |compiler, options| compiler.build(&source, options))
@@ -59,7 +57,9 @@ fn translate(il: &Il, kind: BinaryKind) -> Request {
 pub struct BuildJob {
     program: Arc<Program>,
     stage: Stage,
-    options: Vec<u8>,
+    /// The options as the host wrote them.
+    option_text: Vec<u8>,
+    options: BuildOptions,
     /// Each with the indices of the devices that get its result.
     requests: Vec<(Vec<usize>, Request)>,
 }
@@ -166,18 +166,23 @@ impl Program {
         ensure!(state.kernels == 0, CL_INVALID_OPERATION, "kernel objects are attached to program");
         let idle = indices().all(|index| state.builds[index].status != CL_BUILD_IN_PROGRESS);
         ensure!(idle, CL_INVALID_OPERATION, "an earlier build of program has not ended");
-        if let Err(error) = stage.check_options(options) {
+        let mut parsed = stage.parse_options(options).inspect_err(|error| {
             // Bindings show the log of any failed build, so it gives the reason too.
             indices().for_each(|index| state.builds[index].log = format!("error: {error}\n"));
-            return Err(error);
-        }
+        })?;
+        parsed.compile.zero_private_memory |= self.context.options().zero_memory;
         for index in indices() {
             let build = &mut state.builds[index];
             let given = build.binary.take().filter(|_| matches!(self.origin, Origin::Binary));
-            let begun = Build { status: CL_BUILD_IN_PROGRESS, options: options.into(), ..Build::none(given) };
+            let begun = Build {
+                status: CL_BUILD_IN_PROGRESS,
+                options: options.into(),
+                kernel_arg_info: parsed.kernel_arg_info,
+                ..Build::none(given)
+            };
             replaced.push(std::mem::replace(build, begun));
         }
-        Ok(BuildJob { program: self.clone(), stage, options: options.into(), requests })
+        Ok(BuildJob { program: self.clone(), stage, option_text: options.into(), options: parsed, requests })
     }
 }
 
@@ -188,15 +193,12 @@ impl BuildJob {
 
     pub fn run(mut self) -> Result<()> {
         let requests = std::mem::take(&mut self.requests);
-        let details = || json!({ "options": String::from_utf8_lossy(&self.options) });
+        let details = || json!({ "options": String::from_utf8_lossy(&self.option_text) });
         trace::span("build", || (format!("{:?}", self.stage).to_lowercase(), details()), || self.work(requests))
     }
 
     fn work(&self, requests: Vec<(Vec<usize>, Request)>) -> Result<()> {
         let mut verdict = Ok(());
-        let compiles = !matches!(self.stage, Stage::Link);
-        let zeroes = compiles && self.program.context.options().zero_memory;
-        let options = [if zeroes { ZERO_PRIVATE_MEMORY } else { b"" }, &self.options].concat();
         let load = |linked| {
             // A program that passes a limit of the device fails this stage, whichever it is.
             let in_stage = |code| if code == CL_BUILD_PROGRAM_FAILURE { self.stage.failure() } else { code };
@@ -204,11 +206,11 @@ impl BuildJob {
         };
         for (indices, request) in requests {
             let outcome = catch_panic(|| {
-                let output = request(compiler(), &options).map_err(|refusal| match refusal {
-                    Refusal::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),
-                    Refusal::Options(_) | Refusal::Failed(_) => error!(self.stage.failure(), "{refusal}"),
+                let output = request(compiler(), &self.options).map_err(|refusal| match refusal {
+                    BuildError::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),
+                    BuildError::Options(_) | BuildError::Failed(_) => error!(self.stage.failure(), "{refusal}"),
                 })?;
-                let executable = output.executable.map(load).transpose()?;
+                let executable = output.linked.map(load).transpose()?;
                 let explained = executable.as_deref().filter(|_| settings::get().explain);
                 let remarks = explained.map(|executable| executable.explain()).transpose()?.unwrap_or_default();
                 Ok((output.log + &remarks, output.binary, executable))
@@ -218,8 +220,10 @@ impl BuildJob {
                 let build = &mut state.builds[index];
                 match outcome.clone() {
                     Ok((log, binary, executable)) => {
-                        let options = self.options.clone();
-                        *build = Build { status: CL_BUILD_SUCCESS, options, log, binary: Some(binary), executable };
+                        build.status = CL_BUILD_SUCCESS;
+                        build.log = log;
+                        build.binary = Some(binary);
+                        build.executable = executable;
                     }
                     Err(error) => {
                         (build.status, build.log) = (CL_BUILD_ERROR, error.message.clone());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clift_codegen::HostFunction;
-use clift_frontend::Signature;
+use clift_frontend::{LinkedProgram, Signature};
 
 use crate::command::Execution;
 use crate::executable::{Entry, Executable};
@@ -18,7 +18,7 @@ fn host_function(name: &str) -> Option<HostFunction> {
     tables.iter().find_map(|find| find(name))
 }
 
-pub(super) fn load(linked: clift_frontend::Executable, context: &Arc<Context>) -> Result<Arc<Executable>> {
+pub(super) fn load(linked: LinkedProgram, context: &Arc<Context>) -> Result<Arc<Executable>> {
     let executable = Executable::new(linked, context, host_function)?;
     if let Some(constructors) = executable.hidden_entry(Signature::CONSTRUCTORS)? {
         run_one_item(context, constructors).map_err(|error| error!(error.code, "error: {error}\n"))?;

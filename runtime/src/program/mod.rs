@@ -34,6 +34,8 @@ pub enum Origin {
 pub struct Build {
     pub status: cl_build_status,
     pub options: Vec<u8>,
+    /// The options had `-cl-kernel-arg-info`.
+    kernel_arg_info: bool,
     pub log: String,
     pub binary: Option<Binary>,
     pub executable: Option<Arc<Executable>>,
@@ -41,7 +43,14 @@ pub struct Build {
 
 impl Build {
     fn none(binary: Option<Binary>) -> Self {
-        Self { status: CL_BUILD_NONE, options: Vec::new(), log: String::new(), binary, executable: None }
+        Self {
+            status: CL_BUILD_NONE,
+            options: Vec::new(),
+            kernel_arg_info: false,
+            log: String::new(),
+            binary,
+            executable: None,
+        }
     }
 }
 
@@ -117,9 +126,8 @@ impl Program {
     /// Whether the host may ask about kernels' arguments. We always know them, but other drivers do not, and a program
     /// that is tested here should work there.
     pub fn shows_arguments(&self) -> bool {
-        let asks = |build: &Build| build.options.split(u8::is_ascii_whitespace).any(|it| it == b"-cl-kernel-arg-info");
         matches!(self.origin, Origin::BuiltIn | Origin::Link { shows_arguments: true })
-            || self.state.lock().builds.iter().any(asks)
+            || self.state.lock().builds.iter().any(|build| build.kernel_arg_info)
     }
 
     /// The executable of the first device that has one.

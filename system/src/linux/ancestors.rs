@@ -1,15 +1,17 @@
 //! The processes that this one descends from.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 
-pub struct Process {
+use super::processes;
+
+pub struct Ancestor {
     pub id: u32,
     pub name: String,
     parent: u32,
 }
 
-impl Process {
+impl Ancestor {
     /// `entry` is an id, or `self`.
     fn read(entry: &str) -> Option<Self> {
         // The line starts "ID (NAME) STATE PARENT", and only the name may hold a bracket.
@@ -23,14 +25,12 @@ impl Process {
     }
 
     pub fn thread_names(&self) -> Vec<String> {
-        let threads = fs::read_dir(format!("/proc/{}/task", self.id)).into_iter().flatten().flatten();
-        let names = threads.filter_map(|thread| fs::read_to_string(thread.path().join("comm")).ok());
-        names.map(|name| name.trim_end().to_owned()).collect()
+        processes::thread_names(self.id)
     }
 }
 
 /// The visible ancestors of the process with this id, or else of this process. The parent comes first.
-pub fn ancestors(id: Option<u32>) -> impl Iterator<Item = Process> {
+pub fn ancestors(id: Option<u32>) -> impl Iterator<Item = Ancestor> {
     let entry = id.map_or("self".to_owned(), |id| id.to_string());
-    std::iter::successors(Process::read(&entry), |child| Process::read(&child.parent.to_string())).skip(1)
+    std::iter::successors(Ancestor::read(&entry), |child| Ancestor::read(&child.parent.to_string())).skip(1)
 }

@@ -8,6 +8,7 @@ use std::{mem, ptr};
 use libc::{SIGFPE, SIGILL, siginfo_t};
 
 use super::signal_mask::{self, FAULTS};
+use super::signals::current_action;
 use super::stack;
 use crate::arch;
 
@@ -68,15 +69,6 @@ pub fn install_handler() {
 /// the process: the thread blocks the signal, or has a signal stack that is too small. This takes two system calls.
 pub fn prepare_thread() -> bool {
     !signal_mask::blocks_a_fault() && stack::prepare_signal_stack()
-}
-
-fn current_action(signal: c_int) -> libc::sigaction {
-    // SAFETY: all zeros is a valid `sigaction`, and the call only writes to it.
-    unsafe {
-        let mut action = mem::zeroed();
-        libc::sigaction(signal, ptr::null(), &mut action);
-        action
-    }
 }
 
 /// Runs `body` in the default floating-point mode. If the handler is installed, `body` is abandoned at its first fault,

@@ -1,13 +1,35 @@
 //! Files, and the host's standard streams.
 
-use std::fs::{self, File};
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::FromRawFd;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::signal_mask;
+
+/// The path that C's functions would take these bytes for.
+pub fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// The device and the inode, which tell a file from every other.
+pub fn identity(file: &Metadata) -> [u64; 2] {
+    [file.dev(), file.ino()]
+}
+
+/// When a file was last changed, in seconds since 1970.
+pub fn modification_time(file: &Metadata) -> i64 {
+    file.mtime()
+}
+
+/// The `errno` of an error. One that did not come from the system counts as a missing file.
+pub fn error_number(error: &io::Error) -> i32 {
+    error.raw_os_error().unwrap_or(libc::ENOENT)
+}
 
 /// Runs a `body` that writes to files. A write past the limit of `ulimit -f`, or to a pipe with no reader, raises a signal
 /// that would end the host's process. Here it only fails.
@@ -18,7 +40,11 @@ pub fn without_write_signals<T>(body: impl FnOnce() -> io::Result<T>) -> io::Res
         _ => None,
     };
     signal_mask::with_blocked(&[libc::SIGXFSZ, libc::SIGPIPE], || {
-        body().inspect_err(|error| raised_by(error).into_iter().for_each(signal_mask::discard_pending))
+        let result = body();
+        if let Some(signal) = result.as_ref().err().and_then(raised_by) {
+            signal_mask::take_pending(signal);
+        }
+        result
     })
 }
 

@@ -9,7 +9,7 @@ use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, sigset_t};
 pub const FAULTS: [c_int; 4] = [SIGILL, SIGFPE, SIGBUS, SIGSEGV];
 
 /// Gives the mask from before. With no set, nothing changes.
-fn change_mask(how: c_int, set: Option<&sigset_t>) -> sigset_t {
+pub fn change_mask(how: c_int, set: Option<&sigset_t>) -> sigset_t {
     // SAFETY: all zeros is a valid set, and the call reads and writes only these two.
     unsafe {
         let mut before = mem::zeroed();
@@ -19,25 +19,30 @@ fn change_mask(how: c_int, set: Option<&sigset_t>) -> sigset_t {
 }
 
 fn with_mask<T>(how: c_int, set: &sigset_t, body: impl FnOnce() -> T) -> T {
-    let before = change_mask(how, Some(set));
-    let result = body();
-    change_mask(libc::SIG_SETMASK, Some(&before));
-    result
+    /// Puts a mask back even if `body` panics.
+    struct Restore(sigset_t);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            change_mask(libc::SIG_SETMASK, Some(&self.0));
+        }
+    }
+    let _restore = Restore(change_mask(how, Some(set)));
+    body()
 }
 
-/// Blocks every signal but the faults during `body`. Threads that it starts inherit that.
-pub fn with_only_faults<T>(body: impl FnOnce() -> T) -> T {
+/// Blocks every signal but these during `body`. Threads that it starts inherit that.
+pub fn with_all_blocked_but<T>(allowed: &[c_int], body: impl FnOnce() -> T) -> T {
     // SAFETY: all zeros is a valid set, and these calls only change it.
     let others = unsafe {
         let mut set = mem::zeroed();
         libc::sigfillset(&mut set);
-        FAULTS.iter().for_each(|&signal| _ = libc::sigdelset(&mut set, signal));
+        allowed.iter().for_each(|&signal| _ = libc::sigdelset(&mut set, signal));
         set
     };
     with_mask(libc::SIG_SETMASK, &others, body)
 }
 
-fn set_of(signals: &[c_int]) -> sigset_t {
+pub fn set_of(signals: &[c_int]) -> sigset_t {
     // SAFETY: all zeros is the empty set, and these calls only change it.
     unsafe {
         let mut set = mem::zeroed();
@@ -50,10 +55,11 @@ pub fn with_blocked<T>(signals: &[c_int], body: impl FnOnce() -> T) -> T {
     with_mask(libc::SIG_BLOCK, &set_of(signals), body)
 }
 
-/// Takes a blocked signal that this thread has raised, so that it is never delivered.
-pub fn discard_pending(signal: c_int) {
+/// Takes a blocked signal, so that it is never delivered, and says whether it was pending.
+pub fn take_pending(signal: c_int) -> bool {
+    let no_wait = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the set and the time are initialized, and no details are asked for.
-    unsafe { libc::sigtimedwait(&set_of(&[signal]), ptr::null_mut(), &libc::timespec { tv_sec: 0, tv_nsec: 0 }) };
+    unsafe { libc::sigtimedwait(&set_of(&[signal]), ptr::null_mut(), &no_wait) == signal }
 }
 
 pub fn blocks_a_fault() -> bool {

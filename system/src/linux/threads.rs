@@ -2,7 +2,8 @@
 
 use std::{io, panic, thread};
 
-use super::{cpu, signal_mask};
+use super::cpu;
+use super::signal_mask::{self, FAULTS};
 
 /// Twice what a C program's threads have, which is what native kernels and callbacks expect.
 const STACK_SIZE: usize = 16 << 20;
@@ -18,13 +19,13 @@ pub fn spawn(name: &str, cpus: &[usize], body: impl FnOnce() + Send + 'static) -
         cpu::confine_thread(&cpus);
         body();
     };
-    signal_mask::with_only_faults(|| builder(name).spawn(start)).map(drop)
+    signal_mask::with_all_blocked_but(&FAULTS, || builder(name).spawn(start)).map(drop)
 }
 
 /// Runs `body` on a new thread, and waits for it.
 pub fn run_on_new_thread<T: Send>(name: &str, body: impl FnOnce() -> T + Send) -> io::Result<T> {
     thread::scope(|scope| {
-        let thread = signal_mask::with_only_faults(|| builder(name).spawn_scoped(scope, body))?;
+        let thread = signal_mask::with_all_blocked_but(&FAULTS, || builder(name).spawn_scoped(scope, body))?;
         Ok(thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
     })
 }
@@ -33,4 +34,11 @@ pub fn run_on_new_thread<T: Send>(name: &str, body: impl FnOnce() -> T + Send) -
 pub fn current_id() -> i32 {
     // SAFETY: `gettid` has no requirements.
     unsafe { libc::gettid() }
+}
+
+/// Names the calling thread, and with the main thread the process. Linux keeps 15 bytes.
+pub fn set_name(name: &str) {
+    let name = format!("{name}\0");
+    // SAFETY: the name is a C string.
+    unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
 }

@@ -32,7 +32,7 @@ pub fn compile(source: &str, options: &str) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assemble(text: &str) -> Vec<u8> {
+pub fn assemble(text: &str) -> Vec<u8> {
     output_of("spirv-as --target-env spv1.4 - -o -", text)
 }
 
@@ -79,6 +79,12 @@ fn built(program: Program, options: &str) -> Program {
 #[track_caller]
 pub fn build(cl: &Cl, il: &[u8]) -> Program {
     built(try_load(cl, il).unwrap(), "")
+}
+
+/// Builds LLVM assembly for `spir64`, by way of a binary.
+#[track_caller]
+pub fn build_spir(cl: &Cl, text: &str) -> Program {
+    built(from_binary(cl, &output_of("llvm-as-22", text)), "")
 }
 
 fn from_binary(cl: &Cl, binary: &[u8]) -> Program {

@@ -3,6 +3,7 @@
 use clift_conformance::{Arg, info, info_list};
 
 use super::*;
+use crate::il;
 
 fn limit(cl: &Cl, name: cl_device_info) -> usize {
     info!(usize, clGetDeviceInfo(cl.device(), name))
@@ -211,4 +212,65 @@ fn arguments_must_suit_their_parameters() {
     assert_eq!(kernel.try_set_arg(0, &0usize), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(kernel.try_set_arg(1, &image), Err(CL_INVALID_SAMPLER));
     assert_eq!(kernel.try_set_arg(2, &image), Err(CL_INVALID_MEM_OBJECT));
+}
+
+/// A program for each way to declare `k(read_only TYPE image)`.
+fn programs_that_take(cl: &Cl, ty: Type, is_depth: bool) -> [(&'static str, clift_conformance::Program); 4] {
+    let name = if is_depth { ty.name.replace("_t", "_depth_t") } else { ty.name.into() };
+    let source = format!("kernel void k({name} image) {{}}");
+    let with_typedef = format!("typedef {name} picture; kernel void k(picture image) {{}}");
+
+    let (dim, dim_number) = match ty.code {
+        CL_MEM_OBJECT_IMAGE1D_BUFFER => ("Buffer".into(), 5),
+        _ => (format!("{}D", ty.dimensions), ty.dimensions - 1),
+    };
+    let depth = u8::from(is_depth);
+    let arrayed = ty.axes - ty.dimensions;
+    let spirv = format!(
+        r#"OpCapability Addresses OpCapability Kernel OpCapability ImageBasic
+        OpCapability Sampled1D OpCapability SampledBuffer OpMemoryModel Physical64 OpenCL OpEntryPoint Kernel %k "k"
+        %void = OpTypeVoid %type = OpTypeImage %void {dim} {depth} {arrayed} 0 0 Unknown ReadOnly
+        %signature = OpTypeFunction %void %type
+        %k = OpFunction %void None %signature %image = OpFunctionParameter %type %entry = OpLabel OpReturn OpFunctionEnd"#
+    );
+    let spir_without_names = format!(
+        r#"target triple = "spir64-unknown-unknown"
+        define spir_kernel void @k(target("spirv.Image", void, {dim_number}, {depth}, {arrayed}, 0, 0, 0, 0) %image) {{
+            ret void
+        }}"#
+    );
+    [
+        ("source", cl.build(&source, "-cl-std=CL3.0")),
+        ("a typedef", cl.build(&with_typedef, "-cl-std=CL3.0")),
+        ("SPIR-V", il::build(cl, &il::assemble(&spirv))),
+        ("SPIR", il::build_spir(cl, &spir_without_names)),
+    ]
+}
+
+#[test]
+fn a_parameter_takes_only_images_of_its_type_whatever_it_is_called() {
+    let cl = Cl::new();
+    let buffer = cl.zeroed::<f32>(2);
+    let colored = TYPES.into_iter().chain([OF_BUFFER]).map(|ty| (ty, false));
+    let with_depth = TYPES.into_iter().filter(|ty| ty.dimensions == 2).map(|ty| (ty, true));
+    let types: Vec<_> = colored.chain(with_depth).collect();
+    let make_image = |&(ty, is_depth): &(Type, bool)| {
+        let buffer = if ty.code == OF_BUFFER.code { buffer.raw() } else { null_mut() };
+        let order = if is_depth { CL_DEPTH } else { CL_R };
+        blank(&cl, &format(order, CL_FLOAT), &cl_image_desc { buffer, ..ty.desc([2; 3]) })
+    };
+    let images: Vec<_> = types.iter().map(make_image).collect();
+
+    for &(parameter, needs_depth) in &types {
+        for (language, program) in programs_that_take(&cl, parameter, needs_depth) {
+            let kernel = program.kernel("k");
+            for (&(ty, is_depth), image) in types.iter().zip(&images) {
+                // A depth image also serves as a plain one.
+                let suits = ty.code == parameter.code && (is_depth || !needs_depth);
+                let wanted = if suits { Ok(()) } else { Err(CL_INVALID_MEM_OBJECT) };
+                let pair = format!("{} (depth: {is_depth}) for {} (depth: {needs_depth})", ty.name, parameter.name);
+                assert_eq!(kernel.try_set_arg(0, image), wanted, "{pair} in {language}");
+            }
+        }
+    }
 }

@@ -71,7 +71,8 @@ impl<'a> Builder<'a> {
 
     pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
         let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
-        let (ty, count) = (function.contents_type().0, arguments.len() as u32);
+        let ty = function.contents_type().0;
+        let count = arguments.len() as u32;
         let call = Value(llvm!(LLVMBuildCall2(self.raw, ty, function.0, arguments.as_mut_ptr(), count, UNNAMED)));
         call.set_calling_convention(function.calling_convention());
         call

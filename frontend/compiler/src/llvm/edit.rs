@@ -84,7 +84,8 @@ impl Value {
 
     /// The contents of the file that an instruction came from, if clang was asked to keep them.
     pub fn embedded_source(self) -> &'static [u8] {
-        let (location, mut length) = (llvm!(LLVMInstructionGetDebugLoc(self.0)), 0);
+        let location = llvm!(LLVMInstructionGetDebugLoc(self.0));
+        let mut length = 0;
         if location.is_null() {
             return &[];
         }

@@ -18,7 +18,8 @@ impl Context {
         llvm!(LLVMContextSetDiscardValueNames(self.raw(), 0));
         let buffer =
             llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(assembly.as_ptr().cast(), assembly.len(), c"ir".as_ptr()));
-        let (mut raw, mut message) = (null_mut(), null_mut());
+        let mut raw = null_mut();
+        let mut message = null_mut();
         let failed = llvm!(LLVMParseIRInContext2(self.raw(), buffer, &mut raw, &mut message));
         llvm!(LLVMDisposeMemoryBuffer(buffer));
         if failed != 0 {
@@ -44,19 +45,25 @@ impl Module<'_> {
         }
         // The search for the best induction variables takes a quarter of the time for a large block.
         set_option(c"lsr-complexity-limit", c"256");
-        let (mut target, mut message, mut buffer) = (null_mut(), null_mut(), null_mut());
+        let mut target = null_mut();
+        let mut message = null_mut();
+        let mut buffer = null_mut();
         if llvm!(LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message)) != 0 {
             return Err(take_message(message));
         }
-        let (level, model) = (LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault, LLVMCodeModel::LLVMCodeModelSmall);
-        let (cpu, features, mode) = (c"x86-64".as_ptr(), c"".as_ptr(), LLVMRelocMode::LLVMRelocPIC);
+        let level = LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault;
+        let model = LLVMCodeModel::LLVMCodeModelSmall;
+        let cpu = c"x86-64".as_ptr();
+        let features = c"".as_ptr();
+        let mode = LLVMRelocMode::LLVMRelocPIC;
         let machine = llvm!(LLVMCreateTargetMachine(target, TRIPLE.as_ptr(), cpu, features, level, mode, model));
         llvm!(LLVMSetTarget(self.raw, TRIPLE.as_ptr()));
         let layout = llvm!(LLVMCreateTargetDataLayout(machine));
         llvm!(LLVMSetModuleDataLayout(self.raw, layout));
         llvm!(LLVMDisposeTargetData(layout));
         if !passes.is_empty() {
-            let (passes, options) = (CString::new(passes).unwrap_or_default(), llvm!(LLVMCreatePassBuilderOptions()));
+            let passes = CString::new(passes).unwrap_or_default();
+            let options = llvm!(LLVMCreatePassBuilderOptions());
             llvm!(LLVMConsumeError(LLVMRunPasses(self.raw, passes.as_ptr(), machine, options)));
             llvm!(LLVMDisposePassBuilderOptions(options));
             if cfg!(debug_assertions) {

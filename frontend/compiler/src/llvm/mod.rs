@@ -23,15 +23,16 @@ mod types;
 mod value;
 
 use std::ffi::{CStr, c_char};
+use std::sync::OnceLock;
 
 pub use builder::Builder;
 pub use flow::latch_count;
 use llvm_sys::prelude::LLVMValueRef;
 pub use llvm_sys::{LLVMAtomicRMWBinOp as RmwOp, LLVMLinkage as Linkage, LLVMOpcode as Opcode};
 pub use llvm_sys::{LLVMIntPredicate as IntPredicate, LLVMValueKind as ValueKind};
-pub use module::{Context, Layout, Module};
+pub use module::{Context, DataLayout, Module};
 pub use types::{Shape, Type};
-pub use value::{Block, Place, Value};
+pub use value::{AttributePlace, Block, Value};
 
 /// The address spaces of the `spir64` target.
 pub mod space {
@@ -51,12 +52,26 @@ unsafe extern "C" {
     fn clift_quoted_instruction(function: LLVMValueRef, complaints: *const u8, length: usize) -> LLVMValueRef;
     fn clift_lower_empty_assembly(call: LLVMValueRef);
     fn clift_opcode_name(value: LLVMValueRef) -> *const c_char;
+    fn clift_on_no_memory(handler: extern "C" fn());
     fn clift_set_option(name: *const c_char, value: *const c_char);
 }
 
 /// Sets one of LLVM's command-line options, for the whole process.
 pub fn set_option(name: &CStr, value: &CStr) {
     llvm!(clift_set_option(name.as_ptr(), value.as_ptr()));
+}
+
+/// Says what to call when an allocation fails, and when LLVM meets an error that it cannot return. Neither may return.
+pub fn set_failure_handlers(out_of_memory: extern "C" fn(), fatal_error: fn(&[u8])) {
+    static FATAL_ERROR: OnceLock<fn(&[u8])> = OnceLock::new();
+    extern "C" fn on_fatal_error(reason: *const c_char) {
+        if let Some(handler) = FATAL_ERROR.get() {
+            handler(llvm!(CStr::from_ptr(reason)).to_bytes());
+        }
+    }
+    FATAL_ERROR.get_or_init(|| fatal_error);
+    llvm!(clift_on_no_memory(out_of_memory));
+    llvm!(llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(on_fatal_error)));
 }
 
 /// Borrows a string that LLVM owns.

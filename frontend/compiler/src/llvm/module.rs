@@ -53,7 +53,8 @@ impl Context {
     }
 
     pub fn parse_unverified(&self, bitcode: &[u8]) -> Result<Module<'_>, String> {
-        let (buffer, mut raw) = (buffer(bitcode), null_mut());
+        let buffer = buffer(bitcode);
+        let mut raw = null_mut();
         let failed = llvm!(LLVMParseBitcodeInContext2(self.raw, buffer, &mut raw));
         llvm!(LLVMDisposeMemoryBuffer(buffer));
         self.check(failed)?;
@@ -148,8 +149,8 @@ impl Module<'_> {
         llvm!(LLVMSetDataLayout(self.raw, layout.concat().as_ptr().cast()));
     }
 
-    pub fn layout(&self) -> Layout {
-        Layout(llvm!(LLVMGetModuleDataLayout(self.raw)))
+    pub fn layout(&self) -> DataLayout {
+        DataLayout(llvm!(LLVMGetModuleDataLayout(self.raw)))
     }
 
     pub fn bitcode(&self) -> Vec<u8> {
@@ -168,9 +169,9 @@ impl std::fmt::Display for Module<'_> {
 
 /// Where things lie in memory.
 #[derive(Clone, Copy)]
-pub struct Layout(LLVMTargetDataRef);
+pub struct DataLayout(LLVMTargetDataRef);
 
-impl Layout {
+impl DataLayout {
     /// With the padding that follows it in an array.
     pub fn size(self, ty: Type) -> u64 {
         llvm!(LLVMABISizeOfType(self.0, ty.0))

@@ -79,6 +79,12 @@ impl Type {
         llvm!(std::ffi::CStr::from_ptr(LLVMGetTargetExtTypeName(self.0))).to_bytes()
     }
 
+    /// The numbers that follow the name of an opaque type.
+    pub fn opaque_numbers(self) -> Vec<u32> {
+        let count = llvm!(LLVMGetTargetExtTypeNumIntParams(self.0));
+        (0..count).map(|index| llvm!(LLVMGetTargetExtTypeIntParam(self.0, index))).collect()
+    }
+
     pub fn array(self, count: u64) -> Self {
         Self(llvm!(LLVMArrayType2(self.0, count)))
     }

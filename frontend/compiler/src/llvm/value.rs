@@ -18,12 +18,12 @@ pub struct Block(pub(super) LLVMBasicBlockRef);
 
 /// What an attribute is about.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum AttributePlace {
     Function,
     Param(usize),
 }
 
-impl Place {
+impl AttributePlace {
     fn index(self) -> u32 {
         match self {
             Self::Function => LLVMAttributeFunctionIndex,
@@ -218,7 +218,7 @@ impl Value {
     }
 
     pub fn remove_call_attribute(self, name: &str) {
-        llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, Place::Function.index(), attribute_kind(name)));
+        llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, AttributePlace::Function.index(), attribute_kind(name)));
     }
 
     pub fn set_calling_convention(self, convention: u32) {
@@ -271,43 +271,46 @@ impl Value {
         self.instructions().filter_map(|instruction| Some((instruction, instruction.callee()?)))
     }
 
-    fn attribute(self, place: Place, name: &str) -> Option<LLVMAttributeRef> {
+    fn attribute(self, place: AttributePlace, name: &str) -> Option<LLVMAttributeRef> {
         Some(llvm!(LLVMGetEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name))))
             .filter(|attribute| !attribute.is_null())
     }
 
     pub fn has_attribute(self, name: &str) -> bool {
-        self.attribute(Place::Function, name).is_some()
+        self.attribute(AttributePlace::Function, name).is_some()
     }
 
     /// The type and alignment of a parameter that is passed as a pointer to a copy.
     pub fn by_value(self, param: usize) -> Option<(Type, u32)> {
-        let ty = Type(llvm!(LLVMGetTypeAttributeValue(self.attribute(Place::Param(param), "byval")?)));
-        let align = self.attribute(Place::Param(param), "align").map(|align| llvm!(LLVMGetEnumAttributeValue(align)));
+        let ty = Type(llvm!(LLVMGetTypeAttributeValue(self.attribute(AttributePlace::Param(param), "byval")?)));
+        let align =
+            self.attribute(AttributePlace::Param(param), "align").map(|align| llvm!(LLVMGetEnumAttributeValue(align)));
         Some((ty, align.unwrap_or(1) as u32))
     }
 
     /// Adds an attribute whose number, if it has one, is zero.
-    pub fn add_attribute(self, place: Place, name: &str) {
+    pub fn add_attribute(self, place: AttributePlace, name: &str) {
         let attribute = llvm!(LLVMCreateEnumAttribute(self.context(), attribute_kind(name), 0));
         llvm!(LLVMAddAttributeAtIndex(self.0, place.index(), attribute));
     }
 
-    pub fn remove_attribute(self, place: Place, name: &str) {
+    pub fn remove_attribute(self, place: AttributePlace, name: &str) {
         llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name)));
     }
 
     /// Whether the string attribute of this name is `true`.
     pub fn has_flag(self, name: &str) -> bool {
-        let (place, mut length) = (Place::Function.index(), 0);
+        let place = AttributePlace::Function.index();
+        let mut length = 0;
         let flag = llvm!(LLVMGetStringAttributeAtIndex(self.0, place, name.as_ptr().cast(), name.len() as u32));
         !flag.is_null() && borrowed(llvm!(LLVMGetStringAttributeValue(flag, &mut length)), length as usize) == b"true"
     }
 
     pub fn set_flag(self, name: &str) {
-        let (start, length) = (name.as_ptr().cast(), name.len() as u32);
+        let start = name.as_ptr().cast();
+        let length = name.len() as u32;
         let flag = llvm!(LLVMCreateStringAttribute(self.context(), start, length, c"true".as_ptr(), 4));
-        llvm!(LLVMAddAttributeAtIndex(self.0, Place::Function.index(), flag));
+        llvm!(LLVMAddAttributeAtIndex(self.0, AttributePlace::Function.index(), flag));
     }
 
     /// The operands of the metadata of this name; none if there is no such metadata.
@@ -369,5 +372,17 @@ impl Block {
 
     pub fn function(self) -> Value {
         Value(llvm!(LLVMGetBasicBlockParent(self.0)))
+    }
+}
+
+impl Value {
+    /// The `alloca` instructions in a function's entry block.
+    pub fn private_variables(self) -> impl Iterator<Item = Value> {
+        self.entry().instructions().filter(|instruction| instruction.is(Opcode::LLVMAlloca))
+    }
+
+    /// Whether an instruction is an integer division or remainder.
+    pub fn is_division(self) -> bool {
+        matches!(self.opcode(), Some(Opcode::LLVMSDiv | Opcode::LLVMUDiv | Opcode::LLVMSRem | Opcode::LLVMURem))
     }
 }

@@ -3,14 +3,12 @@
 //! A block's literal points to its function, but clang always calls that directly, so null serves. A block that is
 //! enqueued also gets a kernel, whose address becomes its number among such kernels, from one.
 
+use super::attributes::DEBUG;
 use crate::kernels::{has_uniform_groups, is_block};
 use crate::llvm::{Builder, Linkage, Module, Opcode, Shape, Value};
 
-/// A string attribute of the user's functions, which is part of the binary format.
-const DEBUG: &str = "clift-debug";
-
-/// The part of `seal` for languages that have device queues.
-pub fn seal(module: &Module, debug: bool) {
+/// The part of `linkage::make_linkable` for languages that have device queues.
+pub fn make_linkable(module: &Module, debug: bool) {
     let uniform = module.definitions().any(|function| function.is_kernel() && has_uniform_groups(function));
     for function in module.definitions() {
         if debug {

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::source_name;
-use crate::job::{Failure, Result};
-use crate::llvm::{Module, Place, Value};
+use crate::error::{CompileError, Result};
+use crate::llvm::{AttributePlace, Module, Value};
+use crate::names::source_name;
 
 const BARRIER: &str = "__clift_barrier";
 
@@ -34,10 +34,12 @@ impl Walk {
             if self.started.contains(&callee) && !self.finished.contains(&callee) {
                 let cycle: Vec<_> = self.path.iter().skip_while(|&&f| f != callee).map(|&f| source_name(f)).collect();
                 let reason = format!("OpenCL C does not allow recursion: {} -> {}", cycle.join(" -> "), name());
-                return Err(Failure::new(reason).at(call));
+                return Err(CompileError::new(reason).at(call));
             }
             if call.called_type() != callee.contents_type() {
-                return Err(Failure::new(format!("the call to `{}` does not match its definition", name())).at(call));
+                return Err(
+                    CompileError::new(format!("the call to `{}` does not match its definition", name())).at(call)
+                );
             }
             self.visit(callee)?;
         }
@@ -53,7 +55,8 @@ impl Walk {
 ///
 /// Such a function also loses `restrict`, from which LLVM would conclude that no other work-item writes the memory.
 pub fn mark_convergence(bottom_up: &[Value]) {
-    let (mut convergent, mut with_barrier) = (FxHashSet::default(), FxHashSet::default());
+    let mut convergent = FxHashSet::default();
+    let mut with_barrier = FxHashSet::default();
     for &function in bottom_up {
         if function.is_declaration() && function.name().starts_with("__clift_") {
             let name = function.name();
@@ -75,14 +78,14 @@ pub fn mark_convergence(bottom_up: &[Value]) {
             }
         }
         if convergent.contains(&function) {
-            function.add_attribute(Place::Function, "convergent");
+            function.add_attribute(AttributePlace::Function, "convergent");
             let pointers = (0..function.params().count()).filter(|&index| function.by_value(index).is_none());
-            pointers.for_each(|index| function.remove_attribute(Place::Param(index), "noalias"));
+            pointers.for_each(|index| function.remove_attribute(AttributePlace::Param(index), "noalias"));
         } else {
-            function.remove_attribute(Place::Function, "convergent");
+            function.remove_attribute(AttributePlace::Function, "convergent");
         }
         if with_barrier.contains(&function) {
-            function.add_attribute(Place::Function, "noduplicate");
+            function.add_attribute(AttributePlace::Function, "noduplicate");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps `instcombine` linear in a large function.
 //!
-//! It asks every branch about each value that the branch tests, and walks all uses of a variable whenever one changes.
+//! That pass asks every branch about each value that the branch tests, and walks all uses of a variable whenever one changes.
 //! Where there are very many of either, they are hidden behind calls while it runs.
 
 use std::ffi::{CStr, CString};
@@ -8,6 +8,7 @@ use std::ffi::{CStr, CString};
 use crate::llvm::{Builder, Module, Opcode, Value, ValueKind};
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+/// An estimate of the number of branches or uses from which the quadratic cost shows.
 const MANY: usize = 256;
 
 /// Runs a list of passes that names `instcombine` once.
@@ -42,7 +43,7 @@ fn busy_variables(function: Value) -> Vec<Value> {
     // SPIR may hold these markers, and LLVM takes it for granted that they name a variable.
     let is_marker = |user: Value| user.callee().is_some_and(|callee| callee.name().starts_with("llvm.lifetime."));
     let is_busy = |variable: &Value| variable.users().nth(MANY).is_some() && !variable.users().any(is_marker);
-    super::variables(function).filter(is_busy).collect()
+    function.private_variables().filter(is_busy).collect()
 }
 
 /// Gives the functions whose calls hide something.

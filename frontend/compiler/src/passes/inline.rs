@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::is_builtin;
+use super::attributes::is_builtin;
 use crate::llvm::{Opcode, Shape, Value, space};
 
 /// A builtin of at most this many instructions, of any vector width, is inlined.

@@ -2,12 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::job::{Failure, Result};
+use crate::error::{CompileError, Result};
 use crate::llvm::{Module, Value};
 use crate::mangle;
-
-/// What clang puts before a kernel's name, for the function that holds its body.
-pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
 
 pub fn link(module: &Module) -> Result<()> {
     loop {
@@ -20,15 +17,9 @@ pub fn link(module: &Module) -> Result<()> {
             return Ok(());
         }
         for unit in units {
-            module.context.open(unit).and_then(|unit| module.link(unit)).map_err(Failure::new)?;
+            module.context.open(unit).and_then(|unit| module.link(unit)).map_err(CompileError::new)?;
         }
     }
-}
-
-/// A function's name as the source has it.
-pub fn source_name(function: Value) -> String {
-    let name = function.name();
-    mangle::split(&name).map_or(name.trim_start_matches(KERNEL_BODY), |(name, _)| name).into()
 }
 
 /// Sends a call to the faster, less exact form of its builtin, if there is one.

@@ -5,8 +5,9 @@
 
 use std::ffi::CStr;
 
+use super::attributes::{UNOPTIMIZED, is_builtin};
 use super::inline::{Inliner, size, split_size};
-use super::{UNOPTIMIZED, calls, combine, is_builtin, is_division, variables};
+use super::{calls, combine};
 use crate::kernels;
 use crate::llvm::{self, Builder, Module, Opcode, Shape, Value, ValueKind};
 
@@ -25,6 +26,7 @@ const AFTER_HOISTING: &CStr =
 const PREPARE_HUGE: &CStr = c"sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>";
 const UNROLL_HUGE: &CStr = c"loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>,simplifycfg,sroa,\
     early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+/// A function with more blocks or loops than these counts as huge. Both are estimates of where those passes grow slow.
 const HUGE_BLOCKS: usize = 1500;
 const HUGE_LOOPS: usize = 80;
 const COUNTER_USES: usize = 16;
@@ -37,11 +39,14 @@ const OPTIMIZE_PLAIN: &CStr = c"early-cse<memssa>,instcombine<no-verify-fixpoint
 const MAKE_REDUCIBLE: &CStr = c"break-crit-edges,fix-irreducible";
 
 /// The size up to which a loop is unrolled unasked. It is larger where that may free a private array, and smaller
-/// where most work is arithmetic on wide vectors, which LLVM counts as one instruction each.
+/// where most work is arithmetic on wide vectors, which LLVM counts as one instruction each. The three sizes are
+/// estimates of where the cost of compiling passes the gain.
 const UNROLLED_SIZE: &CStr = c"150";
 const UNROLLED_SIZE_WITH_VECTORS: &CStr = c"60";
+/// A vector of this many lanes counts as wide.
 const WIDE_LANES: usize = 8;
 const UNROLLED_SIZE_WITH_ARRAYS: &CStr = c"1200";
+/// An estimate of the largest private array that gains from becoming separate values.
 const SMALL_ARRAY_BYTES: u64 = 1024;
 
 pub fn run(module: &Module, bottom_up: &[Value]) {
@@ -60,7 +65,7 @@ pub fn run(module: &Module, bottom_up: &[Value]) {
     for function in remaining.into_iter().filter(|function| !function.is_declaration()) {
         if is_builtin(function) {
             // It is optimized already, but may pass its variables to builtins of another unit.
-            if variables(function).next().is_some() {
+            if function.private_variables().next().is_some() {
                 inliner.inline_builtins(function);
                 function.run_passes(c"sroa");
             }
@@ -75,7 +80,7 @@ pub fn run(module: &Module, bottom_up: &[Value]) {
 /// In a function with very many loops, promotes the variables that have as few uses as a loop's counter.
 fn promote_counters(function: Value) {
     let is_brief = |variable: &Value| variable.users().nth(COUNTER_USES).is_none();
-    let brief: Vec<_> = variables(function).filter(is_brief).collect();
+    let brief: Vec<_> = function.private_variables().filter(is_brief).collect();
     if brief.len() > HUGE_LOOPS && llvm::latch_count(&function.reverse_postorder()) > HUGE_LOOPS {
         brief.into_iter().for_each(Value::promote);
     }
@@ -90,10 +95,11 @@ fn works_on_wide_vectors(function: Value) -> bool {
 fn optimize(module: &Module, function: Value) {
     let blocks = function.reverse_postorder();
     let loops = llvm::latch_count(&blocks);
-    if variables(function).next().is_none() && loops == 0 {
+    if function.private_variables().next().is_none() && loops == 0 {
         return combine::run_passes(module, function, OPTIMIZE_PLAIN);
     }
-    let has_arrays = variables(function).any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
+    let has_arrays =
+        function.private_variables().any(|array| module.layout().size(array.allocated_type()) <= SMALL_ARRAY_BYTES);
     let unrolled_size = match has_arrays {
         true => UNROLLED_SIZE_WITH_ARRAYS,
         false if works_on_wide_vectors(function) => UNROLLED_SIZE_WITH_VECTORS,
@@ -147,7 +153,7 @@ fn fold_required_size(function: Value) {
 /// Removes what translation has no form for.
 fn legalize(function: Value) {
     let is_wide = |instruction: &Value| matches!(instruction.ty().shape(), Shape::Int(65..));
-    let divisions: Vec<_> = function.instructions().filter(|&inst| is_division(inst)).filter(is_wide).collect();
+    let divisions: Vec<_> = function.instructions().filter(|&inst| inst.is_division()).filter(is_wide).collect();
     divisions.into_iter().for_each(Value::expand_division);
     let is_indirect_call = |instruction: &Value| instruction.is(Opcode::LLVMCall) && instruction.callee().is_none();
     let indirect_calls: Vec<_> = function.instructions().filter(is_indirect_call).collect();

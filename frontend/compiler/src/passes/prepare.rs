@@ -2,10 +2,10 @@
 //!
 //! Leaves: no call to `printf` or to C's math library, and no division that LLVM takes to be undefined.
 
-use super::{RELAXED_MATH, library, math};
-use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Shape, Value};
-
-pub const FROM_USER: &str = "clift-user";
+use super::attributes::{FROM_USER, RELAXED_MATH};
+use super::{library, math};
+use crate::llvm::{AttributePlace, Builder, Linkage, Module, Opcode, Shape, Value};
+use crate::names::KERNEL_BODY;
 
 pub fn run(module: &Module) {
     let kernels: Vec<_> = module.definitions().filter(|function| function.is_kernel()).collect();
@@ -16,7 +16,7 @@ pub fn run(module: &Module) {
 
     for function in module.definitions() {
         function.set_flag(FROM_USER);
-        function.remove_attribute(Place::Function, "optnone");
+        function.remove_attribute(AttributePlace::Function, "optnone");
         if function.is_kernel() {
             mark_constant_arguments(function);
         }
@@ -28,21 +28,21 @@ pub fn run(module: &Module) {
             match instruction.callee().filter(|callee| callee.is_declaration()) {
                 Some(callee) if callee.name() == "printf" => lower_printf(module, instruction),
                 Some(callee) if is_relaxed => library::relax(module, instruction, callee),
-                None if super::is_division(instruction) => guard_division(module, instruction),
+                None if instruction.is_division() => guard_division(module, instruction),
                 _ => {}
             }
         }
     }
     if let Some(sampler_from_bits) = module.function("__translate_sampler_initializer") {
         for attribute in ["memory", "nounwind", "willreturn", "speculatable"] {
-            sampler_from_bits.add_attribute(Place::Function, attribute);
+            sampler_from_bits.add_attribute(AttributePlace::Function, attribute);
         }
     }
 }
 
 /// Clang's kernel only calls a function that holds the body. Moving that body spares copying and simplifying it again.
 fn unwrap_kernel(module: &Module, kernel: Value) {
-    let Some(body) = module.function(&format!("{}{}", library::KERNEL_BODY, kernel.name())) else { return };
+    let Some(body) = module.function(&format!("{}{}", KERNEL_BODY, kernel.name())) else { return };
     let takes_structs = (0..kernel.params().count()).any(|index| kernel.by_value(index).is_some());
     let is_only_called_here =
         body.users().map(|user| user.callee().map(|_| user.block().function())).eq([Some(kernel)]);
@@ -62,8 +62,8 @@ fn mark_constant_arguments(kernel: Value) {
                 .is_some()
         };
         if kernel.by_value(index).is_some() && param.users().all(copies) {
-            kernel.add_attribute(Place::Param(index), "noalias");
-            kernel.add_attribute(Place::Param(index), "readonly");
+            kernel.add_attribute(AttributePlace::Param(index), "noalias");
+            kernel.add_attribute(AttributePlace::Param(index), "readonly");
         }
     }
 }
@@ -81,7 +81,8 @@ fn guard_division(module: &Module, division: Value) {
 /// Passes the arguments in an array of 64-bit slots, as `clift_builtins::host_function` describes.
 fn lower_printf(module: &Module, call: Value) {
     let Some(format) = call.arguments().next() else { return };
-    let (word, builder) = (module.context.int(64), Builder::before(module, call));
+    let word = module.context.int(64);
+    let builder = Builder::before(module, call);
     let mut slots = Vec::new();
     for argument in call.arguments().skip(1) {
         let (element, lanes) = argument.ty().lanes();

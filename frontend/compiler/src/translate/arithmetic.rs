@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::body::Body;
 use super::integer::Int;
 use super::parts::{self, Parts};
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm::{self, IntPredicate::*, Opcode, Opcode::*, ValueKind};
 use crate::refusal::unsupported_value;
 
@@ -36,7 +36,8 @@ impl Body<'_> {
             let operands = [inst.operand(0), essential_operand(op, inst.operand(1))];
             let is_scaling = opcode == LLVMShl && inst.has_nsw();
             return self.each_lane(operands.into_iter(), |body, lanes| {
-                let (a, b) = (&lanes[0], &lanes[1]);
+                let a = &lanes[0];
+                let b = &lanes[1];
                 Ok(match body.build.function.as_constant(b.limbs[0]) {
                     Some(count) if is_scaling && count + 1 < a.width.min(64).into() => {
                         body.int_binary_with(BinaryOp::MulNsw, a, 1 << count).limbs
@@ -48,8 +49,10 @@ impl Body<'_> {
         let width = parts::lane_width(inst.ty());
         let ty = parts::types(inst.ty().lanes().0)?.first().copied().ok_or_else(|| unsupported_value(inst))?;
         self.each_lane(inst.operands(), |body, lanes| {
-            let (a, b) = (&lanes[0], &lanes[lanes.len() - 1]);
-            let (x, y) = (a.limbs[0], b.limbs[0]);
+            let a = &lanes[0];
+            let b = &lanes[lanes.len() - 1];
+            let x = a.limbs[0];
+            let y = b.limbs[0];
             let value = match opcode {
                 LLVMTrunc | LLVMSExt => return Ok(body.resize(a, width, true).limbs),
                 LLVMZExt => return Ok(body.resize(a, width, inst.is_non_negative()).limbs),

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::body::Body;
 use super::parts::Parts;
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm::{self, RmwOp::*};
 use crate::refusal::unsupported_value;
 

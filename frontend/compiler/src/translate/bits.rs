@@ -4,7 +4,7 @@ use clift_ir::{BinaryOp, Cast, Type, Value};
 
 use super::body::Body;
 use super::parts::{self, Parts};
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm;
 
 /// A run of bits, in the low end of a part of this type.
@@ -22,7 +22,8 @@ impl From<Type> for Field {
 
 /// The fields of a scalar or vector, from its lowest bit up.
 pub fn fields(ty: llvm::Type) -> Result<Vec<Field>> {
-    let (width, limbs) = (parts::lane_width(ty), parts::parts_in_lane(ty) as u32);
+    let width = parts::lane_width(ty);
+    let limbs = parts::parts_in_lane(ty) as u32;
     let field = |(index, ty): (u32, Type)| Field { ty, width: (width - index % limbs * 64).min(64) };
     Ok((0u32..).zip(parts::types(ty)?).map(field).collect())
 }
@@ -43,7 +44,8 @@ impl Body<'_> {
     pub fn regroup(&mut self, values: &[Value], from: &[Field], to: &[Field]) -> Parts {
         let mut result = Parts::new();
         // The value that holds the next bit, and how many of its bits have been taken.
-        let (mut index, mut taken) = (0, 0);
+        let mut index = 0;
+        let mut taken = 0;
         for field in to {
             if taken == 0
                 && from.get(index).is_some_and(|from| from.width == field.width && from.ty.bits() == field.ty.bits())
@@ -52,7 +54,8 @@ impl Body<'_> {
                 index += 1;
                 continue;
             }
-            let (mut filled, mut whole) = (0, None);
+            let mut filled = 0;
+            let mut whole = None;
             while filled < field.width && index < values.len() {
                 let count = (field.width - filled).min(from[index].width - taken);
                 let piece = self.move_bits(values[index], taken, carrier(field.ty), filled);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::parts::{self, Parts};
 use super::{Convention, Translation};
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm::{self, Opcode, Shape};
 use crate::refusal::unsupported_value;
 
@@ -28,9 +28,15 @@ pub fn translate(translation: &mut Translation, source: llvm::Value, convention:
     let start = function.add_block();
     function.blocks[Function::ENTRY].end = Terminator::Jump(start);
     let blocks = order.iter().map(|&block| (block, function.add_block())).collect();
-    let (values, spaces) = Default::default();
     let build = Builder::new(&mut function, start);
-    let mut body = Body { translation, build, values, spaces, last_load: None, blocks };
+    let mut body = Body {
+        translation,
+        build,
+        values: FxHashMap::default(),
+        spaces: FxHashMap::default(),
+        last_load: None,
+        blocks,
+    };
     body.params(source, convention).map_err(|failure| failure.in_function(source))?;
     body.build.jump(body.blocks[&source.entry()]);
 
@@ -114,8 +120,9 @@ impl Body<'_> {
     /// Repeats `step`, at least once, for as long as the condition that it gives holds. It takes the state and gives
     /// the next one. The result is the state that the last round took.
     pub fn repeat(&mut self, first: Value, step: impl FnOnce(&mut Self, Value) -> (Value, Value)) -> Value {
-        let (before, head, after) =
-            (self.build.block, self.build.function.add_block(), self.build.function.add_block());
+        let before = self.build.block;
+        let head = self.build.function.add_block();
+        let after = self.build.function.add_block();
         self.build.jump(head);
         self.build.block = head;
         let state = self.build.function.add_phi(head, self.build.ty(first), vec![(before, first)]);
@@ -188,13 +195,15 @@ impl Body<'_> {
 
     /// The instructions that only pick parts.
     fn rearrange(&mut self, inst: llvm::Value, opcode: Opcode) -> Result<Parts> {
-        let (source, mut first) = (inst.operand(0), self.parts(inst.operand(0))?);
+        let source = inst.operand(0);
+        let mut first = self.parts(inst.operand(0))?;
         let step = parts::parts_in_lane(inst.ty());
         let lane = |index: usize| index * step..(index + 1) * step;
         let mut result = Parts::new();
         match opcode {
             Opcode::LLVMSelect => {
-                let (yes, no) = (self.parts(inst.operand(1))?, self.parts(inst.operand(2))?);
+                let yes = self.parts(inst.operand(1))?;
+                let no = self.parts(inst.operand(2))?;
                 let step = (yes.len() / first.len()).max(1);
                 for (&condition, (yes, no)) in first.iter().zip(yes.chunks(step).zip(no.chunks(step))) {
                     result.extend(self.select_parts(condition, yes, no));

@@ -6,15 +6,15 @@ use smallvec::smallvec;
 use super::Convention;
 use super::body::Body;
 use super::parts::{self, Parts};
-use crate::job::{Failure, Result};
+use crate::error::{CompileError, Result};
 use crate::llvm;
-use crate::passes::source_name;
+use crate::names::source_name;
 use crate::refusal::unsupported;
 
 impl Body<'_> {
     pub fn call(&mut self, call: llvm::Value) -> Result<Parts> {
         let Some(callee) = call.callee() else {
-            return Err(Failure::new("a kernel cannot use inline assembly or call through a pointer"));
+            return Err(CompileError::new("a kernel cannot use inline assembly or call through a pointer"));
         };
         if callee.is_intrinsic() {
             return self.intrinsic(call, &callee.intrinsic_stem());
@@ -36,7 +36,7 @@ impl Body<'_> {
         let parts = primitive.and_then(|primitive| self.primitive(primitive, &arguments, &results));
         // A program that declares a primitive for itself may get the types wrong.
         let parts = parts.filter(|parts| parts.iter().map(|&part| self.build.ty(part)).eq(results));
-        parts.ok_or_else(|| Failure::new(format!("undefined function `{name}`")))
+        parts.ok_or_else(|| CompileError::new(format!("undefined function `{name}`")))
     }
 
     fn primitive(&mut self, name: &str, arguments: &[Value], results: &[Type]) -> Option<Parts> {

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::body::Body;
 use super::parts::{self, Parts};
 use super::{Translation, memory};
-use crate::job::{Failure, Result};
+use crate::error::{CompileError, Result};
 use crate::llvm::{self, Opcode, ValueKind::*};
 use crate::refusal::unsupported_value;
 
@@ -19,7 +19,9 @@ impl Body<'_> {
                 Ok(smallvec![self.build.push(Op::GlobalAddress(global), Type::Ptr)])
             }
             (LLVMConstantExprValueKind, _) => self.instruction(value),
-            (LLVMFunctionValueKind, _) => Err(Failure::new(format!("a kernel cannot point to `{}`", value.name()))),
+            (LLVMFunctionValueKind, _) => {
+                Err(CompileError::new(format!("a kernel cannot point to `{}`", value.name())))
+            }
             _ if value.is_blank() => Ok(self.zeros(&parts::types(ty)?)),
             (_, Some(count)) => {
                 let members = (0..count).map(|index| self.parts(value.member(index))).collect::<Result<Vec<_>>>()?;
@@ -40,14 +42,15 @@ impl Translation {
             return Ok(global);
         }
         let name = variable.name().into_owned();
-        let initial = variable.initializer().ok_or_else(|| Failure::new(format!("undefined variable `{name}`")))?;
+        let initial =
+            variable.initializer().ok_or_else(|| CompileError::new(format!("undefined variable `{name}`")))?;
         let space = match memory::space_of_type(variable.ty()) {
             // Clang puts the initial values of some private arrays there.
             clift_ir::Space::Private | clift_ir::Space::Generic => clift_ir::Space::Constant,
             space => space,
         };
-        let (size, align) =
-            (self.layout.size(initial.ty()), variable.alignment().max(self.layout.alignment(initial.ty())));
+        let size = self.layout.size(initial.ty());
+        let align = variable.alignment().max(self.layout.alignment(initial.ty()));
         let data = GlobalData { name, space, size, align, bytes: Vec::new(), relocations: Vec::new() };
         let global = self.module.globals.push(data);
         self.globals.insert(variable, global);

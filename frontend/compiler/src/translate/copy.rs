@@ -6,7 +6,7 @@ use clift_ir::{Access, BinaryOp, Compare, Type, Value};
 
 use super::body::Body;
 use super::parts::{self, Parts};
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm::{self, Opcode::*};
 
 /// The most elements that are moved without a loop.
@@ -14,11 +14,11 @@ const UNROLLED: u64 = 32;
 /// The elements that one round of a loop moves.
 const ROUND: u64 = 4;
 
-type Place = (Value, Access);
+type MemoryOperand = (Value, Access);
 
 #[derive(Clone, Copy)]
-enum Source {
-    Memory(Place),
+enum CopySource {
+    Memory(MemoryOperand),
     /// One byte, over and over.
     Byte(Value),
 }
@@ -40,28 +40,29 @@ fn private_element(mut pointer: llvm::Value) -> Option<Type> {
 }
 
 impl Body<'_> {
-    fn place(&mut self, call: llvm::Value, argument: usize) -> Result<Place> {
+    fn memory_operand(&mut self, call: llvm::Value, argument: usize) -> Result<MemoryOperand> {
         let pointer = call.operand(argument);
         Ok((self.scalar(pointer)?, Access { space: self.space(pointer), volatile: !call.operand(3).is_blank() }))
     }
 
     pub fn copy_memory(&mut self, call: llvm::Value, may_overlap: bool) -> Result<()> {
-        let source = Source::Memory(self.place(call, 1)?);
+        let source = CopySource::Memory(self.memory_operand(call, 1)?);
         self.transfer(call, source, may_overlap)
     }
 
     pub fn set_memory(&mut self, call: llvm::Value) -> Result<()> {
-        let source = Source::Byte(self.scalar(call.operand(1))?);
+        let source = CopySource::Byte(self.scalar(call.operand(1))?);
         self.transfer(call, source, false)
     }
 
-    pub fn copy_value(&mut self, ty: llvm::Type, to: Place, from: Place) {
+    pub fn copy_value(&mut self, ty: llvm::Type, to: MemoryOperand, from: MemoryOperand) {
         let element = first_element(ty).unwrap_or(Type::I32);
-        self.transfer_known(to, Source::Memory(from), element, self.translation.layout.size(ty));
+        self.transfer_known(to, CopySource::Memory(from), element, self.translation.layout.size(ty));
     }
 
-    fn transfer(&mut self, call: llvm::Value, source: Source, may_overlap: bool) -> Result<()> {
-        let (to, length) = (self.place(call, 0)?, self.int(call.operand(2))?);
+    fn transfer(&mut self, call: llvm::Value, source: CopySource, may_overlap: bool) -> Result<()> {
+        let to = self.memory_operand(call, 0)?;
+        let length = self.int(call.operand(2))?;
         let length = self.resize(&length, 64, false).limbs[0];
         let element = call.arguments().take(2).find_map(private_element).unwrap_or(Type::I32);
         let size = u64::from(element.bytes());
@@ -75,7 +76,7 @@ impl Body<'_> {
         Ok(())
     }
 
-    fn transfer_known(&mut self, to: Place, source: Source, element: Type, bytes: u64) {
+    fn transfer_known(&mut self, to: MemoryOperand, source: CopySource, element: Type, bytes: u64) {
         let size = u64::from(element.bytes());
         let looped = if bytes / size > UNROLLED { bytes - bytes % (ROUND * size) } else { 0 };
         if looped > 0 {
@@ -94,8 +95,9 @@ impl Body<'_> {
     }
 
     /// A byte at a time, from the end if the source may lie just below the target.
-    fn transfer_bytes(&mut self, to: Place, source: Source, length: Value, may_overlap: bool) {
-        let (work, after) = (self.build.function.add_block(), self.build.function.add_block());
+    fn transfer_bytes(&mut self, to: MemoryOperand, source: CopySource, length: Value, may_overlap: bool) {
+        let work = self.build.function.add_block();
+        let after = self.build.function.add_block();
         let is_empty = self.build.compare_with(Compare::Eq, length, 0);
         self.build.branch(is_empty, after, work);
         self.build.block = work;
@@ -103,7 +105,7 @@ impl Body<'_> {
         self.repeat(zero, |body, done| {
             let next = body.build.binary_with(BinaryOp::Add, done, 1);
             let offset = match source {
-                Source::Memory((from, _)) if may_overlap => {
+                CopySource::Memory((from, _)) if may_overlap => {
                     let is_backward = body.build.compare(Compare::ULt, from, to.0);
                     let from_end = body.build.binary(BinaryOp::Sub, length, next);
                     body.build.select(is_backward, from_end, done)
@@ -117,16 +119,24 @@ impl Body<'_> {
         self.build.block = after;
     }
 
-    fn transfer_run(&mut self, (to, access): Place, source: Source, offset: Value, element: Type, count: u64) {
+    fn transfer_run(
+        &mut self,
+        (to, access): MemoryOperand,
+        source: CopySource,
+        offset: Value,
+        element: Type,
+        count: u64,
+    ) {
         let is_start = self.build.function.as_constant(offset) == Some(0);
         let moved = |body: &mut Self, pointer| if is_start { pointer } else { body.build.offset(pointer, offset) };
         let values = match source {
-            Source::Memory((from, access)) => {
+            CopySource::Memory((from, access)) => {
                 let from = moved(self, from);
                 self.load_elements(element, count as usize, from, access)
             }
-            Source::Byte(byte) => {
-                let (byte, each_byte) = (self.convert_int(byte, element, false), u64::MAX / 0xff);
+            CopySource::Byte(byte) => {
+                let byte = self.convert_int(byte, element, false);
+                let each_byte = u64::MAX / 0xff;
                 let pattern = match self.build.function.as_constant(byte) {
                     Some(byte) => self.build.function.constant(element, byte * each_byte),
                     None => self.build.binary_with(BinaryOp::Mul, byte, each_byte as i64),

@@ -36,7 +36,8 @@ impl Body<'_> {
         operands: [Value; N],
         op: impl FnOnce(&mut Self, [Value; N]) -> Value,
     ) -> Value {
-        let (ty, wide) = (self.build.ty(operands[0]), operands.map(|operand| self.widen(operand)));
+        let ty = self.build.ty(operands[0]);
+        let wide = operands.map(|operand| self.widen(operand));
         let result = op(self, wide);
         self.convert_float(result, ty)
     }
@@ -51,8 +52,8 @@ impl Body<'_> {
 
     pub fn float_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
         if (self.build.ty(a), op) == (HALF, BinaryOp::CopySign) {
-            let (size, sign) =
-                (self.float_unary(UnaryOp::FAbs, a), self.build.binary_with(BinaryOp::And, b, HALF_SIGN));
+            let size = self.float_unary(UnaryOp::FAbs, a);
+            let sign = self.build.binary_with(BinaryOp::And, b, HALF_SIGN);
             return self.build.binary(BinaryOp::Or, size, sign);
         }
         self.computed([a, b], |body, [a, b]| body.build.binary(op, a, b))
@@ -87,14 +88,16 @@ impl Body<'_> {
         let odd = b.binary_with(Or, cut, 1);
         let odd = b.cast(Cast::Bits, odd, Type::F32);
         // An infinite sum loses a NaN, which does not count.
-        let (zero, size) = (b.float(Type::F32, 0.0), b.unary(UnaryOp::FAbs, lost));
+        let zero = b.float(Type::F32, 0.0);
+        let size = b.unary(UnaryOp::FAbs, lost);
         let is_inexact = b.compare(Compare::FLt, zero, size);
         b.select(is_inexact, odd, sum)
     }
 
     /// The predicate's bits say what gives true: equal, greater, less, unordered.
     pub fn float_compare(&mut self, predicate: u8, a: Value, b: Value) -> Value {
-        let (a, b) = (self.widen(a), self.widen(b));
+        let a = self.widen(a);
+        let b = self.widen(b);
         match predicate {
             0b0000 => self.build.int(Type::Bool, 0),
             0b0001 => self.build.compare(Compare::FEq, a, b),
@@ -103,7 +106,8 @@ impl Body<'_> {
             0b0100 => self.build.compare(Compare::FLt, a, b),
             0b0101 => self.build.compare(Compare::FLe, a, b),
             0b0110 => {
-                let (less, greater) = (self.build.compare(Compare::FLt, a, b), self.build.compare(Compare::FLt, b, a));
+                let less = self.build.compare(Compare::FLt, a, b);
+                let greater = self.build.compare(Compare::FLt, b, a);
                 self.build.binary(BinaryOp::Or, less, greater)
             }
             0b1000 => self.build.compare(Compare::FUnordered, a, b),
@@ -133,13 +137,14 @@ impl Body<'_> {
             let [x, y] = [a, b].map(|operand| body.float_bits(operand).limbs[0]);
             let merged = body.build.binary(if op == BinaryOp::FMin { BinaryOp::Or } else { BinaryOp::And }, x, y);
             let merged = body.build.cast(Cast::Bits, merged, body.build.ty(a));
-            let (equal, plain) = (body.build.compare(Compare::FEq, a, b), body.build.binary(op, a, b));
+            let equal = body.build.compare(Compare::FEq, a, b);
+            let plain = body.build.binary(op, a, b);
             let result = body.build.select(equal, merged, plain);
             if !nan_wins {
                 return result;
             }
-            let (unordered, nan) =
-                (body.build.compare(Compare::FUnordered, a, b), body.build.binary(BinaryOp::FAdd, a, b));
+            let unordered = body.build.compare(Compare::FUnordered, a, b);
+            let nan = body.build.binary(BinaryOp::FAdd, a, b);
             body.build.select(unordered, nan, result)
         })
     }
@@ -158,12 +163,15 @@ impl Body<'_> {
             32 => 23,
             _ => 52,
         };
-        let (sign, normal) = (1u64 << (width - 1), 1u64 << fraction);
-        let (infinity, quiet) = (sign - normal, sign - normal / 2);
+        let sign = 1u64 << (width - 1);
+        let normal = 1u64 << fraction;
+        let infinity = sign - normal;
+        let quiet = sign - normal / 2;
         // Each class is a range of magnitudes, with the bits that ask for it when positive and when negative.
         let starts = [0, 1, normal, infinity, infinity + 1, quiet, sign];
         let asked = |bits: [u32; 6]| bits.map(|bit| mask >> bit & 1 == 1);
-        let (positive, negative) = (asked([6, 7, 8, 9, 0, 1]), asked([5, 4, 3, 2, 0, 1]));
+        let positive = asked([6, 7, 8, 9, 0, 1]);
+        let negative = asked([5, 4, 3, 2, 0, 1]);
         let sides = if positive == negative {
             vec![(self.build.binary_with(BinaryOp::And, limbs[0], !sign as i64), 0, positive)]
         } else {
@@ -173,7 +181,8 @@ impl Body<'_> {
         for (bits, base, classes) in sides {
             let mut first = 0;
             for run in classes.chunk_by(|a, b| a == b) {
-                let (start, end) = (starts[first], starts[first + run.len()]);
+                let start = starts[first];
+                let end = starts[first + run.len()];
                 first += run.len();
                 if run[0] {
                     let distance = self.build.binary_with(BinaryOp::Sub, bits, (base + start) as i64);
@@ -192,7 +201,8 @@ impl Body<'_> {
             let usual = self.resize(a, a.width.next_power_of_two().max(8), signed);
             self.build.cast(if signed { Cast::SToFloat } else { Cast::UToFloat }, usual.limbs[0], ty)
         } else if signed {
-            let (size, is_negative) = (self.int_unary(UnaryOp::Abs, a), self.int_compare_with(Compare::SLt, a, 0));
+            let size = self.int_unary(UnaryOp::Abs, a);
+            let is_negative = self.int_compare_with(Compare::SLt, a, 0);
             let size = self.wide_to_float(&size, ty);
             let negated = self.build.unary(UnaryOp::FNeg, size);
             self.build.select(is_negative, negated, size)
@@ -224,7 +234,8 @@ impl Body<'_> {
 
     /// It saturates, at widths of up to 64 bits.
     pub fn float_to_int(&mut self, a: Value, signed: bool, width: u32) -> Int {
-        let (a, cast) = (self.widen(a), if signed { Cast::FloatToS } else { Cast::FloatToU });
+        let a = self.widen(a);
+        let cast = if signed { Cast::FloatToS } else { Cast::FloatToU };
         if let Some(ty) = Type::int(width) {
             return Int::plain(width, self.build.cast(cast, a, ty));
         }
@@ -233,7 +244,7 @@ impl Body<'_> {
             let largest = (u64::MAX >> (64 - width) >> u32::from(signed)) as i64;
             let capped = self.build.binary_with(if signed { BinaryOp::SMin } else { BinaryOp::UMin }, whole, largest);
             let clamped = self.build.binary_with(BinaryOp::SMax, capped, !largest);
-            return self.close(smallvec![clamped], width);
+            return self.truncate_limbs(smallvec![clamped], width);
         }
         let a = self.convert_float(a, Type::F64);
         let mut rest = if signed { self.build.unary(UnaryOp::FAbs, a) } else { a };
@@ -246,9 +257,10 @@ impl Body<'_> {
             let taken = self.build.binary(BinaryOp::FMul, units, unit);
             rest = self.build.binary(BinaryOp::FSub, rest, taken);
         }
-        let (size, zero) = (self.close(limbs, width), self.build.float(Type::F64, 0.0));
-        let (negated, is_negative) =
-            (self.int_binary_with(BinaryOp::Mul, &size, -1), self.build.compare(Compare::FLt, a, zero));
+        let size = self.truncate_limbs(limbs, width);
+        let zero = self.build.float(Type::F64, 0.0);
+        let negated = self.int_binary_with(BinaryOp::Mul, &size, -1);
+        let is_negative = self.build.compare(Compare::FLt, a, zero);
         self.int_select(is_negative, &negated, &size)
     }
 }

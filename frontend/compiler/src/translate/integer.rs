@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::body::Body;
 use super::parts::{self, Parts};
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm;
 
 #[derive(Clone)]
@@ -38,13 +38,14 @@ impl Body<'_> {
         let limbs = (0..width.div_ceil(64))
             .map(|index| self.build.int(Type::I64, if index == 0 { number } else { number >> 63 }));
         let limbs = limbs.collect();
-        self.close(limbs, width)
+        self.truncate_limbs(limbs, width)
     }
 
     /// The value in whole `I64` limbs.
-    pub fn open(&mut self, a: &Int, signed: bool) -> Parts {
+    pub fn extend_to_limbs(&mut self, a: &Int, signed: bool) -> Parts {
         let mut limbs = a.limbs.clone();
-        let (top, spare) = (limbs.len() - 1, i64::from(a.width.wrapping_neg() % 64));
+        let top = limbs.len() - 1;
+        let spare = i64::from(a.width.wrapping_neg() % 64);
         if parts::exact_int(a.width).is_some() {
             limbs[0] = self.convert_int(limbs[0], Type::I64, signed);
         } else if signed && spare != 0 {
@@ -55,9 +56,10 @@ impl Body<'_> {
     }
 
     /// Cuts `I64` limbs down to a width.
-    pub fn close(&mut self, mut limbs: Parts, width: u32) -> Int {
+    pub fn truncate_limbs(&mut self, mut limbs: Parts, width: u32) -> Int {
         limbs.truncate(width.div_ceil(64) as usize);
-        let (top, mask) = (limbs.len() - 1, u64::MAX >> (width.wrapping_neg() % 64));
+        let top = limbs.len() - 1;
+        let mask = u64::MAX >> (width.wrapping_neg() % 64);
         limbs[top] = match (parts::exact_int(width), self.build.function.as_constant(limbs[top])) {
             (Some(ty), _) => self.convert_int(limbs[top], ty, false),
             (None, Some(bits)) => self.build.function.constant(Type::I64, bits & mask),
@@ -86,12 +88,12 @@ impl Body<'_> {
         if let (Some(_), Some(to)) = (parts::exact_int(a.width), parts::exact_int(width)) {
             return Int::plain(width, self.convert_int(a.limbs[0], to, signed));
         }
-        let mut limbs = self.open(a, signed && width > a.width);
+        let mut limbs = self.extend_to_limbs(a, signed && width > a.width);
         if limbs.len() < width.div_ceil(64) as usize {
             let fill = self.fill(&limbs, signed);
             limbs.resize(width.div_ceil(64) as usize, fill);
         }
-        self.close(limbs, width)
+        self.truncate_limbs(limbs, width)
     }
 
     /// What lies above the highest limb.
@@ -127,7 +129,8 @@ impl Body<'_> {
                 self.int_select(is_less, b, a)
             };
         }
-        let (x, y) = (self.open(a, matches!(op, SDiv | SRem | AShr)), self.open(b, matches!(op, SDiv | SRem)));
+        let x = self.extend_to_limbs(a, matches!(op, SDiv | SRem | AShr));
+        let y = self.extend_to_limbs(b, matches!(op, SDiv | SRem));
         let limbs = match op {
             Add | AddNsw => self.add_limbs(&x, &y, false),
             Sub | SubNsw => self.add_limbs(&x, &y, true),
@@ -136,14 +139,16 @@ impl Body<'_> {
             Shl | LShr | AShr => self.shift_limbs(op, x, y[0]),
             _ => unreachable!("{op} of {} bits", a.width),
         };
-        self.close(limbs, a.width)
+        self.truncate_limbs(limbs, a.width)
     }
 
     fn add_limbs(&mut self, x: &[Value], y: &[Value], subtract: bool) -> Parts {
         let op = if subtract { BinaryOp::Sub } else { BinaryOp::Add };
-        let (mut result, mut carry) = (Parts::new(), None);
+        let mut result = Parts::new();
+        let mut carry = None;
         for (&first, &second) in x.iter().zip(y) {
-            let (mut sum, mut carries) = (first, Parts::new());
+            let mut sum = first;
+            let mut carries = Parts::new();
             for term in [second].into_iter().chain(carry) {
                 let before = sum;
                 sum = self.build.binary(op, sum, term);
@@ -188,10 +193,12 @@ impl Body<'_> {
     }
 
     fn shift_limbs_by(&mut self, op: BinaryOp, limbs: &[Value], count: i64) -> Parts {
-        let (zero, fill) = (self.build.int(Type::I64, 0), self.fill(limbs, op == BinaryOp::AShr));
+        let zero = self.build.int(Type::I64, 0);
+        let fill = self.fill(limbs, op == BinaryOp::AShr);
         let limb = |index: i64| usize::try_from(index).map_or(zero, |index| limbs.get(index).copied().unwrap_or(fill));
         let down = if op == BinaryOp::Shl { -count } else { count };
-        let (whole, rest) = (down.div_euclid(64), down.rem_euclid(64));
+        let whole = down.div_euclid(64);
+        let rest = down.rem_euclid(64);
         let shift = |index: i64| {
             if rest == 0 {
                 return limb(index + whole);
@@ -219,7 +226,8 @@ impl Body<'_> {
             return if op == Ne { differ } else { self.build.not(differ) };
         }
         let signed = matches!(op, SLt | SLe);
-        let (x, y) = (self.open(a, signed), self.open(b, signed));
+        let x = self.extend_to_limbs(a, signed);
+        let y = self.extend_to_limbs(b, signed);
         let unsigned = match op {
             SLt => ULt,
             SLe => ULe,
@@ -244,7 +252,7 @@ impl Body<'_> {
             let negated = self.int_binary_with(BinaryOp::Mul, a, -1);
             return self.int_binary(BinaryOp::SMax, a, &negated);
         }
-        let mut limbs = self.open(a, false);
+        let mut limbs = self.extend_to_limbs(a, false);
         if op == UnaryOp::Ctz {
             limbs.reverse();
         }

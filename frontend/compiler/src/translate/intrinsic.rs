@@ -7,7 +7,7 @@ use super::bits;
 use super::body::Body;
 use super::integer::Int;
 use super::parts::{self, Parts};
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm;
 use crate::refusal::unsupported_value;
 
@@ -45,7 +45,8 @@ impl Body<'_> {
             "memset" | "memset.inline" => self.set_memory(call).map(|()| Parts::new()),
             "trap" | "debugtrap" => {
                 // The fault fails the command, and is reported at this line.
-                let (null, byte) = (self.build.int(Type::Ptr, 0), self.build.int(Type::I8, 0));
+                let null = self.build.int(Type::Ptr, 0);
+                let byte = self.build.int(Type::I8, 0);
                 self.build.store(vec![byte], null, Access { space: Space::Global, volatile: true });
                 Ok(Parts::new())
             }
@@ -119,7 +120,8 @@ impl Body<'_> {
     }
 
     fn int_intrinsic(&mut self, call: llvm::Value, name: &str, lanes: &[Int]) -> Option<Int> {
-        let (a, width) = (&lanes[0], parts::lane_width(call.ty()));
+        let a = &lanes[0];
+        let width = parts::lane_width(call.ty());
         Some(match name {
             "abs" => self.int_unary(UnaryOp::Abs, a),
             "ctlz" => self.int_unary(UnaryOp::Clz, a),
@@ -214,8 +216,8 @@ impl Body<'_> {
                 return if left { high } else { low }.clone();
             }
             let up = if left { count } else { width - count };
-            let (high, low) =
-                (self.int_binary_with(BinaryOp::Shl, high, up), self.int_binary_with(BinaryOp::LShr, low, width - up));
+            let high = self.int_binary_with(BinaryOp::Shl, high, up);
+            let low = self.int_binary_with(BinaryOp::LShr, low, width - up);
             return self.int_binary(BinaryOp::Or, &high, &low);
         }
         let narrow = self.resize(count, count.width.min(64), false);
@@ -224,9 +226,11 @@ impl Body<'_> {
         // The other side moves in two steps, so that neither is by the whole width.
         let last = self.int_constant(count.width, width - 1);
         let rest = self.int_binary(BinaryOp::Sub, &last, &count);
-        let (near, far) = ((high, BinaryOp::Shl), (low, BinaryOp::LShr));
+        let near = (high, BinaryOp::Shl);
+        let far = (low, BinaryOp::LShr);
         let ((near, near_op), (far, far_op)) = if left { (near, far) } else { (far, near) };
-        let (near, far) = (self.int_binary(near_op, near, &count), self.int_binary_with(far_op, far, 1));
+        let near = self.int_binary(near_op, near, &count);
+        let far = self.int_binary_with(far_op, far, 1);
         let far = self.int_binary(far_op, &far, &rest);
         self.int_binary(BinaryOp::Or, &near, &far)
     }

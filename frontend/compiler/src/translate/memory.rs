@@ -8,8 +8,8 @@ use super::Convention;
 use super::bits::{self, Field};
 use super::body::Body;
 use super::parts::{self, Parts};
-use crate::job::{Failure, Result};
-use crate::llvm::{self, Layout, Opcode::*, Shape, space};
+use crate::error::{CompileError, Result};
+use crate::llvm::{self, DataLayout, Opcode::*, Shape, space};
 
 /// The most elements in one access of the kernel IR.
 pub const MAX_ELEMENTS: usize = 16;
@@ -27,8 +27,9 @@ pub fn space_of_type(pointer: llvm::Type) -> Space {
 }
 
 /// What a `getelementptr` adds: a constant, and indices with their scales.
-pub fn steps(layout: Layout, gep: llvm::Value) -> (i64, Vec<(llvm::Value, i64)>) {
-    let (mut offset, mut steps) = (0i64, Vec::new());
+pub fn steps(layout: DataLayout, gep: llvm::Value) -> (i64, Vec<(llvm::Value, i64)>) {
+    let mut offset = 0i64;
+    let mut steps = Vec::new();
     let mut ty = gep.indexed_type().array(0);
     for index in gep.operands().skip(1) {
         let known = index.as_signed();
@@ -74,7 +75,7 @@ impl Body<'_> {
 
     pub fn alloca(&mut self, inst: llvm::Value) -> Result<Parts> {
         let count =
-            inst.operand(0).as_signed().ok_or_else(|| Failure::new("a private array's size must be constant"))?;
+            inst.operand(0).as_signed().ok_or_else(|| CompileError::new("a private array's size must be constant"))?;
         let size = self.translation.layout.size(inst.allocated_type()).saturating_mul(count as u64);
         Ok(smallvec![self.slot(size, inst.alignment())])
     }
@@ -107,7 +108,9 @@ impl Body<'_> {
         if !matches!(declared, Space::Generic | Space::Private) {
             return declared;
         }
-        let (mut found, mut seen, mut pending) = (None, FxHashSet::default(), vec![pointer]);
+        let mut found = None;
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![pointer];
         while let Some(value) = pending.pop() {
             if !seen.insert(value) {
                 continue;
@@ -165,10 +168,12 @@ impl Body<'_> {
     }
 
     pub fn store(&mut self, inst: llvm::Value) -> Result<()> {
-        let (ty, values) = (inst.operand(0).ty(), self.parts(inst.operand(0))?);
+        let ty = inst.operand(0).ty();
+        let values = self.parts(inst.operand(0))?;
         let (pointer, access) = self.access(inst, inst.operand(1))?;
         let loaded = self.last_load.take().filter(|(from, old)| *from == inst.operand(1) && old.len() == values.len());
-        let (element, width) = (ty.lanes().0, parts::lane_width(ty));
+        let element = ty.lanes().0;
+        let width = parts::lane_width(ty);
         match loaded.filter(|_| !access.volatile && ty.lanes().1 > 1 && Type::int(width).is_some()) {
             // Clang assigns to `p->x` by loading and storing all of `*p`, which would undo other work-items' writes.
             Some((_, old)) if old.iter().zip(&values).any(|(old, new)| old == new) => {

@@ -15,12 +15,13 @@ mod integer;
 mod intrinsic;
 mod memory;
 mod parts;
+pub mod signature;
 
 use clift_ir::{self as ir, File, Func, Global};
 use rustc_hash::FxHashMap;
 
-use crate::job::Result;
-use crate::llvm::{self, Layout};
+use crate::error::Result;
+use crate::llvm::{self, DataLayout};
 
 /// How a function takes its arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +34,7 @@ enum Convention {
 
 /// Translates kernels, and whatever they turn out to use.
 pub struct Translation {
-    layout: Layout,
+    layout: DataLayout,
     module: ir::Module,
     functions: FxHashMap<(llvm::Value, Convention), Func>,
     globals: FxHashMap<llvm::Value, Global>,
@@ -42,9 +43,15 @@ pub struct Translation {
 }
 
 impl Translation {
-    pub fn new(layout: Layout) -> Self {
-        let (module, functions, globals, files, pending) = Default::default();
-        Self { layout, module, functions, globals, files, pending }
+    pub fn new(layout: DataLayout) -> Self {
+        Self {
+            layout,
+            module: ir::Module::default(),
+            functions: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            files: FxHashMap::default(),
+            pending: Vec::new(),
+        }
     }
 
     pub fn kernel(&mut self, kernel: llvm::Value) -> Func {

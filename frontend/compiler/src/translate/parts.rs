@@ -6,7 +6,7 @@ use std::ops::Range;
 use clift_ir::{Type, Value};
 use smallvec::SmallVec;
 
-use crate::job::Result;
+use crate::error::Result;
 use crate::llvm::{self, Shape};
 use crate::refusal::unsupported_type;
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::access::Access;
 use super::origin::Origin;
 use crate::llvm::{Module, Shape, Type, Value, space};
-use crate::passes::is_builtin;
+use crate::passes::attributes::is_builtin;
 
 /// The most instructions that a function takes from the user's other functions. Calls past that stay, and their
 /// pointers are judged by address alone.

@@ -20,8 +20,9 @@ use clift_frontend::checks::{CheckLevel, Tables, Tracking};
 use origin::{Companions, Origin};
 use rustc_hash::FxHashMap;
 
-use super::{calls, is_builtin};
-use crate::job::Result;
+use super::attributes::is_builtin;
+use super::calls;
+use crate::error::Result;
 use crate::llvm::{Builder, Module, Opcode, Shape, Type, Value, space};
 
 pub fn instrument(module: &Module, level: CheckLevel) -> Result<Tables> {

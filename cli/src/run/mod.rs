@@ -1,0 +1,59 @@
+//! `clift run`.
+
+mod check;
+mod trace;
+mod watch;
+pub mod witness;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use check::{Check, CheckArguments};
+use clift_system::children;
+use trace::Trace;
+
+use crate::{files, vendors};
+
+#[derive(clap::Args)]
+pub struct RunArguments {
+    #[command(flatten)]
+    check: CheckArguments,
+    /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
+    let mut command = Command::new(&arguments.command[0]);
+    command.args(&arguments.command[1..]);
+    let vendors = vendors::select(&mut command, &files::library()?);
+    let check = Check::begin(&mut command, &arguments.check, &vendors)?;
+    let trace = arguments.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
+    let has_work_afterwards = check.is_some() || trace.is_some();
+    let ending =
+        if has_work_afterwards { watch::wait_for(&mut command) } else { Err(children::replace_process(&mut command)) };
+    let status = match ending {
+        Ok(status) => status,
+        Err(error) => return Ok(cannot_start(&command, &error)),
+    };
+    // A timeline that cannot be written must not cost the reports.
+    let traced = trace.map(Trace::finish).transpose();
+    let verdict = check.map(Check::finish).transpose()?;
+    traced.context("cannot write the timeline")?;
+    Ok(match verdict {
+        Some(verdict) if status.success() => ExitCode::from(verdict as u8),
+        _ => watch::end_like(status),
+    })
+}
+
+/// Ends with the status that a shell would give.
+fn cannot_start(command: &Command, error: &io::Error) -> ExitCode {
+    eprintln!("clift: cannot run {}: {error}", command.get_program().display());
+    ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
+}

@@ -1,0 +1,16 @@
+//! The string attributes that Clift gives to the user's functions.
+
+use crate::llvm::Value;
+
+// These three carry build options, and are part of the binary format.
+pub const UNOPTIMIZED: &str = "clift-unoptimized";
+pub const RELAXED_MATH: &str = "clift-relaxed-math";
+pub const DEBUG: &str = "clift-debug";
+
+/// Marks the functions that were there before the builtin library was linked.
+pub const FROM_USER: &str = "clift-user";
+
+/// True for what came from the builtin library, which is optimized already.
+pub fn is_builtin(function: Value) -> bool {
+    !function.has_flag(FROM_USER)
+}
