@@ -84,11 +84,26 @@ fn read(text: &mut &str, seen: &mut Vec<Param>) -> Option<Param> {
         Param::Vector(lanes.parse().ok()?, Box::new(read(text, seen)?))
     } else if take("P") {
         let mut space = 0;
-        let mut qualifiers = 0;
-        while let Some(index) = ["K", "V", "U3AS0", "U3AS1", "U3AS2", "U3AS3"].iter().position(|word| take(word)) {
-            if index < 2 { qualifiers |= 1 << index } else { space = index as u32 - 2 }
+        let mut is_const = false;
+        let mut is_volatile = false;
+        loop {
+            if take("K") {
+                is_const = true;
+            } else if take("V") {
+                is_volatile = true;
+            } else if let Some(number) = ["U3AS0", "U3AS1", "U3AS2", "U3AS3"].iter().position(|word| take(word)) {
+                space = number as u32;
+            } else {
+                break;
+            }
         }
-        read(text, seen)?.pointer(space, ["", "K", "V", "VK"][qualifiers])
+        let qualifiers = match (is_volatile, is_const) {
+            (false, false) => "",
+            (false, true) => "K",
+            (true, false) => "V",
+            (true, true) => "VK",
+        };
+        read(text, seen)?.pointer(space, qualifiers)
     } else {
         let (name, rest) = counted(text)?;
         *text = rest;

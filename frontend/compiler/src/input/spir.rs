@@ -4,6 +4,8 @@
 //! builtins in an older way, and has pointers and integers for images, samplers and events. Small functions bridge
 //! each difference, and are inlined later.
 
+use std::fmt;
+
 use rspirv::spirv::AccessQualifier;
 
 use super::spirv::Image;
@@ -28,11 +30,11 @@ pub fn read<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>> {
     let mut bridges = Bridges::default();
     // Bitcode from a later clang has no such list, and needs no bridges.
     for node in module.metadata("opencl.kernels") {
-        if let [kernel, facts @ ..] = &node.node_operands()[..]
+        if let [kernel, columns @ ..] = &node.node_operands()[..]
             && kernel.kind() == ValueKind::LLVMFunctionValueKind
             && !kernel.is_declaration()
         {
-            bridges.kernel(&module, *kernel, facts);
+            bridges.kernel(&module, *kernel, columns);
         }
     }
     for function in module.functions().filter(|function| function.is_declaration() && !function.is_intrinsic()) {
@@ -49,6 +51,20 @@ pub fn read<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>> {
     Ok(module)
 }
 
+/// A value in LLVM's text form.
+#[derive(Clone)]
+struct TextValue {
+    ty: String,
+    name: String,
+}
+
+impl fmt::Display for TextValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.ty, self.name)
+    }
+}
+
+/// The text of the functions that bridge the differences.
 #[derive(Default)]
 struct Bridges {
     declarations: std::collections::BTreeSet<String>,
@@ -63,48 +79,50 @@ impl Bridges {
         self.declarations.iter().fold(TARGET.to_owned(), |text, declaration| text + declaration) + &self.definitions
     }
 
-    /// Takes and gives values as pairs of a type and a name.
-    fn call(&mut self, name: &str, result: &str, arguments: &[(String, String)], attributes: &str) -> (String, String) {
+    fn call(&mut self, name: &str, result: &str, arguments: &[TextValue], attributes: &str) -> TextValue {
         let name = quoted(name);
-        let types = list(arguments.iter().map(|argument| &argument.0));
+        let types = list(arguments.iter().map(|argument| &argument.ty));
         self.declarations.insert(format!("declare spir_func {result} @{name}({types}) {attributes}\n"));
-        let arguments = list(arguments.iter().map(|(ty, value)| format!("{ty} {value}")));
-        self.emit(result, &format!("call spir_func {result} @{name}({arguments})"))
+        let arguments = list(arguments);
+        self.instruction(result, &format!("call spir_func {result} @{name}({arguments})"))
     }
 
-    fn emit(&mut self, ty: &str, instruction: &str) -> (String, String) {
+    fn instruction(&mut self, ty: &str, instruction: &str) -> TextValue {
         self.values += 1;
         let value = if ty == "void" { String::new() } else { format!("%v{}", self.values) };
         self.body += &format!("{value} {} {instruction}\n", if value.is_empty() { "" } else { "=" });
-        (ty.into(), value)
+        TextValue { ty: ty.into(), name: value }
     }
 
     /// Turns an opaque object into what stands for it in SPIR, or back.
-    fn convert(&mut self, value: (String, String), to: &str) -> (String, String) {
+    fn convert(&mut self, value: TextValue, to: &str) -> TextValue {
         match to {
-            _ if value.0 == to => value,
+            _ if value.ty == to => value,
             "i32" => {
-                let (_, word) = self.convert(value, "i64");
-                self.emit(to, &format!("trunc i64 {word} to i32"))
+                let word = self.convert(value, "i64");
+                self.instruction(to, &format!("trunc {word} to i32"))
             }
             _ => {
-                let name = format!("_Z12__clift_word {} {to}", value.0);
+                let name = format!("_Z12__clift_word {} {to}", value.ty);
                 self.call(&name, to, &[value], "memory(none) nounwind willreturn speculatable")
             }
         }
     }
 
-    fn define(&mut self, head: &str, (ty, value): (String, String)) {
-        self.definitions += &format!("define {head} {{\n{}ret {ty} {value}\n}}\n", std::mem::take(&mut self.body));
+    fn define(&mut self, head: &str, result: TextValue) {
+        self.definitions += &format!("define {head} {{\n{}ret {result}\n}}\n", std::mem::take(&mut self.body));
     }
 
     /// Moves a kernel's body aside, for a new kernel with today's types and metadata to call.
-    fn kernel(&mut self, module: &Module, kernel: Value, facts: &[Value]) {
+    fn kernel(&mut self, module: &Module, kernel: Value, columns: &[Value]) {
         let name = kernel.name().into_owned();
         kernel.export_as(&format!("{KERNEL_BODY}{name}"));
-        let facts: Vec<_> = facts.iter().map(|fact| fact.node_operands()).collect();
-        let facts: Vec<_> = facts.iter().filter_map(|fact| Some((fact.first()?.as_text()?, &fact[1..]))).collect();
-        let cell = |title: &str, index: usize| facts.iter().find(|fact| fact.0 == title)?.1.get(index)?.as_text();
+        let columns: Vec<_> = columns.iter().map(|column| column.node_operands()).collect();
+        let columns: Vec<_> =
+            columns.iter().filter_map(|column| Some((column.first()?.as_text()?, &column[1..]))).collect();
+        let cell = |title: &str, index: usize| {
+            columns.iter().find_map(|(name, cells)| (name == title).then_some(cells))?.get(index)?.as_text()
+        };
 
         let mut params = Vec::new();
         let mut arguments = Vec::new();
@@ -125,7 +143,7 @@ impl Bridges {
                 format!("byval([{size} x i8]) align {align}")
             });
             params.push(format!("{new} {copy} {value}"));
-            arguments.push(self.convert((new, value), &old));
+            arguments.push(self.convert(TextValue { ty: new, name: value }, &old));
         }
         let result = self.call(&kernel.name(), "void", &arguments, "");
 
@@ -133,7 +151,7 @@ impl Bridges {
             |cell: &Value| cell.as_text().map_or_else(|| cell.to_string(), |text| format!("!{}", quoted(&text)));
         let is_plain = |title: &str| title.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
         let attach = |(title, cells): &(String, &[Value])| format!(" !{title} !{{{}}}", list(cells.iter().map(spell)));
-        let metadata: String = facts.iter().filter(|fact| is_plain(&fact.0)).map(attach).collect();
+        let metadata: String = columns.iter().filter(|(title, _)| is_plain(title)).map(attach).collect();
         let attributes = "convergent nounwind \"uniform-work-group-size\"=\"true\"";
         self.define(&format!("spir_kernel void @{}({}) {attributes}{metadata}", quoted(&name), list(params)), result);
     }
@@ -143,10 +161,13 @@ impl Bridges {
         let old_name = function.name();
         let (name, mut params) = mangle::demangle(&old_name).filter(|_| clift_builtins::unit(&old_name).is_none())?;
         let access = if name.starts_with("write_") { AccessQualifier::WriteOnly } else { AccessQualifier::ReadOnly };
-        let old: Vec<_> =
-            function.params().zip(0..).map(|(it, index)| (it.ty().to_string(), format!("%p{index}"))).collect();
+        let old: Vec<_> = function
+            .params()
+            .zip(0..)
+            .map(|(param, index)| TextValue { ty: param.ty().to_string(), name: format!("%p{index}") })
+            .collect();
         let mut types = Vec::new();
-        for (param, (ty, _)) in params.iter_mut().zip(&old) {
+        for (param, TextValue { ty, .. }) in params.iter_mut().zip(&old) {
             let kind = if let Param::Named(name) = param { name.strip_prefix("ocl_") } else { None };
             types.push(match kind {
                 Some("sampler") => SAMPLER.into(),
@@ -165,7 +186,7 @@ impl Bridges {
         let old_result = function.contents_type().result().to_string();
         let result = self.call(&new_name, if name.starts_with("async_") { EVENT } else { &old_result }, &arguments, "");
         let result = self.convert(result, &old_result);
-        let params = list(old.iter().map(|(ty, value)| format!("{ty} {value}")));
+        let params = list(&old);
         self.define(
             &format!("linkonce_odr spir_func {old_result} @{}({params}) alwaysinline", quoted(&old_name)),
             result,

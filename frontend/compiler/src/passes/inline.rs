@@ -9,16 +9,18 @@ use rustc_hash::FxHashMap;
 use super::attributes::is_builtin;
 use crate::llvm::{Opcode, Shape, Value, space};
 
+// These sizes count instructions. They are estimates of where more inlining costs more time to compile than it saves.
+
 /// A builtin of at most this many instructions, of any vector width, is inlined.
 const SMALL_BUILTIN: usize = 20;
 /// What a call costs, before its arguments and results.
-const CALL: usize = 24;
+const CALL_COST: usize = 24;
 /// What the extra copies of one function may add to one caller.
-const COPIES: usize = 2_000;
-/// How much more they may add if they would free private variables, or the source asks for it.
+const COPIES_BUDGET: usize = 2_000;
+/// How many times more those copies may add if they would free private variables, or the source asks for it.
 const EAGERNESS: usize = 4;
 /// No caller grows past this size.
-const CALLER: usize = 40_000;
+const LARGEST_CALLER: usize = 40_000;
 /// What all inlining may copy in all: this much, and some times the size of the functions so far.
 const ALLOWANCE: usize = 200_000;
 const ALLOWANCE_FACTOR: usize = 8;
@@ -43,7 +45,7 @@ pub fn size(function: Value) -> usize {
 
 /// Each component of an argument or result is stored and loaded again.
 fn cost_of_call(call: Value, callee: Value) -> usize {
-    CALL + 2 * callee.params().chain([call]).map(|value| value.ty().lanes().1 as usize).sum::<usize>()
+    CALL_COST + 2 * callee.params().chain([call]).map(|value| value.ty().lanes().1 as usize).sum::<usize>()
 }
 
 fn may_take_private_memory(function: Value) -> bool {
@@ -94,8 +96,8 @@ impl Inliner {
         for (call, callee) in calls.into_iter().rev() {
             let callee_size = *self.sizes.entry(callee).or_insert_with(|| size(callee));
             let is_eager = may_take_private_memory(callee) || callee.has_attribute("alwaysinline");
-            let fits = callee_size * (counts[&callee] - 1) <= COPIES * if is_eager { EAGERNESS } else { 1 }
-                && caller_size + callee_size <= CALLER
+            let fits = callee_size * (counts[&callee] - 1) <= COPIES_BUDGET * if is_eager { EAGERNESS } else { 1 }
+                && caller_size + callee_size <= LARGEST_CALLER
                 && callee_size <= self.allowance;
             if (fits || is_wrapper || callee_size <= cost_of_call(call, callee)) && call.inline() {
                 caller_size += callee_size;

@@ -29,6 +29,7 @@ const UNROLL_HUGE: &CStr = c"loop-unroll<O2;no-partial;no-peeling;no-runtime;no-
 /// A function with more blocks or loops than these counts as huge. Both are estimates of where those passes grow slow.
 const HUGE_BLOCKS: usize = 1500;
 const HUGE_LOOPS: usize = 80;
+/// An estimate of the most uses that a loop's counter has before optimization.
 const COUNTER_USES: usize = 16;
 
 /// For a function with no loop and no private variable, where the rest would find little.

@@ -9,10 +9,10 @@ use super::parts::{self, Parts};
 use crate::error::Result;
 use crate::llvm::{self, Opcode::*};
 
-/// The most elements that are moved without a loop.
-const UNROLLED: u64 = 32;
-/// The elements that one round of a loop moves.
-const ROUND: u64 = 4;
+/// The most elements that are moved without a loop. It is an estimate of where the code costs more than the loop.
+const MOST_UNROLLED_ELEMENTS: u64 = 32;
+/// The elements that one round of a loop moves. It is an estimate of what hides the loop's own cost.
+const ELEMENTS_PER_ROUND: u64 = 4;
 
 type MemoryOperand = (Value, Access);
 
@@ -68,7 +68,7 @@ impl Body<'_> {
         let size = u64::from(element.bytes());
         match self.build.function.as_constant(length) {
             // One run of elements is loaded whole before any of it is stored.
-            Some(bytes) if !may_overlap || bytes % size == 0 && bytes / size <= UNROLLED => {
+            Some(bytes) if !may_overlap || bytes % size == 0 && bytes / size <= MOST_UNROLLED_ELEMENTS => {
                 self.transfer_known(to, source, element, bytes);
             }
             _ => self.transfer_bytes(to, source, length, may_overlap),
@@ -78,12 +78,13 @@ impl Body<'_> {
 
     fn transfer_known(&mut self, to: MemoryOperand, source: CopySource, element: Type, bytes: u64) {
         let size = u64::from(element.bytes());
-        let looped = if bytes / size > UNROLLED { bytes - bytes % (ROUND * size) } else { 0 };
+        let looped =
+            if bytes / size > MOST_UNROLLED_ELEMENTS { bytes - bytes % (ELEMENTS_PER_ROUND * size) } else { 0 };
         if looped > 0 {
             let zero = self.build.int(Type::I64, 0);
             self.repeat(zero, |body, offset| {
-                body.transfer_run(to, source, offset, element, ROUND);
-                let next = body.build.binary_with(BinaryOp::AddNsw, offset, (ROUND * size) as i64);
+                body.transfer_run(to, source, offset, element, ELEMENTS_PER_ROUND);
+                let next = body.build.binary_with(BinaryOp::AddNsw, offset, (ELEMENTS_PER_ROUND * size) as i64);
                 (next, body.build.compare_with(Compare::ULt, next, looped as i64))
             });
         }

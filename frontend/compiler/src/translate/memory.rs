@@ -13,7 +13,7 @@ use crate::llvm::{self, DataLayout, Opcode::*, Shape, space};
 
 /// The most elements in one access of the kernel IR.
 pub const MAX_ELEMENTS: usize = 16;
-/// How many values are looked at to find where a generic pointer comes from.
+/// How many values are looked at to find where a generic pointer comes from. It is an estimate that keeps the search cheap.
 const ORIGIN_SEARCH: usize = 256;
 
 pub fn space_of_type(pointer: llvm::Type) -> Space {

@@ -12,11 +12,12 @@ const HANDLE_SIZE: u64 = 8;
 
 pub fn describe(module: &Module, kernel: Value, function: Func, sub_group_sizes: &[u32]) -> Result<Signature> {
     let name = kernel.name().into_owned();
-    let required_sub_group_size = numbers(kernel, "intel_reqd_sub_group_size").first().copied();
     let required_sub_group_count = numbers(kernel, "reqd_num_sub_groups").first().map(|&count| count as u32);
-    let required_sub_group_size =
-        required_sub_group_size.or_else(|| implied_sub_group_size(kernel, required_sub_group_count?, sub_group_sizes));
-    if let Some(size) = required_sub_group_size.filter(|size| !sub_group_sizes.iter().any(|&it| i64::from(it) == *size))
+    let stated_size = numbers(kernel, "intel_reqd_sub_group_size").first().copied();
+    let implied_size = || implied_sub_group_size(kernel, required_sub_group_count?, sub_group_sizes);
+    let required_sub_group_size = stated_size.or_else(implied_size);
+    if let Some(size) = required_sub_group_size
+        && !sub_group_sizes.iter().any(|&offered| i64::from(offered) == size)
     {
         let reason = format!("kernel `{name}` requires sub-groups of {size}, not one of {sub_group_sizes:?}");
         return Err(CompileError::new(reason).in_function(kernel));

@@ -7,7 +7,7 @@ use super::types::{INT, SAMPLER, Type};
 use super::{Instruction, Result, Translator, TypedValue, join};
 use crate::llvm::text::list;
 
-/// Of one constant when it is written out.
+/// The most text that one constant may take when it is written out.
 const MAX_TEXT_BYTES: usize = 256 << 20;
 
 const CLK_FILTER_NEAREST: u32 = 0x10;

@@ -48,7 +48,8 @@ impl Image {
     /// The type's name in OpenCL C, without `_t`.
     pub fn kind(self) -> String {
         let parts = [(self.dim == Dim::DimBuffer, "_buffer"), (self.is_array, "_array"), (self.is_depth, "_depth")];
-        parts.iter().filter(|part| part.0).fold(format!("image{}d", self.dimensions()), |name, part| name + part.1)
+        let suffixes: String = parts.into_iter().filter_map(|(applies, suffix)| applies.then_some(suffix)).collect();
+        format!("image{}d{suffixes}", self.dimensions())
     }
 
     pub fn mangled_name(self) -> String {

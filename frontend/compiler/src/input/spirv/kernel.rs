@@ -112,7 +112,7 @@ impl Translator<'_> {
             Type::Pointer { pointee, .. } => self.type_name(*pointee, None) + "*",
             _ => self.type_name(0, Some(ty)),
         };
-        let qualifiers = list(qualifiers.iter().filter(|it| it.0).map(|it| it.1));
+        let qualifiers = list(qualifiers.iter().filter_map(|&(applies, word)| applies.then_some(word)));
         [self.declared.names.get(&id).cloned().unwrap_or_default(), type_name, qualifiers, access.into()]
     }
 
