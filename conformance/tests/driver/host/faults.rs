@@ -63,7 +63,7 @@ fn a_fault_in_printf_leaves_the_threads_locale_alone() {
 #[test]
 fn the_handler_can_be_turned_off() {
     let outcome = Child::new().env("CLIFT_FAULT_HANDLER", "0").run(|| {
-        super::guest::forbid_core_dumps();
+        super::process::forbid_core_dumps();
         let _ = Cl::new().kernel(WRITE_AT).try_run(1, &[&0usize, &0i64]);
     });
     assert_eq!(outcome.status.signal(), Some(libc::SIGSEGV));

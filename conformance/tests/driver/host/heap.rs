@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 use clift_conformance::sys::*;
 use clift_conformance::{Cl, check, device, in_child, info};
 
-use super::guest::status_field;
+use super::process::status_field;
 
 #[test]
 fn released_small_buffers_give_their_memory_back() {
