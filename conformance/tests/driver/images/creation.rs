@@ -80,11 +80,17 @@ fn every_axis_reaches_its_limit_and_no_further() {
 }
 
 #[test]
-fn a_kernel_takes_the_most_images_and_samplers_at_once() {
+fn a_kernel_takes_hundreds_of_images_and_samplers_at_once() {
     let cl = Cl::new();
-    let count = info!(u32, clGetDeviceInfo(cl.device(), CL_DEVICE_MAX_READ_IMAGE_ARGS));
-    for name in [CL_DEVICE_MAX_WRITE_IMAGE_ARGS, CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_DEVICE_MAX_SAMPLERS] {
-        assert_eq!(info!(u32, clGetDeviceInfo(cl.device(), name)), count);
+    // All four limits at once would pass the limit on the size of the parameters.
+    let count = 256;
+    for name in [
+        CL_DEVICE_MAX_READ_IMAGE_ARGS,
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS,
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS,
+        CL_DEVICE_MAX_SAMPLERS,
+    ] {
+        assert!(info!(u32, clGetDeviceInfo(cl.device(), name)) >= count);
     }
     let each = |text: &str, joint| Vec::from_iter((0..count).map(|i| text.replace('#', &i.to_string()))).join(joint);
     let parameters = each("read_only IMAGE r#, sampler_t s#, write_only IMAGE w#, read_write IMAGE m#", ", ");

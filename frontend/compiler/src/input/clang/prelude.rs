@@ -5,8 +5,10 @@ use clift_frontend::{CompileOptions, CompileTarget, Language};
 
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_RESOURCES"), "/include/opencl-c-base.h"));
 
-/// OpenCL C 3.0 took these extensions in as optional features, so their feature macros belong to that version.
-const PROMOTED: [Extension; 3] = [Extension::Fp64, Extension::Image3dWrites, Extension::SubGroups];
+/// The extensions whose feature macros do not exist before OpenCL C 2.0. Version 3.0 took the first three in as optional
+/// features, and the last needs the atomic types.
+const WITH_LATER_FEATURES: [Extension; 4] =
+    [Extension::Fp64, Extension::Image3dWrites, Extension::SubGroups, Extension::FloatAtomics];
 
 pub fn text(options: &CompileOptions, target: &CompileTarget) -> String {
     let mut text = String::from("#pragma clang system_header\n");
@@ -16,7 +18,11 @@ pub fn text(options: &CompileOptions, target: &CompileTarget) -> String {
     if !options.language_is_given {
         text += "#define __CLIFT_DEFAULT_STANDARD\n";
     }
-    if !options.language.is_before_2_0() {
+    if options.language.is_before_2_0() {
+        // This extension's functions take the atomic types of 2.0. A macro that was once defined still lets a pragma
+        // name the extension without a warning.
+        text += &format!("#undef {}\n", Extension::FloatAtomics.name());
+    } else {
         text += &format!("#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE {}\n", target.max_global_variable_size);
     }
     if target.fast_fma {
@@ -30,18 +36,17 @@ pub fn text(options: &CompileOptions, target: &CompileTarget) -> String {
     text
 }
 
-/// The names of the extensions and features that a source in this language can use.
+/// The names of the device's extensions, and of the features that this language has.
 fn macros(features: &FeatureSet, language: Language) -> Vec<&'static str> {
     let extensions = features.extensions.iter();
     if !language.is_before_2_0() {
         return extensions.map(|extension| extension.name()).chain(features.feature_macros()).collect();
     }
     let mut names = Vec::new();
-    // The functions of `cl_ext_float_atomics` take the atomic types of OpenCL C 2.0.
-    for extension in extensions.filter(|&&extension| extension != Extension::FloatAtomics) {
+    for extension in extensions {
         names.push(extension.name());
         // Clang declares an extension's functions only if its feature macros are defined.
-        if !PROMOTED.contains(extension) {
+        if !WITH_LATER_FEATURES.contains(extension) {
             names.extend(extension.row().macros);
         }
     }
