@@ -21,6 +21,8 @@ pub struct Description {
     pub limits: Limits,
     /// Multiply-add is fused in hardware.
     pub has_fma: bool,
+    /// The device and the host work on the same memory.
+    pub has_unified_memory: bool,
     /// The width of the vector registers that kernels use.
     pub vector_bytes: u32,
 }
@@ -44,8 +46,16 @@ impl Description {
             features: FeatureSet::all(),
             limits: Limits::of_cpu(machine.memory),
             has_fma: machine.has_fma,
+            has_unified_memory: true,
             vector_bytes: machine.vector_bytes,
         }
+    }
+
+    /// The highest version of OpenCL C that takes every program of the versions before it. OpenCL C 3.0 made parts of
+    /// 2.0 optional, so the specification counts neither it nor a later one.
+    pub fn compatible_c_version(&self) -> Version {
+        let compatible = self.c_versions.iter().copied().filter(|version| version.major < 3);
+        compatible.max().unwrap_or(Version::new(1, 0, 0))
     }
 }
 
@@ -73,6 +83,11 @@ impl FeatureSet {
 
     pub fn has(&self, feature: CoreFeature) -> bool {
         self.core.contains(&feature)
+    }
+
+    /// Each extension's name and version.
+    pub fn named_extensions(&self) -> impl Iterator<Item = (&'static str, Version)> {
+        self.extensions.iter().map(|extension| (extension.name(), extension.version()))
     }
 
     fn rows(&self) -> impl Iterator<Item = Row> {

@@ -180,6 +180,14 @@ rows! {
         ReadWriteImages { macros: ["__opencl_c_read_write_images"], capabilities: [Spirv::ImageReadWrite] }
         Pipes { macros: ["__opencl_c_pipes"], capabilities: [Spirv::Pipes] }
         WorkGroupCollectives { macros: ["__opencl_c_work_group_collective_functions"], capabilities: [Spirv::Groups] }
+
+        // Kernels' languages show nothing of these.
+        NonUniformGroups {}
+        NativeKernels {}
+        CoarseGrainSvm {}
+        FineGrainBufferSvm {}
+        FineGrainSystemSvm {}
+        SvmAtomics {}
     }
 }
 
