@@ -5,8 +5,8 @@ use clift_runtime::command::Place;
 use clift_runtime::memory::CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT;
 use clift_runtime::storage::MemFlags;
 
-use crate::context;
-use crate::enqueue::Order;
+use super::context;
+use super::enqueue::Order;
 use crate::prelude::*;
 
 /// A buffer that a command on this queue may use.
@@ -16,46 +16,40 @@ pub fn get(handle: Handle<Memory>, name: &str, queue: &Queue) -> Result<Arc<Memo
     Ok(buffer)
 }
 
+#[expect(unsafe_code)]
 fn new(
     context: Arc<Context>,
     properties: Vec<cl_mem_properties>,
     flags: cl_mem_flags,
-    size: usize,
-    host: In<u8>,
+    host: HostRange,
 ) -> Result<Arc<Memory>> {
-    // SAFETY: the host passes null or `size` bytes, and keeps them if it asks us to use them.
-    unsafe { allocate::buffer(context, MemFlags::parse(flags)?, properties, size, host.address()) }
+    // SAFETY: the host passes null or a range of this size, and keeps it if it asks us to use it.
+    unsafe { allocate::buffer(context, MemFlags::parse(flags)?, properties, host.size(), host.address()) }
 }
 
-pub extern "C" fn create(
-    context: Handle<Context>,
-    flags: cl_mem_flags,
-    size: usize,
-    host: In<u8>,
-    status: Out<cl_int>,
-) -> Handle<Memory> {
-    boundary::create("clCreateBuffer", context, status, || new(context::alive(context)?, Vec::new(), flags, size, host))
+pub fn create(context: Handle<Context>, flags: cl_mem_flags, host: HostRange, status: Out<cl_int>) -> Handle<Memory> {
+    boundary::create("clCreateBuffer", context, status, || new(context::alive(context)?, Vec::new(), flags, host))
 }
 
-pub extern "C" fn create_with_properties(
+pub fn create_with_properties(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: PropertyList<cl_mem_properties>,
     flags: cl_mem_flags,
-    size: usize,
-    host: In<u8>,
+    host: HostRange,
     status: Out<cl_int>,
 ) -> Handle<Memory> {
     boundary::create("clCreateBufferWithProperties", context, status, || {
-        let (context, properties) = (context::alive(context)?, properties.properties(CL_INVALID_PROPERTY)?);
+        let context = context::alive(context)?;
+        let properties = properties.read(CL_INVALID_PROPERTY)?;
         for (name, value) in properties.pairs() {
             let known = name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && value <= 1;
             ensure!(known, CL_INVALID_PROPERTY, "property {name:#x} with value {value:#x} is not supported");
         }
-        new(context, properties.0, flags, size, host)
+        new(context, properties.words, flags, host)
     })
 }
 
-pub extern "C" fn create_sub_buffer(
+pub fn create_sub_buffer(
     buffer: Handle<Memory>,
     flags: cl_mem_flags,
     kind: cl_buffer_create_type,
@@ -71,20 +65,18 @@ pub extern "C" fn create_sub_buffer(
     })
 }
 
-pub extern "C" fn map(
+pub fn map(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
     blocking: cl_bool,
     flags: cl_map_flags,
     offset: usize,
     size: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
     status: Out<cl_int>,
 ) -> usize {
     boundary::produce("clEnqueueMapBuffer", queue, status, || {
-        let order = Order::new(count, waits, event).blocking(blocking);
+        let order = order.blocking(blocking);
         order.submit_map(queue, CL_COMMAND_MAP_BUFFER, flags, |queue| {
             Place::bytes(&get(buffer, "buffer", queue)?, offset, size)
         })

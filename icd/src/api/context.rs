@@ -2,14 +2,12 @@
 
 use std::ffi::CString;
 
+use clift_device::FeatureSet;
 use clift_runtime::context::{ContextOptions, Listener};
 
-use crate::args::required_callback;
-use crate::handles::{self, reference_counting};
+use super::{device, platform};
+use crate::boundary::{ErrorFunction, Notify, ObjectFunction, reference_counting};
 use crate::prelude::*;
-use crate::{device, platform};
-
-type Notify = extern "C" fn(*const c_char, *const c_void, usize, UserData);
 
 reference_counting!(Context, "Context");
 
@@ -20,66 +18,58 @@ pub fn alive(context: Handle<Context>) -> Result<Arc<Context>> {
     Ok(context)
 }
 
-fn options(properties: In<cl_context_properties>, notify: Option<Notify>, data: UserData) -> Result<ContextOptions> {
+/// A context's devices are all parts of one, and share its features.
+pub fn features(context: &Context) -> &FeatureSet {
+    &context.devices()[0].description().features
+}
+
+fn options(properties: PropertyList<cl_context_properties>, notify: Notify<ErrorFunction>) -> Result<ContextOptions> {
     const MEMORY_INITIALIZE: cl_context_properties = CL_CONTEXT_MEMORY_INITIALIZE_KHR as _;
     const TERMINATE: cl_context_properties = CL_CONTEXT_TERMINATE_KHR as _;
-    let properties = properties.properties(CL_INVALID_PROPERTY)?;
+    let properties = properties.read(CL_INVALID_PROPERTY)?;
     let mut options = ContextOptions::default();
     for (name, value) in properties.pairs() {
         match (name, value) {
-            (CL_CONTEXT_PLATFORM, _) => platform::check(value as usize)?,
+            (CL_CONTEXT_PLATFORM, _) => platform::check(Handle::from_address(value as usize))?,
             (CL_CONTEXT_INTEROP_USER_SYNC, 0 | 1) => {}
             (MEMORY_INITIALIZE, 0..=3) => options.zero_memory = value != 0,
             (TERMINATE, 0 | 1) => options.terminable = value != 0,
             _ => bail!(CL_INVALID_PROPERTY, "property {name:#x} with value {value:#x} is not supported"),
         }
     }
-    data.check_has_callback(&notify)?;
-    let listener = notify.map(|notify| -> Listener {
-        Box::new(move |sentence| {
-            let text = CString::new(sentence.replace('\0', " ")).unwrap_or_default();
-            notify(text.as_ptr(), std::ptr::null(), 0, data);
-        })
+    let listener = notify.optional()?.map(|callback| -> Listener {
+        Box::new(move |sentence| callback.call(&CString::new(sentence.replace('\0', " ")).unwrap_or_default()))
     });
-    Ok(ContextOptions { properties: properties.0, listener, ..options })
+    Ok(ContextOptions { properties: properties.words, listener, ..options })
 }
 
-pub extern "C" fn create(
-    properties: In<cl_context_properties>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
-    notify: Option<Notify>,
-    data: UserData,
+pub fn create(
+    properties: PropertyList<cl_context_properties>,
+    devices: Array<Handle<Device>>,
+    notify: Notify<ErrorFunction>,
     status: Out<cl_int>,
 ) -> Handle<Context> {
     boundary::create("clCreateContext", Handle::NONE, status, || {
-        let options = options(properties, notify, data)?;
-        Ok(Context::new(handles::get_all(devices.required("devices", count as usize)?)?, options))
+        let options = options(properties, notify)?;
+        Ok(Context::new(boundary::get_all(devices.required("devices")?)?, options))
     })
 }
 
-pub extern "C" fn create_from_type(
-    properties: In<cl_context_properties>,
+pub fn create_from_type(
+    properties: PropertyList<cl_context_properties>,
     kind: cl_device_type,
-    notify: Option<Notify>,
-    data: UserData,
+    notify: Notify<ErrorFunction>,
     status: Out<cl_int>,
 ) -> Handle<Context> {
     boundary::create("clCreateContextFromType", Handle::NONE, status, || {
-        let options = options(properties, notify, data)?;
+        let options = options(properties, notify)?;
         Ok(Context::new(vec![device::of_type(kind)?.clone()], options))
     })
 }
 
-pub extern "C" fn info(
-    handle: Handle<Context>,
-    name: cl_context_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Context>, name: cl_context_info, reply: Reply) -> cl_int {
     boundary::call("clGetContextInfo", handle, || {
-        let (context, reply) = (handle.get()?, Reply::new(room, value, size));
+        let context = handle.get()?;
         match name {
             CL_CONTEXT_REFERENCE_COUNT => reply.value(handle.reference_count()),
             CL_CONTEXT_NUM_DEVICES => reply.value(context.devices().len() as cl_uint),
@@ -90,18 +80,11 @@ pub extern "C" fn info(
     })
 }
 
-pub extern "C" fn set_destructor_callback(
-    handle: Handle<Context>,
-    notify: Option<extern "C" fn(Handle<Context>, UserData)>,
-    data: UserData,
-) -> cl_int {
+pub fn set_destructor_callback(handle: Handle<Context>, notify: Notify<ObjectFunction>) -> cl_int {
     boundary::call("clSetContextDestructorCallback", handle, || {
-        let (context, notify) = (handle.get()?, required_callback(notify)?);
-        context.destructors.push(move || notify(handle, data));
+        let context = handle.get()?;
+        let callback = notify.required()?;
+        context.destructors.push(move || callback.call(handle));
         Ok(())
     })
-}
-
-pub extern "C" fn terminate(context: Handle<Context>) -> cl_int {
-    boundary::call("clTerminateContextKHR", context, || context.get()?.terminate())
 }

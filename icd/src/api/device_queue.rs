@@ -1,25 +1,33 @@
 //! On-device queues.
 
-use clift_device::Limits;
+use clift_device::{CoreFeature, Description};
 use clift_runtime::queue::HOST_PROPERTIES;
 
+use super::context;
 use crate::prelude::*;
 
-pub fn device_info(limits: &Limits, name: cl_device_info, reply: Reply) -> Result<()> {
-    match name {
+/// A device without device-side enqueue answers zero to each of these.
+pub fn device_info(description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+    let Description { features, limits, .. } = description;
+    let reply = reply.zero_unless(features.has(CoreFeature::DeviceEnqueue));
+    Some(match name {
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
             reply.value::<cl_bitfield>(CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
         }
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => reply.value::<cl_bitfield>(HOST_PROPERTIES),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => {
+            reply.value::<cl_uint>(limits.device_queue_bytes)
+        }
         CL_DEVICE_MAX_ON_DEVICE_QUEUES => reply.value::<cl_uint>(limits.device_queues),
         CL_DEVICE_MAX_ON_DEVICE_EVENTS => reply.value::<cl_uint>(limits.device_events),
-        _ => reply.value::<cl_uint>(limits.device_queue_bytes),
-    }
+        _ => return None,
+    })
 }
 
-pub extern "C" fn set_default(context: Handle<Context>, device: Handle<Device>, queue: Handle<Queue>) -> cl_int {
+pub fn set_default(context: Handle<Context>, device: Handle<Device>, queue: Handle<Queue>) -> cl_int {
     boundary::call("clSetDefaultDeviceCommandQueue", context, || {
-        let (context, device) = (crate::context::alive(context)?, device.get()?);
+        let context = context::alive(context)?;
+        let device = device.get()?;
         context.check_device(&device)?;
         let queue = queue.get()?;
         let suits =

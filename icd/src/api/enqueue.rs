@@ -4,8 +4,8 @@ use clift_runtime::command::{Command, Place};
 use clift_runtime::storage::MapFlags;
 use smallvec::SmallVec;
 
+use super::queue::on_host;
 use crate::prelude::*;
-use crate::queue::on_host;
 
 /// A queue that takes new commands.
 fn open(queue: Handle<Queue>) -> Result<Arc<Queue>> {
@@ -16,17 +16,20 @@ fn open(queue: Handle<Queue>) -> Result<Arc<Queue>> {
 
 /// The three arguments that end an enqueue call, and whether the call blocks.
 pub struct Order {
-    count: cl_uint,
-    waits: In<Handle<Event>>,
+    waits: Array<Handle<Event>>,
     event: Out<Handle<Event>>,
     blocking: bool,
 }
 
-impl Order {
-    pub fn new(count: cl_uint, waits: In<Handle<Event>>, event: Out<Handle<Event>>) -> Self {
-        Self { count, waits, event, blocking: false }
-    }
+impl Compound for Order {
+    type Parts = (Array<Handle<Event>>, Out<Handle<Event>>);
 
+    fn from_parts((waits, event): Self::Parts) -> Self {
+        Self { waits, event, blocking: false }
+    }
+}
+
+impl Order {
     pub fn blocking(self, blocking: cl_bool) -> Self {
         Self { blocking: blocking != CL_FALSE, ..self }
     }
@@ -71,7 +74,7 @@ impl Order {
     ) -> Result<()> {
         let queue = open(queue)?;
         let mut waits = SmallVec::<[Arc<Event>; 4]>::new();
-        for handle in self.waits.list("event_wait_list", self.count, CL_INVALID_EVENT_WAIT_LIST)? {
+        for handle in self.waits.list("event_wait_list", CL_INVALID_EVENT_WAIT_LIST)? {
             let invalid = || error!(CL_INVALID_EVENT_WAIT_LIST, "event_wait_list[{}] is not a live event", waits.len());
             let event = handle.try_get().ok_or_else(invalid)?;
             queue.context().check_owns("an event in event_wait_list", &*event)?;
@@ -85,26 +88,15 @@ impl Order {
     }
 }
 
-pub extern "C" fn marker_with_wait_list(
-    queue: Handle<Queue>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueMarkerWithWaitList", queue, |_| Ok(Command::marker()))
+pub fn marker_with_wait_list(queue: Handle<Queue>, order: Order) -> cl_int {
+    order.call("clEnqueueMarkerWithWaitList", queue, |_| Ok(Command::marker()))
 }
 
-pub extern "C" fn barrier_with_wait_list(
-    queue: Handle<Queue>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
-    let barrier = |_: &Queue| Ok(Command::barrier());
-    Order::new(count, waits, event).call("clEnqueueBarrierWithWaitList", queue, barrier)
+pub fn barrier_with_wait_list(queue: Handle<Queue>, order: Order) -> cl_int {
+    order.call("clEnqueueBarrierWithWaitList", queue, |_| Ok(Command::barrier()))
 }
 
-pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_int {
+pub fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_int {
     boundary::call("clEnqueueMarker", queue, || {
         let queue = open(queue)?;
         ensure!(!event.is_null(), CL_INVALID_VALUE, "event is null");
@@ -113,17 +105,17 @@ pub extern "C" fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> cl_
     })
 }
 
-pub extern "C" fn barrier(queue: Handle<Queue>) -> cl_int {
+pub fn barrier(queue: Handle<Queue>) -> cl_int {
     boundary::call("clEnqueueBarrier", queue, || {
         open(queue)?.enqueue(Command::barrier(), &[]);
         Ok(())
     })
 }
 
-pub extern "C" fn wait_for_events(queue: Handle<Queue>, count: cl_uint, events: In<Handle<Event>>) -> cl_int {
+pub fn wait_for_events(queue: Handle<Queue>, events: Array<Handle<Event>>) -> cl_int {
     boundary::call("clEnqueueWaitForEvents", queue, || {
         let queue = open(queue)?;
-        let handles = events.required("event_list", count as usize)?.iter();
+        let handles = events.required("event_list")?.iter();
         let events: Vec<_> = handles.map(|it| it.get_in("an event", queue.context())).collect::<Result<_>>()?;
         queue.enqueue(Command::barrier(), &events);
         Ok(())

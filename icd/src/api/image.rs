@@ -1,12 +1,13 @@
 //! Making images, and the queries about them.
 
-use clift_device::Limits;
+use clift_device::{CoreFeature, Description, Extension, FeatureSet};
 use clift_runtime::image::{self, Format, ImageDesc, ImageType};
 use clift_runtime::memory::ImageRequest;
 use clift_runtime::storage::MemFlags;
 use clift_runtime::{Error, allocate};
 
-use crate::context;
+use super::context;
+use crate::boundary::StandsFor;
 use crate::prelude::*;
 
 /// `cl_image_desc`, with a handle for its memory object.
@@ -17,88 +18,117 @@ pub struct Desc {
     parent: Handle<Memory>,
 }
 
-fn new(
+const _: () = assert!(size_of::<Desc>() == size_of::<cl_image_desc>());
+
+#[expect(unsafe_code)]
+// SAFETY: it has the same fields in the same order, and all are numbers.
+unsafe impl StandsFor<cl_image_desc> for Desc {}
+
+/// # Safety
+/// `host` is null or has the pixels that `format` and `desc` describe. It stays if `flags` ask us to use it.
+#[expect(unsafe_code)]
+unsafe fn new(
     context: Arc<Context>,
     properties: Vec<cl_mem_properties>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     desc: Option<Desc>,
-    host: In<u8>,
+    host: Address,
 ) -> Result<Arc<Memory>> {
     let flags = MemFlags::parse(flags)?;
     let format = format.get().ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null"))?;
     let format = Format::parse(&format)?;
     let Desc { description, parent } = desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null"))?;
-    let (named, parent) = (!parent.is_null(), parent.try_get());
-    ensure!(named == parent.is_some(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not a live memory object");
-    let request = ImageRequest { flags, properties, format, desc: description, parent, host: host.address() };
-    // SAFETY: the host passes null or the image's pixels, and keeps them if it asks us to use them.
+    let has_parent = !parent.is_null();
+    let parent = parent.try_get();
+    ensure!(has_parent == parent.is_some(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not a live memory object");
+    let request = ImageRequest { flags, properties, format, desc: description, parent, host: host.get() };
+    // SAFETY: the caller's promise is the same.
     unsafe { allocate::image(context, request) }
 }
 
-pub extern "C" fn create(
+#[expect(unsafe_code)]
+pub fn create(
     context: Handle<Context>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     desc: In<Desc>,
-    host: In<u8>,
+    host: Address,
     status: Out<cl_int>,
 ) -> Handle<Memory> {
-    let body = || new(context::alive(context)?, Vec::new(), flags, format, desc.get(), host);
-    boundary::create("clCreateImage", context, status, body)
+    boundary::create("clCreateImage", context, status, || {
+        let context = context::alive(context)?;
+        // SAFETY: the host describes its pixels with these arguments.
+        unsafe { new(context, Vec::new(), flags, format, desc.get(), host) }
+    })
 }
 
-pub extern "C" fn create_with_properties(
+#[expect(unsafe_code)]
+pub fn create_with_properties(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: PropertyList<cl_mem_properties>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     desc: In<Desc>,
-    host: In<u8>,
+    host: Address,
     status: Out<cl_int>,
 ) -> Handle<Memory> {
     boundary::create("clCreateImageWithProperties", context, status, || {
-        let (context, properties) = (context::alive(context)?, properties.properties(CL_INVALID_PROPERTY)?);
+        let context = context::alive(context)?;
+        let properties = properties.read(CL_INVALID_PROPERTY)?;
         if let Some((name, _)) = properties.pairs().next() {
             bail!(CL_INVALID_PROPERTY, "an image has no property {name:#x}");
         }
-        new(context, properties.0, flags, format, desc.get(), host)
+        // SAFETY: the host describes its pixels with these arguments.
+        unsafe { new(context, properties.words, flags, format, desc.get(), host) }
     })
 }
 
 /// The calls of OpenCL 1.1 have no descriptor, and report a bad pitch as a bad size.
-fn new_without_desc(
+///
+/// # Safety
+/// As for [`new`].
+#[expect(unsafe_code)]
+unsafe fn new_without_desc(
     context: Arc<Context>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
-    (image_type, size, pitches): (cl_mem_object_type, [usize; 3], [usize; 2]),
-    host: In<u8>,
+    description: ImageDesc,
+    host: Address,
 ) -> Result<Arc<Memory>> {
-    let description = ImageDesc { image_type, size, pitches, ..Default::default() };
     let desc = Desc { description, ..Default::default() };
-    new(context, Vec::new(), flags, format, Some(desc), host).map_err(|error| match error.code {
+    // SAFETY: the caller's promise is the same.
+    unsafe { new(context, Vec::new(), flags, format, Some(desc), host) }.map_err(|error| match error.code {
         CL_INVALID_IMAGE_DESCRIPTOR => Error { code: CL_INVALID_IMAGE_SIZE, ..error },
         _ => error,
     })
 }
 
-pub extern "C" fn create_2d(
+#[expect(unsafe_code)]
+pub fn create_2d(
     context: Handle<Context>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     width: usize,
     height: usize,
     row_pitch: usize,
-    host: In<u8>,
+    host: Address,
     status: Out<cl_int>,
 ) -> Handle<Memory> {
     boundary::create("clCreateImage2D", context, status, || {
-        let shape = (CL_MEM_OBJECT_IMAGE2D, [width, height, 1], [row_pitch, 0]);
-        new_without_desc(context::alive(context)?, flags, format, shape, host)
+        let shape = ImageDesc {
+            image_type: CL_MEM_OBJECT_IMAGE2D,
+            size: [width, height, 1],
+            pitches: [row_pitch, 0],
+            ..Default::default()
+        };
+        // SAFETY: the host describes its pixels with these arguments.
+        unsafe { new_without_desc(context::alive(context)?, flags, format, shape, host) }
     })
 }
 
-pub extern "C" fn create_3d(
+#[expect(unsafe_code)]
+pub fn create_3d(
     context: Handle<Context>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
@@ -107,48 +137,58 @@ pub extern "C" fn create_3d(
     depth: usize,
     row_pitch: usize,
     slice_pitch: usize,
-    host: In<u8>,
+    host: Address,
     status: Out<cl_int>,
 ) -> Handle<Memory> {
     boundary::create("clCreateImage3D", context, status, || {
         let context = context::alive(context)?;
         ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "image_depth is {depth}, not 2 or more");
-        let shape = (CL_MEM_OBJECT_IMAGE3D, [width, height, depth], [row_pitch, slice_pitch]);
-        new_without_desc(context, flags, format, shape, host)
+        let shape = ImageDesc {
+            image_type: CL_MEM_OBJECT_IMAGE3D,
+            size: [width, height, depth],
+            pitches: [row_pitch, slice_pitch],
+            ..Default::default()
+        };
+        // SAFETY: the host describes its pixels with these arguments.
+        unsafe { new_without_desc(context, flags, format, shape, host) }
     })
 }
 
-pub extern "C" fn supported_formats(
+/// Whether a device with these features lists a format for this kind of access.
+fn offers(features: &FeatureSet, flags: cl_mem_flags, format: &Format) -> bool {
+    features.has(CoreFeature::Images)
+        && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || features.has(CoreFeature::ReadWriteImages))
+        && (format.order != CL_DEPTH || features.has_extension(Extension::DepthImages))
+}
+
+pub fn supported_formats(
     context: Handle<Context>,
     flags: cl_mem_flags,
     code: cl_mem_object_type,
-    room: cl_uint,
-    formats: Out<cl_image_format>,
+    formats: OutArray<cl_image_format>,
     count: Out<cl_uint>,
 ) -> cl_int {
     boundary::call("clGetSupportedImageFormats", context, || {
-        context.get()?;
+        let context = context.get()?;
         MemFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
         let ty = ImageType::parse(code, CL_INVALID_VALUE)?;
-        ensure!(room > 0 || formats.is_null(), CL_INVALID_VALUE, "num_entries is zero, but image_formats is given");
-        let supported = || Format::all().filter(|format| image::supports(ty, format));
-        formats.set_each(supported().take(room as usize).map(|format| format.raw()));
+        let has_room = formats.room() > 0 || formats.is_null();
+        ensure!(has_room, CL_INVALID_VALUE, "num_entries is zero, but image_formats is given");
+        let features = context::features(&context);
+        let supported =
+            || Format::all().filter(|format| image::supports(ty, format) && offers(features, flags, format));
+        formats.set_each(supported().map(|format| format.raw()));
         count.set(supported().count() as cl_uint);
         Ok(())
     })
 }
 
-pub extern "C" fn info(
-    handle: Handle<Memory>,
-    name: cl_image_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Memory>, name: cl_image_info, reply: Reply) -> cl_int {
     boundary::call("clGetImageInfo", handle, || {
-        let (memory, reply) = (handle.get()?, Reply::new(room, value, size));
+        let memory = handle.get()?;
         let image = memory.image("image")?;
-        let (ty, level) = (image.ty, image.first_level());
+        let ty = image.ty;
+        let level = image.first_level();
         let spatial = |axis: usize| if axis < ty.dimensions { level.size[axis] } else { 0 };
         let buffer = memory.parent().map(|(parent, _)| parent).filter(|it| it.object_type() == CL_MEM_OBJECT_BUFFER);
         match name {
@@ -168,19 +208,27 @@ pub extern "C" fn info(
     })
 }
 
-pub fn device_info(limits: &Limits, name: cl_device_info, reply: Reply) -> Result<()> {
-    match name {
-        CL_DEVICE_IMAGE_SUPPORT => reply.boolean(true),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
-            reply.value::<cl_uint>(limits.image_arguments)
+/// A device without images answers zero to each of these.
+pub fn device_info(description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+    let Description { features, limits, .. } = description;
+    let images = reply.zero_unless(features.has(CoreFeature::Images));
+    Some(match name {
+        CL_DEVICE_IMAGE_SUPPORT => images.value::<cl_bool>(CL_TRUE),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => {
+            images.value::<cl_uint>(limits.image_arguments)
         }
-        CL_DEVICE_MAX_SAMPLERS => reply.value::<cl_uint>(limits.sampler_arguments),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            reply.zero_unless(features.has(CoreFeature::ReadWriteImages)).value::<cl_uint>(limits.image_arguments)
+        }
+        CL_DEVICE_MAX_SAMPLERS => images.value::<cl_uint>(limits.sampler_arguments),
         // Both count pixels.
-        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => reply.value::<cl_uint>(1),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => reply.value::<usize>(limits.image_2d),
-        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => reply.value::<usize>(limits.image_3d),
-        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => reply.value::<usize>(limits.image_buffer),
-        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value::<usize>(limits.image_layers),
-        _ => reply.unknown(name),
-    }
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            reply.zero_unless(features.has_extension(Extension::Image2dFromBuffer)).value::<cl_uint>(1)
+        }
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => images.value::<usize>(limits.image_2d),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => images.value::<usize>(limits.image_3d),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => images.value::<usize>(limits.image_buffer),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => images.value::<usize>(limits.image_layers),
+        _ => return None,
+    })
 }

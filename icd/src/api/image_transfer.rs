@@ -1,87 +1,94 @@
 //! Reading, writing, copying, filling and mapping images.
 
-use clift_runtime::command::{Command, Pixels};
+use clift_runtime::command::{Command, Pixels, Place};
 
-use crate::buffer;
-use crate::enqueue::Order;
+use super::buffer;
+use super::enqueue::Order;
+use super::transfer::{self, READ, WRITE};
 use crate::prelude::*;
-use crate::transfer::{self, READ, WRITE};
+
+/// Three coordinates, or four if the image needs another for its mipmap level.
+pub type ImageOrigin = UnknownLength<usize>;
+/// Four components, or one for a depth image.
+pub type FillColor = UnknownLength<u32>;
 
 /// The pixels of an image that a command on this queue acts on.
+#[expect(unsafe_code)]
 fn pixels(
     handle: Handle<Memory>,
     name: &str,
     queue: &Queue,
-    origin: In<usize>,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
 ) -> Result<Pixels> {
     let memory = handle.get_in(name, queue.context())?;
-    let origin = origin.required("an origin", memory.image(name)?.origin_length())?;
-    Pixels::new(memory, origin, region.read("region")?)
+    let length = memory.image(name)?.origin_length();
+    // SAFETY: an origin has as many coordinates as its image takes.
+    let origin = unsafe { origin.with_length(length) };
+    Pixels::new(memory, origin.required("an origin")?, region.read("region")?)
 }
 
-pub extern "C" fn with_host<const READS: bool>(
+#[expect(unsafe_code)]
+pub fn with_host<const READS: bool>(
     queue: Handle<Queue>,
     image: Handle<Memory>,
     blocking: cl_bool,
-    origin: In<usize>,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
     row_pitch: usize,
     slice_pitch: usize,
-    host: In<u8>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    host: Address,
+    order: Order,
 ) -> cl_int {
     let (function, kind) = match READS {
         READ => ("clEnqueueReadImage", CL_COMMAND_READ_IMAGE),
         WRITE => ("clEnqueueWriteImage", CL_COMMAND_WRITE_IMAGE),
     };
-    Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
+    order.blocking(blocking).call(function, queue, |queue| {
         let pixels = pixels(image, "image", queue, origin, region)?;
         let host_layout = pixels.host_layout(row_pitch, slice_pitch)?;
-        transfer::with_host(kind, READS, pixels.place()?, host, host_layout)
+        let place = pixels.place()?;
+        // SAFETY: the host leaves the region that it described to the command until it ends.
+        let host = unsafe { Place::in_host("ptr", host.get(), host_layout) }?;
+        transfer::with_host(kind, READS, place, host)
     })
 }
 
-pub extern "C" fn fill(
+pub fn fill(
     queue: Handle<Queue>,
     image: Handle<Memory>,
-    color: In<u32>,
-    origin: In<usize>,
+    color: FillColor,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event)
-        .call("clEnqueueFillImage", queue, |queue| fill_command(queue, image, color, origin, region))
+    order.call("clEnqueueFillImage", queue, |queue| fill_command(queue, image, color, origin, region))
 }
 
+#[expect(unsafe_code)]
 pub fn fill_command(
     queue: &Queue,
     image: Handle<Memory>,
-    color: In<u32>,
-    origin: In<usize>,
+    color: FillColor,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
 ) -> Result<Command> {
     let pixels = pixels(image, "image", queue, origin, region)?;
     ensure!(!color.is_null(), CL_INVALID_VALUE, "fill_color is null");
-    pixels.fill((0..pixels.format.color_length()).filter_map(|index| color.at(index)))
+    // SAFETY: a colour has as many components as its image's format takes.
+    pixels.fill((0..pixels.format.color_length()).filter_map(|index| unsafe { color.at(index) }))
 }
 
-pub extern "C" fn copy(
+pub fn copy(
     queue: Handle<Queue>,
     source: Handle<Memory>,
     target: Handle<Memory>,
-    source_origin: In<usize>,
-    target_origin: In<usize>,
+    source_origin: ImageOrigin,
+    target_origin: ImageOrigin,
     region: In<[usize; 3]>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueCopyImage", queue, |queue| {
+    order.call("clEnqueueCopyImage", queue, |queue| {
         copy_command(queue, source, target, source_origin, target_origin, region)
     })
 }
@@ -90,26 +97,24 @@ pub fn copy_command(
     queue: &Queue,
     source: Handle<Memory>,
     target: Handle<Memory>,
-    source_origin: In<usize>,
-    target_origin: In<usize>,
+    source_origin: ImageOrigin,
+    target_origin: ImageOrigin,
     region: In<[usize; 3]>,
 ) -> Result<Command> {
     let source = pixels(source, "src_image", queue, source_origin, region)?;
     source.copy_to(&pixels(target, "dst_image", queue, target_origin, region)?)
 }
 
-pub extern "C" fn copy_to_buffer(
+pub fn copy_to_buffer(
     queue: Handle<Queue>,
     image: Handle<Memory>,
     target: Handle<Memory>,
-    origin: In<usize>,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
     offset: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueCopyImageToBuffer", queue, |queue| {
+    order.call("clEnqueueCopyImageToBuffer", queue, |queue| {
         copy_to_buffer_command(queue, image, target, origin, region, offset)
     })
 }
@@ -118,7 +123,7 @@ pub fn copy_to_buffer_command(
     queue: &Queue,
     image: Handle<Memory>,
     target: Handle<Memory>,
-    origin: In<usize>,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
     offset: usize,
 ) -> Result<Command> {
@@ -127,18 +132,16 @@ pub fn copy_to_buffer_command(
     Ok(Command::transfer(CL_COMMAND_COPY_IMAGE_TO_BUFFER, pixels.place()?, bytes))
 }
 
-pub extern "C" fn copy_from_buffer(
+pub fn copy_from_buffer(
     queue: Handle<Queue>,
     source: Handle<Memory>,
     image: Handle<Memory>,
     offset: usize,
-    origin: In<usize>,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueCopyBufferToImage", queue, |queue| {
+    order.call("clEnqueueCopyBufferToImage", queue, |queue| {
         copy_from_buffer_command(queue, source, image, offset, origin, region)
     })
 }
@@ -148,7 +151,7 @@ pub fn copy_from_buffer_command(
     source: Handle<Memory>,
     image: Handle<Memory>,
     offset: usize,
-    origin: In<usize>,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
 ) -> Result<Command> {
     let pixels = pixels(image, "dst_image", queue, origin, region)?;
@@ -156,22 +159,20 @@ pub fn copy_from_buffer_command(
     Ok(Command::transfer(CL_COMMAND_COPY_BUFFER_TO_IMAGE, bytes, pixels.place()?))
 }
 
-pub extern "C" fn map(
+pub fn map(
     queue: Handle<Queue>,
     image: Handle<Memory>,
     blocking: cl_bool,
     flags: cl_map_flags,
-    origin: In<usize>,
+    origin: ImageOrigin,
     region: In<[usize; 3]>,
     row_pitch: Out<usize>,
     slice_pitch: Out<usize>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
     status: Out<cl_int>,
 ) -> usize {
     boundary::produce("clEnqueueMapImage", queue, status, || {
-        let order = Order::new(count, waits, event).blocking(blocking);
+        let order = order.blocking(blocking);
         order.submit_map(queue, CL_COMMAND_MAP_IMAGE, flags, |queue| {
             let pixels = pixels(image, "image", queue, origin, region)?;
             let level = pixels.level;

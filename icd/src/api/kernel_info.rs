@@ -1,20 +1,16 @@
 //! Queries of kernels, their arguments, and their groups and sub-groups.
 
+use clift_device::Extension;
 use clift_runtime::executable::Entry;
 use clift_runtime::kernel::{AccessQualifier, Parameter, ParameterKind};
 use clift_runtime::program::Origin;
 
+use super::context;
 use crate::prelude::*;
 
-pub extern "C" fn info(
-    handle: Handle<Kernel>,
-    name: cl_kernel_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Kernel>, name: cl_kernel_info, reply: Reply) -> cl_int {
     boundary::call("clGetKernelInfo", handle, || {
-        let (kernel, reply) = (handle.get()?, Reply::new(room, value, size));
+        let kernel = handle.get()?;
         let from_source = matches!(kernel.program().origin(), Origin::Source(_) | Origin::Link { .. });
         match name {
             CL_KERNEL_FUNCTION_NAME => reply.text(&kernel.signature().name),
@@ -28,16 +24,9 @@ pub extern "C" fn info(
     })
 }
 
-pub extern "C" fn argument_info(
-    kernel: Handle<Kernel>,
-    index: cl_uint,
-    name: cl_kernel_arg_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info, reply: Reply) -> cl_int {
     boundary::call("clGetKernelArgInfo", kernel, || {
-        let (kernel, reply) = (kernel.get()?, Reply::new(room, value, size));
+        let kernel = kernel.get()?;
         let parameter = kernel.parameter(index as usize)?;
         let shown = kernel.program().shows_arguments();
         ensure!(shown, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was not built with -cl-kernel-arg-info");
@@ -78,16 +67,18 @@ fn entry(kernel: &Kernel, device: Handle<Device>) -> Result<&Arc<Entry>> {
     kernel.entry_for_query(device.as_deref())
 }
 
-pub extern "C" fn group_info(
+fn can_require_sub_group_size(kernel: &Kernel) -> bool {
+    context::features(kernel.context()).has_extension(Extension::RequiredSubGroupSize)
+}
+
+pub fn group_info(
     kernel: Handle<Kernel>,
     device: Handle<Device>,
     name: cl_kernel_work_group_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
+    reply: Reply,
 ) -> cl_int {
     boundary::call("clGetKernelWorkGroupInfo", kernel, || {
-        let (kernel, reply) = (kernel.get()?, Reply::new(room, value, size));
+        let kernel = kernel.get()?;
         let entry = entry(&kernel, device)?;
         let required = entry.signature.required_group_size;
         match name {
@@ -97,7 +88,7 @@ pub extern "C" fn group_info(
             CL_KERNEL_LOCAL_MEM_SIZE => reply.value::<cl_ulong>(kernel.local_memory_size(entry)),
             CL_KERNEL_PRIVATE_MEM_SIZE => reply.value::<cl_ulong>(entry.facts.private_size),
             // Registers spill to the stack, and no memory is set aside for them.
-            CL_KERNEL_SPILL_MEM_SIZE_INTEL => reply.value::<cl_ulong>(0),
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL if can_require_sub_group_size(&kernel) => reply.value::<cl_ulong>(0),
             CL_KERNEL_GLOBAL_WORK_SIZE if matches!(kernel.program().origin(), Origin::BuiltIn) => {
                 reply.value([u32::MAX as usize, u32::MAX as usize, 1])
             }
@@ -106,26 +97,27 @@ pub extern "C" fn group_info(
     })
 }
 
-pub extern "C" fn sub_group_info(
+pub fn sub_group_info(
     kernel: Handle<Kernel>,
     device: Handle<Device>,
     name: cl_kernel_sub_group_info,
-    input_size: usize,
-    input: In<usize>,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
+    input: Array<u8>,
+    reply: Reply,
 ) -> cl_int {
     const WORD: usize = size_of::<usize>();
     boundary::call("clGetKernelSubGroupInfo", kernel, || {
-        let (kernel, reply) = (kernel.get()?, Reply::new(room, value, size));
+        let kernel = kernel.get()?;
         let entry = entry(&kernel, device)?;
+        let has_sub_groups = context::features(kernel.context()).has_extension(Extension::SubGroups);
+        ensure!(has_sub_groups, CL_INVALID_OPERATION, "the device has no sub-groups");
         let words = |most: usize| {
-            let sized = input_size.is_multiple_of(WORD) && input_size <= most * WORD;
-            ensure!(sized, CL_INVALID_VALUE, "input_value_size {input_size} does not suit param_name");
-            input.required("input_value", input_size / WORD)
+            let size = input.count();
+            let sized = size.is_multiple_of(WORD) && size <= most * WORD;
+            ensure!(sized, CL_INVALID_VALUE, "input_value_size {size} does not suit param_name");
+            let (words, _) = input.required("input_value")?.as_chunks::<WORD>();
+            Ok(words.iter().map(|&word| usize::from_ne_bytes(word) as u64))
         };
-        let group_size = || words(3).map(|local| local.iter().fold(1u64, |all, &it| all.saturating_mul(it as u64)));
+        let group_size = || words(3).map(|local| local.fold(1, u64::saturating_mul));
         match name {
             CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
                 group_size().and_then(|_| reply.value(entry.facts.sub_group_size as usize))
@@ -133,7 +125,7 @@ pub extern "C" fn sub_group_info(
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => reply.value(entry.sub_group_count(group_size()?) as usize),
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
                 let dimensions = if reply.room() == 0 { 3 } else { (reply.room() / WORD).clamp(1, 3) };
-                let local = entry.local_size_for_sub_groups(words(1)?[0] as u64);
+                let local = entry.local_size_for_sub_groups(words(1)?.next().unwrap_or(0));
                 let local = local.filter(|local| local[dimensions..].iter().all(|&size| size == 1));
                 reply.slice(&local.unwrap_or_default().map(|size| size as usize)[..dimensions])
             }
@@ -141,7 +133,7 @@ pub extern "C" fn sub_group_info(
             CL_KERNEL_COMPILE_NUM_SUB_GROUPS => {
                 reply.value(entry.signature.required_sub_group_count.unwrap_or(0) as usize)
             }
-            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL if can_require_sub_group_size(&kernel) => {
                 reply.value(entry.signature.required_sub_group_size.unwrap_or(0) as usize)
             }
             _ => reply.unknown(name),

@@ -1,23 +1,19 @@
 //! The calls that take a memory object of any kind.
 
+use clift_device::Extension;
 use clift_runtime::command::{Command, Place};
 
-use crate::args::required_callback;
-use crate::enqueue::Order;
-use crate::handles::reference_counting;
+use super::context;
+use super::enqueue::Order;
+use crate::boundary::{Notify, ObjectFunction, reference_counting};
 use crate::prelude::*;
 
 reference_counting!(Memory, "MemObject");
 
-pub extern "C" fn info(
-    handle: Handle<Memory>,
-    name: cl_mem_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Memory>, name: cl_mem_info, reply: Reply) -> cl_int {
     boundary::call("clGetMemObjectInfo", handle, || {
-        let (memory, reply) = (handle.get()?, Reply::new(room, value, size));
+        let memory = handle.get()?;
+        let has_addresses = || context::features(memory.context()).has_extension(Extension::BufferDeviceAddress);
         match name {
             CL_MEM_TYPE => reply.value::<cl_mem_object_type>(memory.object_type()),
             CL_MEM_FLAGS => reply.value::<cl_mem_flags>(memory.flags().bits()),
@@ -30,53 +26,42 @@ pub extern "C" fn info(
             CL_MEM_OFFSET => reply.value::<usize>(memory.parent().map_or(0, |(_, offset)| offset)),
             CL_MEM_USES_SVM_POINTER => reply.boolean(memory.uses_svm()),
             CL_MEM_PROPERTIES => reply.slice(memory.properties()),
-            CL_MEM_DEVICE_ADDRESS_EXT => reply.slice(&vec![memory.device_address()?; memory.context().devices().len()]),
+            CL_MEM_DEVICE_ADDRESS_EXT if has_addresses() => {
+                reply.slice(&vec![memory.device_address()?; memory.context().devices().len()])
+            }
             _ => reply.unknown(name),
         }
     })
 }
 
-pub extern "C" fn set_destructor_callback(
-    handle: Handle<Memory>,
-    notify: Option<extern "C" fn(Handle<Memory>, UserData)>,
-    data: UserData,
-) -> cl_int {
+pub fn set_destructor_callback(handle: Handle<Memory>, notify: Notify<ObjectFunction>) -> cl_int {
     boundary::call("clSetMemObjectDestructorCallback", handle, || {
-        let (memory, notify) = (handle.get()?, required_callback(notify)?);
-        memory.destructors.push(move || notify(handle, data));
+        let memory = handle.get()?;
+        let callback = notify.required()?;
+        memory.destructors.push(move || callback.call(handle));
         Ok(())
     })
 }
 
-pub extern "C" fn unmap(
-    queue: Handle<Queue>,
-    memory: Handle<Memory>,
-    address: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueUnmapMemObject", queue, |queue| {
-        Command::unmap(&memory.get_in("memobj", queue.context())?, address)
+pub fn unmap(queue: Handle<Queue>, memory: Handle<Memory>, address: Address, order: Order) -> cl_int {
+    order.call("clEnqueueUnmapMemObject", queue, |queue| {
+        Command::unmap(&memory.get_in("memobj", queue.context())?, address.get())
     })
 }
 
 pub const MIGRATE_EXT: cl_command_type = CL_COMMAND_MIGRATE_MEM_OBJECT_EXT as _;
 
 /// The core call and `cl_ext_migrate_memobject`'s differ in their command's type.
-pub extern "C" fn migrate<const KIND: cl_command_type>(
+pub fn migrate<const KIND: cl_command_type>(
     queue: Handle<Queue>,
-    object_count: cl_uint,
-    objects: In<Handle<Memory>>,
+    objects: Array<Handle<Memory>>,
     flags: cl_mem_migration_flags,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueMigrateMemObjects", queue, |queue| {
+    order.call("clEnqueueMigrateMemObjects", queue, |queue| {
         let place =
             |object: &Handle<Memory>| object.get_in("an object in mem_objects", queue.context()).map(Place::whole);
-        let places = objects.required("mem_objects", object_count as usize)?.iter().map(place);
+        let places = objects.required("mem_objects")?.iter().map(place);
         Command::migrate(KIND, places.collect::<Result<_>>()?, flags)
     })
 }

@@ -1,20 +1,24 @@
 //! Pipes.
 
-use clift_device::Limits;
+use clift_device::{CoreFeature, Description};
 
-use crate::context;
+use super::context;
 use crate::prelude::*;
 
-pub fn device_info(limits: &Limits, name: cl_device_info, reply: Reply) -> Result<()> {
-    match name {
-        CL_DEVICE_PIPE_SUPPORT => reply.boolean(true),
+/// A device without pipes answers zero to each of these.
+pub fn device_info(description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+    let Description { features, limits, .. } = description;
+    let reply = reply.zero_unless(features.has(CoreFeature::Pipes));
+    Some(match name {
+        CL_DEVICE_PIPE_SUPPORT => reply.value::<cl_bool>(CL_TRUE),
         CL_DEVICE_MAX_PIPE_ARGS => reply.value::<cl_uint>(limits.pipe_arguments),
         CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => reply.value::<cl_uint>(limits.pipe_reservations),
-        _ => reply.value::<cl_uint>(limits.pipe_packet),
-    }
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.value::<cl_uint>(limits.pipe_packet),
+        _ => return None,
+    })
 }
 
-pub extern "C" fn create(
+pub fn create(
     context: Handle<Context>,
     flags: cl_mem_flags,
     packet_size: cl_uint,
@@ -29,15 +33,9 @@ pub extern "C" fn create(
     })
 }
 
-pub extern "C" fn info(
-    handle: Handle<Memory>,
-    name: cl_pipe_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Memory>, name: cl_pipe_info, reply: Reply) -> cl_int {
     boundary::call("clGetPipeInfo", handle, || {
-        let (memory, reply) = (handle.get()?, Reply::new(room, value, size));
+        let memory = handle.get()?;
         let pipe = memory.pipe("pipe")?;
         match name {
             CL_PIPE_PACKET_SIZE => reply.value::<cl_uint>(pipe.packet_size),

@@ -4,15 +4,9 @@ use clift_runtime::program::{Binary, Origin};
 
 use crate::prelude::*;
 
-pub extern "C" fn info(
-    handle: Handle<Program>,
-    name: cl_program_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Program>, name: cl_program_info, reply: Reply) -> cl_int {
     boundary::call("clGetProgramInfo", handle, || {
-        let (program, reply) = (handle.get()?, Reply::new(room, value, size));
+        let program = handle.get()?;
         match name {
             CL_PROGRAM_REFERENCE_COUNT => reply.value(handle.reference_count()),
             CL_PROGRAM_CONTEXT => reply.value(Handle::of(program.context())),
@@ -43,26 +37,21 @@ fn bytes(binary: &Option<Binary>) -> &[u8] {
     binary.as_ref().map(Binary::bytes).unwrap_or_default()
 }
 
-/// Here the answer's place holds the host's pointers, one for each device.
+#[expect(unsafe_code)]
 fn copy_binaries(program: &Program, reply: Reply) -> Result<()> {
     let binaries = program.complete_binaries()?;
-    let places = reply.reserve(binaries.len() * size_of::<usize>())?.as_input::<Out<u8>>();
-    for (index, binary) in binaries.iter().enumerate() {
-        places.at(index).inspect(|place| place.copy_from(bytes(binary)));
-    }
-    Ok(())
+    // SAFETY: the host has room for the sizes that `CL_PROGRAM_BINARY_SIZES` gives, which are those of these binaries.
+    unsafe { reply.scatter(&binaries.iter().map(bytes).collect::<Vec<_>>()) }
 }
 
-pub extern "C" fn build_info(
+pub fn build_info(
     program: Handle<Program>,
     device: Handle<Device>,
     name: cl_program_build_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
+    reply: Reply,
 ) -> cl_int {
     boundary::call("clGetProgramBuildInfo", program, || {
-        let (build, reply) = (program.get()?.build_for(&*device.get()?)?, Reply::new(room, value, size));
+        let build = program.get()?.build_for(&*device.get()?)?;
         match name {
             CL_PROGRAM_BUILD_STATUS => reply.value::<cl_build_status>(build.status),
             CL_PROGRAM_BUILD_OPTIONS => reply.text(build.options),

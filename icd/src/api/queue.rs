@@ -2,8 +2,8 @@
 
 use clift_runtime::queue::{Priority, QueueOptions};
 
-use crate::context;
-use crate::handles::reference_counting;
+use super::context;
+use crate::boundary::reference_counting;
 use crate::prelude::*;
 
 reference_counting!(Queue, "CommandQueue");
@@ -15,7 +15,7 @@ pub fn on_host(queue: Handle<Queue>) -> Result<Arc<Queue>> {
     Ok(queue)
 }
 
-pub extern "C" fn create(
+pub fn create(
     context: Handle<Context>,
     device: Handle<Device>,
     flags: cl_command_queue_properties,
@@ -26,10 +26,10 @@ pub extern "C" fn create(
     })
 }
 
-pub extern "C" fn create_with_properties(
+pub fn create_with_properties(
     context: Handle<Context>,
     device: Handle<Device>,
-    properties: In<cl_queue_properties>,
+    properties: PropertyList<cl_queue_properties>,
     status: Out<cl_int>,
 ) -> Handle<Queue> {
     boundary::create("clCreateCommandQueueWithProperties", context, status, || {
@@ -37,10 +37,10 @@ pub extern "C" fn create_with_properties(
     })
 }
 
-fn options(properties: In<cl_queue_properties>) -> Result<QueueOptions> {
+fn options(properties: PropertyList<cl_queue_properties>) -> Result<QueueOptions> {
     const FLAGS: cl_queue_properties = CL_QUEUE_PROPERTIES as _;
     const SIZE: cl_queue_properties = CL_QUEUE_SIZE as _;
-    let properties = properties.properties(CL_INVALID_VALUE)?;
+    let properties = properties.read(CL_INVALID_VALUE)?;
     let on_device = properties.pairs().any(|(name, flags)| name == FLAGS && flags & CL_QUEUE_ON_DEVICE != 0);
     let mut options = QueueOptions::default();
     for (name, value) in properties.pairs() {
@@ -55,7 +55,7 @@ fn options(properties: In<cl_queue_properties>) -> Result<QueueOptions> {
             _ => bail!(CL_INVALID_VALUE, "property {name:#x} is not one of a host queue"),
         }
     }
-    Ok(QueueOptions { properties: properties.0, ..options })
+    Ok(QueueOptions { properties: properties.words, ..options })
 }
 
 /// Priorities and throttles have the same numbers.
@@ -68,7 +68,7 @@ fn level(value: cl_queue_properties) -> Result<Priority> {
     }
 }
 
-pub extern "C" fn set_property(
+pub fn set_property(
     queue: Handle<Queue>,
     flags: cl_command_queue_properties,
     enable: cl_bool,
@@ -79,15 +79,9 @@ pub extern "C" fn set_property(
     })
 }
 
-pub extern "C" fn info(
-    handle: Handle<Queue>,
-    name: cl_command_queue_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Queue>, name: cl_command_queue_info, reply: Reply) -> cl_int {
     boundary::call("clGetCommandQueueInfo", handle, || {
-        let (queue, reply) = (handle.get()?, Reply::new(room, value, size));
+        let queue = handle.get()?;
         match name {
             CL_QUEUE_CONTEXT => reply.value(Handle::of(queue.context())),
             CL_QUEUE_DEVICE => reply.value(Handle::of(queue.device())),
@@ -104,11 +98,11 @@ pub extern "C" fn info(
     })
 }
 
-pub extern "C" fn flush(queue: Handle<Queue>) -> cl_int {
+pub fn flush(queue: Handle<Queue>) -> cl_int {
     boundary::call("clFlush", queue, || on_host(queue).map(|queue| queue.flush()))
 }
 
-pub extern "C" fn finish(queue: Handle<Queue>) -> cl_int {
+pub fn finish(queue: Handle<Queue>) -> cl_int {
     boundary::call("clFinish", queue, || {
         let queue = on_host(queue)?;
         queue.finish()?;

@@ -3,13 +3,13 @@
 use clift_runtime::Sampler;
 use clift_runtime::sampler::Sampling;
 
-use crate::context;
-use crate::handles::reference_counting;
+use super::context;
+use crate::boundary::reference_counting;
 use crate::prelude::*;
 
 reference_counting!(Sampler, "Sampler");
 
-pub extern "C" fn create(
+pub fn create(
     context: Handle<Context>,
     normalized: cl_bool,
     addressing: cl_addressing_mode,
@@ -18,33 +18,32 @@ pub extern "C" fn create(
 ) -> Handle<Sampler> {
     boundary::create("clCreateSampler", context, status, || {
         let context = context::alive(context)?;
-        let names = [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE].map(u64::from);
-        let settings = Sampling::parse(names.into_iter().zip([normalized, addressing, filter].map(u64::from)))?;
+        let pairs = [
+            (CL_SAMPLER_NORMALIZED_COORDS, normalized),
+            (CL_SAMPLER_ADDRESSING_MODE, addressing),
+            (CL_SAMPLER_FILTER_MODE, filter),
+        ];
+        let settings = Sampling::parse(pairs.into_iter().map(|(name, value)| (u64::from(name), u64::from(value))))?;
         Ok(Sampler::new(context, settings, Vec::new()))
     })
 }
 
-pub extern "C" fn create_with_properties(
+pub fn create_with_properties(
     context: Handle<Context>,
-    properties: In<cl_sampler_properties>,
+    properties: PropertyList<cl_sampler_properties>,
     status: Out<cl_int>,
 ) -> Handle<Sampler> {
     boundary::create("clCreateSamplerWithProperties", context, status, || {
-        let (context, properties) = (context::alive(context)?, properties.properties(CL_INVALID_VALUE)?);
+        let context = context::alive(context)?;
+        let properties = properties.read(CL_INVALID_VALUE)?;
         let settings = Sampling::parse(properties.pairs())?;
-        Ok(Sampler::new(context, settings, properties.0))
+        Ok(Sampler::new(context, settings, properties.words))
     })
 }
 
-pub extern "C" fn info(
-    handle: Handle<Sampler>,
-    name: cl_sampler_info,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Sampler>, name: cl_sampler_info, reply: Reply) -> cl_int {
     boundary::call("clGetSamplerInfo", handle, || {
-        let (sampler, reply) = (handle.get()?, Reply::new(room, value, size));
+        let sampler = handle.get()?;
         match name {
             CL_SAMPLER_REFERENCE_COUNT => reply.value(handle.reference_count()),
             CL_SAMPLER_CONTEXT => reply.value(Handle::of(sampler.context())),

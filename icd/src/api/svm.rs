@@ -1,22 +1,13 @@
 //! Shared virtual memory.
 
-use clift_runtime::command::{Command, FreeFunction, Place};
+use clift_runtime::command::{Command, FreeFunction};
 
-use crate::enqueue::Order;
+use super::enqueue::Order;
+use super::{context, transfer};
+use crate::boundary::{HostCopy, HostFill, Notify, SvmFreeFunction};
 use crate::prelude::*;
-use crate::{context, transfer};
 
-pub fn place(name: &str, address: usize, size: usize, queue: &Queue) -> Result<Place> {
-    // SAFETY: the specification has the host keep shared memory until the commands that use it have ended.
-    unsafe { Place::shared(queue.context(), name, address, size) }
-}
-
-pub extern "C" fn allocate(
-    context: Handle<Context>,
-    flags: cl_svm_mem_flags,
-    size: usize,
-    alignment: cl_uint,
-) -> usize {
+pub fn allocate(context: Handle<Context>, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> usize {
     let mut allocated = 0;
     boundary::call("clSVMAlloc", context, || {
         context::alive(context)?.allocate_svm(flags, size, alignment as usize).map(|address| allocated = address)
@@ -24,117 +15,73 @@ pub extern "C" fn allocate(
     allocated
 }
 
-pub extern "C" fn free(context: Handle<Context>, address: usize) {
-    boundary::call("clSVMFree", context, || context.get()?.free_svm(address));
+pub fn free(context: Handle<Context>, address: Address) {
+    boundary::call("clSVMFree", context, || context.get()?.free_svm(address.get()));
 }
 
-pub extern "C" fn enqueue_free(
+pub fn enqueue_free(
     handle: Handle<Queue>,
-    address_count: cl_uint,
-    addresses: In<usize>,
-    free: Option<extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData)>,
-    data: UserData,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    addresses: Array<Address>,
+    free: Notify<SvmFreeFunction>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueSVMFree", handle, |_| {
-        let addresses = addresses.list("svm_pointers", address_count, CL_INVALID_VALUE)?.to_vec();
-        let function = free.map(|free| -> FreeFunction {
-            Box::new(move |addresses| free(handle, address_count, addresses.as_mut_ptr(), data))
-        });
+    order.call("clEnqueueSVMFree", handle, |_| {
+        let addresses = addresses.list("svm_pointers", CL_INVALID_VALUE)?.iter().map(|address| address.get()).collect();
+        let function =
+            free.get().map(|free| -> FreeFunction { Box::new(move |addresses| free.call(handle, addresses)) });
         Ok(Command::free_shared(addresses, function))
     })
 }
 
-pub extern "C" fn copy(
-    queue: Handle<Queue>,
-    blocking: cl_bool,
-    to: usize,
-    from: usize,
-    size: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
-    Order::new(count, waits, event)
-        .blocking(blocking)
-        .call("clEnqueueSVMMemcpy", queue, |queue| copy_command(queue, to, from, size))
+pub fn copy(queue: Handle<Queue>, blocking: cl_bool, copy: HostCopy, order: Order) -> cl_int {
+    order.blocking(blocking).call("clEnqueueSVMMemcpy", queue, |queue| copy_command(queue, copy))
 }
 
-pub fn copy_command(queue: &Queue, to: usize, from: usize, size: usize) -> Result<Command> {
-    Command::copy(CL_COMMAND_SVM_MEMCPY, place("src_ptr", from, size, queue)?, place("dst_ptr", to, size, queue)?)
+pub fn copy_command(queue: &Queue, copy: HostCopy) -> Result<Command> {
+    let from = copy.from.shared_place("src_ptr", queue.context())?;
+    let to = copy.to.shared_place("dst_ptr", queue.context())?;
+    Command::copy(CL_COMMAND_SVM_MEMCPY, from, to)
 }
 
-pub extern "C" fn fill(
-    queue: Handle<Queue>,
-    address: usize,
-    pattern: In<u8>,
-    pattern_size: usize,
-    size: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
-    Order::new(count, waits, event)
-        .call("clEnqueueSVMMemFill", queue, |queue| fill_command(queue, address, pattern, pattern_size, size))
+pub fn fill(queue: Handle<Queue>, fill: HostFill, order: Order) -> cl_int {
+    order.call("clEnqueueSVMMemFill", queue, |queue| fill_command(queue, fill))
 }
 
-pub fn fill_command(
-    queue: &Queue,
-    address: usize,
-    pattern: In<u8>,
-    pattern_size: usize,
-    size: usize,
-) -> Result<Command> {
-    let pattern = transfer::pattern(&pattern, pattern_size, address)?;
-    Command::fill(CL_COMMAND_SVM_MEMFILL, place("svm_ptr", address, size, queue)?, pattern)
+pub fn fill_command(queue: &Queue, fill: HostFill) -> Result<Command> {
+    let pattern = transfer::pattern(&fill.pattern, fill.to.address())?;
+    Command::fill(CL_COMMAND_SVM_MEMFILL, fill.to.shared_place("svm_ptr", queue.context())?, pattern)
 }
 
-pub extern "C" fn map(
-    queue: Handle<Queue>,
-    blocking: cl_bool,
-    flags: cl_map_flags,
-    address: usize,
-    size: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
+pub fn map(queue: Handle<Queue>, blocking: cl_bool, flags: cl_map_flags, range: HostRange, order: Order) -> cl_int {
     boundary::call("clEnqueueSVMMap", queue, || {
-        let order = Order::new(count, waits, event).blocking(blocking);
-        order.submit_map(queue, CL_COMMAND_SVM_MAP, flags, |queue| place("svm_ptr", address, size, queue)).map(drop)
+        let order = order.blocking(blocking);
+        order
+            .submit_map(queue, CL_COMMAND_SVM_MAP, flags, |queue| range.shared_place("svm_ptr", queue.context()))
+            .map(drop)
     })
 }
 
-pub extern "C" fn unmap(
-    queue: Handle<Queue>,
-    address: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueSVMUnmap", queue, |queue| {
-        Ok(Command::unmap_shared(queue.context(), place("svm_ptr", address, 0, queue)?))
+pub fn unmap(queue: Handle<Queue>, address: Address, order: Order) -> cl_int {
+    order.call("clEnqueueSVMUnmap", queue, |queue| {
+        Ok(Command::unmap_shared(queue.context(), address.empty_range().shared_place("svm_ptr", queue.context())?))
     })
 }
 
-pub extern "C" fn migrate(
+#[expect(unsafe_code)]
+pub fn migrate(
     queue: Handle<Queue>,
-    address_count: cl_uint,
-    addresses: In<usize>,
-    sizes: In<usize>,
+    Parallel((addresses, sizes)): Parallel<(Array<Address>, Array<usize>)>,
     flags: cl_mem_migration_flags,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueSVMMigrateMem", queue, |queue| {
-        let addresses = addresses.required("svm_pointers", address_count as usize)?.iter().enumerate();
+    order.call("clEnqueueSVMMigrateMem", queue, |queue| {
+        let addresses = addresses.required("svm_pointers")?.iter().enumerate();
         let places = addresses.map(|(index, &address)| {
             // A size of zero means the rest of the allocation.
-            let size = sizes.at(index).filter(|&size| size != 0).or_else(|| queue.context().svm.room_at(address));
-            place("an element of svm_pointers", address, size.unwrap_or(0), queue)
+            let given = sizes.get(index).copied().filter(|&size| size != 0);
+            let size = given.or_else(|| queue.context().svm.room_at(address.get())).unwrap_or(0);
+            // SAFETY: the size is the one that the host gave for this address, or what its allocation has.
+            unsafe { address.range(size) }.shared_place("an element of svm_pointers", queue.context())
         });
         Command::migrate(CL_COMMAND_SVM_MIGRATE_MEM, places.collect::<Result<_>>()?, flags)
     })

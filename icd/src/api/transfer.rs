@@ -3,23 +3,15 @@
 use clift_runtime::command::{Command, Place};
 use clift_runtime::storage::Layout;
 
-use crate::buffer;
-use crate::enqueue::Order;
+use super::buffer;
+use super::enqueue::Order;
 use crate::prelude::*;
 
 /// The direction of a transfer between a memory object and the host, for entry points that serve both.
 pub const READ: bool = true;
 pub const WRITE: bool = false;
 
-pub fn with_host(
-    kind: cl_command_type,
-    reads: bool,
-    place: Place,
-    host: In<u8>,
-    host_layout: Layout,
-) -> Result<Command> {
-    // SAFETY: the specification has the host leave these bytes to the command until it ends.
-    let host = unsafe { Place::in_host("ptr", host.address(), host_layout) }?;
+pub fn with_host(kind: cl_command_type, reads: bool, place: Place, host: Place) -> Result<Command> {
     if reads { Command::read(kind, place, host) } else { Command::write(kind, host, place) }
 }
 
@@ -32,38 +24,37 @@ fn rect(origin: In<[usize; 3]>, region: In<[usize; 3]>, row_pitch: usize, slice_
 }
 
 /// The pattern of a fill that starts at `start`.
-pub fn pattern(pattern: &In<u8>, size: usize, start: usize) -> Result<&[u8]> {
+pub fn pattern(pattern: &Array<u8>, start: usize) -> Result<&[u8]> {
+    let size = pattern.count();
     ensure!(
         size.is_power_of_two() && size <= 128,
         CL_INVALID_VALUE,
         "pattern_size {size} is no power of two up to 128"
     );
     ensure!(start.is_multiple_of(size), CL_INVALID_VALUE, "the fill does not start at a multiple of pattern_size");
-    pattern.required("pattern", size)
+    pattern.required("pattern")
 }
 
-pub extern "C" fn linear<const READS: bool>(
+pub fn linear<const READS: bool>(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
     blocking: cl_bool,
     offset: usize,
-    size: usize,
-    host: In<u8>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    host: HostRange,
+    order: Order,
 ) -> cl_int {
     let (function, kind) = match READS {
         READ => ("clEnqueueReadBuffer", CL_COMMAND_READ_BUFFER),
         WRITE => ("clEnqueueWriteBuffer", CL_COMMAND_WRITE_BUFFER),
     };
-    Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
+    order.blocking(blocking).call(function, queue, |queue| {
         let buffer = buffer::get(buffer, "buffer", queue)?;
-        with_host(kind, READS, Place::bytes(&buffer, offset, size)?, host, Layout::linear(0, size))
+        with_host(kind, READS, Place::bytes(&buffer, offset, host.size())?, host.place("ptr")?)
     })
 }
 
-pub extern "C" fn rectangular<const READS: bool>(
+#[expect(unsafe_code)]
+pub fn rectangular<const READS: bool>(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
     blocking: cl_bool,
@@ -74,36 +65,34 @@ pub extern "C" fn rectangular<const READS: bool>(
     buffer_slice_pitch: usize,
     host_row_pitch: usize,
     host_slice_pitch: usize,
-    host: In<u8>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    host: Address,
+    order: Order,
 ) -> cl_int {
     let (function, kind) = match READS {
         READ => ("clEnqueueReadBufferRect", CL_COMMAND_READ_BUFFER_RECT),
         WRITE => ("clEnqueueWriteBufferRect", CL_COMMAND_WRITE_BUFFER_RECT),
     };
-    Order::new(count, waits, event).blocking(blocking).call(function, queue, |queue| {
+    order.blocking(blocking).call(function, queue, |queue| {
         let buffer = buffer::get(buffer, "buffer", queue)?;
         let layout = rect(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
         let host_layout = rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
-        with_host(kind, READS, Place::new(&buffer, layout)?, host, host_layout)
+        let place = Place::new(&buffer, layout)?;
+        // SAFETY: the host leaves the rectangle that it described to the command until it ends.
+        let host = unsafe { Place::in_host("ptr", host.get(), host_layout) }?;
+        with_host(kind, READS, place, host)
     })
 }
 
-pub extern "C" fn copy(
+pub fn copy(
     queue: Handle<Queue>,
     from: Handle<Memory>,
     to: Handle<Memory>,
     from_offset: usize,
     to_offset: usize,
     size: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event)
-        .call("clEnqueueCopyBuffer", queue, |queue| copy_command(queue, from, to, from_offset, to_offset, size))
+    order.call("clEnqueueCopyBuffer", queue, |queue| copy_command(queue, from, to, from_offset, to_offset, size))
 }
 
 pub fn copy_command(
@@ -114,12 +103,14 @@ pub fn copy_command(
     to_offset: usize,
     size: usize,
 ) -> Result<Command> {
-    let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
-    let (from, to) = (Place::bytes(&from, from_offset, size)?, Place::bytes(&to, to_offset, size)?);
+    let from = buffer::get(from, "src_buffer", queue)?;
+    let to = buffer::get(to, "dst_buffer", queue)?;
+    let from = Place::bytes(&from, from_offset, size)?;
+    let to = Place::bytes(&to, to_offset, size)?;
     Command::copy(CL_COMMAND_COPY_BUFFER, from, to)
 }
 
-pub extern "C" fn copy_rect(
+pub fn copy_rect(
     queue: Handle<Queue>,
     from: Handle<Memory>,
     to: Handle<Memory>,
@@ -130,11 +121,9 @@ pub extern "C" fn copy_rect(
     from_slice_pitch: usize,
     to_row_pitch: usize,
     to_slice_pitch: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event).call("clEnqueueCopyBufferRect", queue, |queue| {
+    order.call("clEnqueueCopyBufferRect", queue, |queue| {
         copy_rect_command(
             queue,
             from,
@@ -162,7 +151,8 @@ pub fn copy_rect_command(
     to_row_pitch: usize,
     to_slice_pitch: usize,
 ) -> Result<Command> {
-    let (from, to) = (buffer::get(from, "src_buffer", queue)?, buffer::get(to, "dst_buffer", queue)?);
+    let from = buffer::get(from, "src_buffer", queue)?;
+    let to = buffer::get(to, "dst_buffer", queue)?;
     let from_layout = rect(from_origin, region, from_row_pitch, from_slice_pitch)?;
     let to_layout = rect(to_origin, region, to_row_pitch, to_slice_pitch)?;
     let agree = !Arc::ptr_eq(&from, &to) || from_layout.pitches() == to_layout.pitches();
@@ -170,29 +160,24 @@ pub fn copy_rect_command(
     Command::copy(CL_COMMAND_COPY_BUFFER_RECT, Place::new(&from, from_layout)?, Place::new(&to, to_layout)?)
 }
 
-pub extern "C" fn fill(
+pub fn fill(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
-    bytes: In<u8>,
-    pattern_size: usize,
+    bytes: Array<u8>,
     offset: usize,
     size: usize,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
+    order: Order,
 ) -> cl_int {
-    Order::new(count, waits, event)
-        .call("clEnqueueFillBuffer", queue, |queue| fill_command(queue, buffer, bytes, pattern_size, offset, size))
+    order.call("clEnqueueFillBuffer", queue, |queue| fill_command(queue, buffer, bytes, offset, size))
 }
 
 pub fn fill_command(
     queue: &Queue,
     buffer: Handle<Memory>,
-    bytes: In<u8>,
-    pattern_size: usize,
+    bytes: Array<u8>,
     offset: usize,
     size: usize,
 ) -> Result<Command> {
     let place = Place::bytes(&buffer::get(buffer, "buffer", queue)?, offset, size)?;
-    Command::fill(CL_COMMAND_FILL_BUFFER, place, pattern(&bytes, pattern_size, offset)?)
+    Command::fill(CL_COMMAND_FILL_BUFFER, place, pattern(&bytes, offset)?)
 }

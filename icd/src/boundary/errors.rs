@@ -1,11 +1,14 @@
 //! What every entry point does around its body: catch panics, tell the context's callback, and return a code.
 //!
-//! Each takes the call's name and its first handle, whose context hears of an error.
+//! Each function here takes the call's name and its first handle, whose context hears of an error.
 
-use clift_runtime::{Error, catch_panic, settings};
+use std::sync::Arc;
 
-use crate::handles::{self, Kind};
-use crate::prelude::*;
+use clift_runtime::{Context, Error, Result, catch_panic, settings};
+use opencl_sys::{CL_SUCCESS, cl_int};
+
+use super::handles::{self, Handle, Kind};
+use super::pointers::Out;
 
 pub fn call<S>(function: &str, subject: Handle<S>, body: impl FnOnce() -> Result<()>) -> cl_int {
     catch_panic(body).map_or_else(|error| report(function, subject.address(), &error), |()| CL_SUCCESS)

@@ -7,16 +7,28 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
+use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{MutexGuard, OnceLock, Weak};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::{Arc, MutexGuard, OnceLock, Weak};
 
-use clift_runtime::Object;
+use clift_runtime::{Context, Device, Event, Kernel, Memory, Object, Program, Queue, Result, ensure, error};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Lock;
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::*;
 
-use crate::dispatch::{TABLE, Table};
-use crate::prelude::*;
+use super::pointers::StandsFor;
+use super::signature::{Returned, parameters};
+
+/// To the loader, a handle is the address of a pointer to the dispatch table. This pointer's address is the platform's
+/// handle, and each slot begins with a copy of it.
+static DISPATCH_TABLE: AtomicPtr<cl_icd_dispatch> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Must be called before any handle is made.
+pub fn set_dispatch_table(table: &'static cl_icd_dispatch) {
+    DISPATCH_TABLE.store(std::ptr::from_ref(table).cast_mut(), Ordering::Release);
+}
 
 /// A kind of object that has handles.
 pub trait Kind: Object + Sized {
@@ -65,6 +77,19 @@ impl Kind for Device {
 #[repr(transparent)]
 pub struct Handle<T>(usize, PhantomData<fn() -> T>);
 
+parameters! {
+    impl[T] Handle<T> = |pointer: *mut c_void| Handle::from_address(pointer as usize);
+}
+
+// SAFETY: it is one word.
+unsafe impl<T> StandsFor<*mut c_void> for Handle<T> {}
+
+impl<T> Returned<*mut c_void> for Handle<T> {
+    fn into_c(self) -> *mut c_void {
+        self.0.into_c()
+    }
+}
+
 impl<T> Clone for Handle<T> {
     fn clone(&self) -> Self {
         *self
@@ -84,7 +109,20 @@ impl Handle<()> {
     pub const NONE: Self = Self(0, PhantomData);
 }
 
+/// The platform has a handle, but no object.
+pub enum Platform {}
+
+impl Handle<Platform> {
+    pub fn platform() -> Self {
+        Self::from_address(DISPATCH_TABLE.as_ptr() as usize)
+    }
+}
+
 impl<T> Handle<T> {
+    pub fn from_address(address: usize) -> Self {
+        Self(address, PhantomData)
+    }
+
     pub fn address(self) -> usize {
         self.0
     }
@@ -177,11 +215,11 @@ pub fn any_object(handle: usize) -> Option<Arc<dyn Object>> {
 /// Defines a kind's `clRetain*` and `clRelease*` as `retain` and `release`.
 macro_rules! reference_counting {
     ($type:ty, $name:literal) => {
-        pub extern "C" fn retain(handle: Handle<$type>) -> cl_int {
+        pub fn retain(handle: Handle<$type>) -> cl_int {
             boundary::call(concat!("clRetain", $name), handle, || handle.retain())
         }
 
-        pub extern "C" fn release(handle: Handle<$type>) -> cl_int {
+        pub fn release(handle: Handle<$type>) -> cl_int {
             boundary::call(concat!("clRelease", $name), handle, || handle.release())
         }
     };
@@ -190,7 +228,7 @@ pub(crate) use reference_counting;
 
 #[repr(C, align(64))]
 struct Slot {
-    dispatch: &'static Table,
+    dispatch_table: AtomicPtr<cl_icd_dispatch>,
     state: Lock<State>,
 }
 
@@ -201,8 +239,9 @@ struct State {
     references: cl_uint,
 }
 
+/// The slots in the first chunk: an estimate of the objects that a small program makes.
 const FIRST_CHUNK: usize = 64;
-/// A retired slot waits until this many are retired after it.
+/// A retired slot waits until this many are retired after it: an estimate of how long programs keep a stale handle.
 const QUARANTINE: usize = 1000;
 
 /// Each chunk is twice the size of the one before.
@@ -225,7 +264,7 @@ impl Slot {
 
     fn vacant() -> &'static Slot {
         static NEXT: AtomicUsize = AtomicUsize::new(FIRST_CHUNK);
-        // The lock also has chunks made in order.
+        // Holding this lock also makes the chunks in order, which `at` relies on.
         let mut retired = retired();
         if retired.len() > QUARANTINE
             && let Some(slot) = retired.pop_front()
@@ -234,7 +273,9 @@ impl Slot {
         }
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
         let index = (number / FIRST_CHUNK).ilog2() as usize;
-        let (size, empty) = (FIRST_CHUNK << index, |_| Slot { dispatch: &TABLE, state: Lock::default() });
+        let size = FIRST_CHUNK << index;
+        let dispatch_table = DISPATCH_TABLE.load(Ordering::Acquire);
+        let empty = |_| Slot { dispatch_table: dispatch_table.into(), state: Lock::default() };
         &CHUNKS[index].get_or_init(|| (0..size).map(empty).collect())[number - size]
     }
 

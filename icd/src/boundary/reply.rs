@@ -1,21 +1,29 @@
 //! The protocol of the `clGet*Info` calls.
 
-use clift_device::Version;
+use std::ffi::c_void;
 
-use crate::prelude::*;
+use clift_device::Version;
+use clift_runtime::{Result, bail, ensure};
+use opencl_sys::*;
+
+use super::pointers::Out;
+use super::signature::parameters;
 
 /// Where a query's answer goes: `param_value_size`, `param_value` and `param_value_size_ret`.
+#[derive(Clone, Copy)]
 pub struct Reply {
     room: usize,
-    value: Out<u8>,
+    value: *mut u8,
     size: Out<usize>,
 }
 
-impl Reply {
-    pub fn new(room: usize, value: Out<u8>, size: Out<usize>) -> Self {
-        Self { room, value, size }
-    }
+parameters! {
+    impl[] Reply = |room: usize, value: *mut c_void, size: *mut usize| {
+        Reply { room, value: value.cast(), size: Out(size) }
+    };
+}
 
+impl Reply {
     pub fn room(&self) -> usize {
         self.room
     }
@@ -29,7 +37,10 @@ impl Reply {
     }
 
     pub fn slice<T: Copy>(self, values: &[T]) -> Result<()> {
-        self.reserve(size_of_val(values))?.copy_from(values);
+        if let Some(place) = self.reserve(size_of_val(values))? {
+            // SAFETY: `reserve` found room for these bytes.
+            unsafe { place.copy_from(values.as_ptr().cast(), size_of_val(values)) };
+        }
         Ok(())
     }
 
@@ -57,16 +68,62 @@ impl Reply {
         }))
     }
 
+    /// Answers a query whose place holds the host's pointers, one for each part. A null pointer skips its part.
+    ///
+    /// # Safety
+    /// The specification has each pointer that is not null point at room for its part.
+    pub unsafe fn scatter(self, parts: &[&[u8]]) -> Result<()> {
+        let Some(pointers) = self.reserve(parts.len() * size_of::<*mut u8>())? else { return Ok(()) };
+        for (index, part) in parts.iter().enumerate() {
+            // SAFETY: `reserve` found a pointer for each part.
+            let place = unsafe { pointers.cast::<*mut u8>().add(index).read_unaligned() };
+            if !place.is_null() {
+                // SAFETY: the caller vouches for the room.
+                unsafe { place.copy_from(part.as_ptr(), part.len()) };
+            }
+        }
+        Ok(())
+    }
+
     /// Reports an answer's size, and gives the place for it if the host has one.
-    pub fn reserve(self, size: usize) -> Result<Out<u8>> {
+    fn reserve(self, size: usize) -> Result<Option<*mut u8>> {
         let room = self.room;
         ensure!(self.value.is_null() || room >= size, CL_INVALID_VALUE, "param_value_size is {room}, less than {size}");
         self.size.set(size);
-        Ok(self.value)
+        Ok((!self.value.is_null()).then_some(self.value))
+    }
+
+    /// For the queries of an optional feature, which a device without it answers with zero.
+    pub fn zero_unless(self, is_supported: bool) -> FeatureReply {
+        FeatureReply { reply: self, is_supported }
     }
 
     pub fn unknown(self, name: cl_uint) -> Result<()> {
         bail!(CL_INVALID_VALUE, "param_name {name:#x} is unknown")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct FeatureReply {
+    reply: Reply,
+    is_supported: bool,
+}
+
+impl FeatureReply {
+    pub fn value<T: Copy + Default>(self, value: T) -> Result<()> {
+        self.reply.value(if self.is_supported { value } else { T::default() })
+    }
+}
+
+#[cfg(test)]
+impl Reply {
+    /// The bytes that a query answers.
+    pub fn capture(query: impl Fn(Reply) -> Result<()>) -> Result<Vec<u8>> {
+        let mut size = 0;
+        query(Reply { room: 0, value: std::ptr::null_mut(), size: Out(&raw mut size) })?;
+        let mut bytes = vec![0; size];
+        query(Reply { room: size, value: bytes.as_mut_ptr(), size: Out(std::ptr::null_mut()) })?;
+        Ok(bytes)
     }
 }
 

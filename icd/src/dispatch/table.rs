@@ -1,39 +1,47 @@
-//! The table through which the loader calls us, and the functions that programs look up by name.
+//! The table through which the loader calls us.
 
-use crate::prelude::*;
-use crate::sharing::{NO_GL, OTHER};
-use crate::transfer::{READ, WRITE};
-use crate::{
-    buffer, command_buffer, context, device, device_info, device_queue, enqueue, event, il, image, image_transfer,
-    kernel, kernel_info, launch, memory, pipe, platform, program, program_info, queue, sampler, semaphore, sharing,
-    svm, transfer, usm,
+use std::sync::LazyLock;
+
+use opencl_sys::cl_function_types::clGetKernelSuggestedLocalWorkSize_t;
+use opencl_sys::cl_icd::cl_icd_dispatch;
+
+use super::{by_name, queries};
+use crate::api::transfer::{READ, WRITE};
+use crate::api::{
+    buffer, context, device, device_queue, enqueue, event, il, image, image_transfer, kernel, kernel_info, launch,
+    memory, partition, pipe, platform, program, program_info, queue, sampler, svm, transfer,
 };
+use crate::boundary::{address_of, bind};
+use crate::extensions::device_fission;
+use crate::extensions::sharing::{self, NO_GL, OTHER};
+use crate::prelude::*;
 
-/// An entry point, of whatever signature.
-#[repr(transparent)]
-struct Function(*const ());
+/// Gives the table, and points handles at it.
+pub fn install() -> &'static cl_icd_dispatch {
+    static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(build);
+    boundary::set_dispatch_table(&TABLE);
+    &TABLE
+}
 
-// SAFETY: it is the address of code.
-unsafe impl Sync for Function {}
-
+/// Defines `build`. Each slot has the type that Khronos' headers give it, except the last, whose type its row names:
+/// `opencl-sys` makes that slot an integer unless it is built for OpenCL 3.1.
 macro_rules! table {
-    ($($name:ident: $function:expr,)+) => {
-        /// Khronos' `cl_icd_dispatch`, field for field.
-        #[repr(C)]
-        #[allow(non_snake_case)]
-        pub struct Table {
-            $($name: Function,)+
+    ($($slot:ident: $function:expr),+; $last:ident as $type:ty: $last_function:expr,) => {
+        fn build() -> cl_icd_dispatch {
+            // SAFETY: each entry point's parameters are those that the specification gives for its slot.
+            unsafe {
+                let last = address_of(<$type>::None, $last_function);
+                cl_icd_dispatch { $($slot: Some(bind($function)),)+ $last: last as isize }
+            }
         }
-
-        pub static TABLE: Table = Table { $($name: Function($function as *const ()),)+ };
     };
 }
 
 table! {
     clGetPlatformIDs: platform::ids,
-    clGetPlatformInfo: platform::info,
+    clGetPlatformInfo: queries::platform_info,
     clGetDeviceIDs: device::ids,
-    clGetDeviceInfo: device_info::info,
+    clGetDeviceInfo: queries::device_info,
     clCreateContext: context::create,
     clCreateContextFromType: context::create_from_type,
     clRetainContext: context::retain,
@@ -95,20 +103,20 @@ table! {
     clEnqueueMarker: enqueue::marker,
     clEnqueueWaitForEvents: enqueue::wait_for_events,
     clEnqueueBarrier: enqueue::barrier,
-    clGetExtensionFunctionAddress: extension_function,
-    clCreateFromGLBuffer: sharing::refuse_4::<NO_GL>,
-    clCreateFromGLTexture2D: sharing::refuse_6::<NO_GL>,
-    clCreateFromGLTexture3D: sharing::refuse_6::<NO_GL>,
-    clCreateFromGLRenderbuffer: sharing::refuse_4::<NO_GL>,
+    clGetExtensionFunctionAddress: by_name::find,
+    clCreateFromGLBuffer: sharing::refuse_object::<NO_GL>,
+    clCreateFromGLTexture2D: sharing::refuse_object::<NO_GL>,
+    clCreateFromGLTexture3D: sharing::refuse_object::<NO_GL>,
+    clCreateFromGLRenderbuffer: sharing::refuse_object::<NO_GL>,
     clGetGLObjectInfo: sharing::refuse::<CL_INVALID_GL_OBJECT>,
     clGetGLTextureInfo: sharing::refuse::<CL_INVALID_GL_OBJECT>,
     clEnqueueAcquireGLObjects: sharing::refuse::<NO_GL>,
     clEnqueueReleaseGLObjects: sharing::refuse::<NO_GL>,
     clGetGLContextInfoKHR: sharing::refuse::<OTHER>,
     clGetDeviceIDsFromD3D10KHR: sharing::refuse::<OTHER>,
-    clCreateFromD3D10BufferKHR: sharing::refuse_4::<OTHER>,
-    clCreateFromD3D10Texture2DKHR: sharing::refuse_5::<OTHER>,
-    clCreateFromD3D10Texture3DKHR: sharing::refuse_5::<OTHER>,
+    clCreateFromD3D10BufferKHR: sharing::refuse_object::<OTHER>,
+    clCreateFromD3D10Texture2DKHR: sharing::refuse_object::<OTHER>,
+    clCreateFromD3D10Texture3DKHR: sharing::refuse_object::<OTHER>,
     clEnqueueAcquireD3D10ObjectsKHR: sharing::refuse::<OTHER>,
     clEnqueueReleaseD3D10ObjectsKHR: sharing::refuse::<OTHER>,
     clSetEventCallback: event::set_callback,
@@ -119,11 +127,11 @@ table! {
     clEnqueueReadBufferRect: transfer::rectangular::<READ>,
     clEnqueueWriteBufferRect: transfer::rectangular::<WRITE>,
     clEnqueueCopyBufferRect: transfer::copy_rect,
-    clCreateSubDevicesEXT: device::create_sub_devices_ext,
+    clCreateSubDevicesEXT: device_fission::create_sub_devices,
     clRetainDeviceEXT: device::retain,
     clReleaseDeviceEXT: device::release,
-    clCreateEventFromGLsyncKHR: sharing::refuse_3::<NO_GL>,
-    clCreateSubDevices: device::create_sub_devices,
+    clCreateEventFromGLsyncKHR: sharing::refuse_object::<NO_GL>,
+    clCreateSubDevices: partition::create_sub_devices,
     clRetainDevice: device::retain,
     clReleaseDevice: device::release,
     clCreateImage: image::create,
@@ -137,22 +145,22 @@ table! {
     clEnqueueMigrateMemObjects: memory::migrate::<CL_COMMAND_MIGRATE_MEM_OBJECTS>,
     clEnqueueMarkerWithWaitList: enqueue::marker_with_wait_list,
     clEnqueueBarrierWithWaitList: enqueue::barrier_with_wait_list,
-    clGetExtensionFunctionAddressForPlatform: extension_function_for_platform,
-    clCreateFromGLTexture: sharing::refuse_6::<NO_GL>,
+    clGetExtensionFunctionAddressForPlatform: by_name::find_for_platform,
+    clCreateFromGLTexture: sharing::refuse_object::<NO_GL>,
     clGetDeviceIDsFromD3D11KHR: sharing::refuse::<OTHER>,
-    clCreateFromD3D11BufferKHR: sharing::refuse_4::<OTHER>,
-    clCreateFromD3D11Texture2DKHR: sharing::refuse_5::<OTHER>,
-    clCreateFromD3D11Texture3DKHR: sharing::refuse_5::<OTHER>,
-    clCreateFromDX9MediaSurfaceKHR: sharing::refuse_6::<OTHER>,
+    clCreateFromD3D11BufferKHR: sharing::refuse_object::<OTHER>,
+    clCreateFromD3D11Texture2DKHR: sharing::refuse_object::<OTHER>,
+    clCreateFromD3D11Texture3DKHR: sharing::refuse_object::<OTHER>,
+    clCreateFromDX9MediaSurfaceKHR: sharing::refuse_object::<OTHER>,
     clEnqueueAcquireD3D11ObjectsKHR: sharing::refuse::<OTHER>,
     clEnqueueReleaseD3D11ObjectsKHR: sharing::refuse::<OTHER>,
     clGetDeviceIDsFromDX9MediaAdapterKHR: sharing::refuse::<OTHER>,
     clEnqueueAcquireDX9MediaSurfacesKHR: sharing::refuse::<OTHER>,
     clEnqueueReleaseDX9MediaSurfacesKHR: sharing::refuse::<OTHER>,
-    clCreateFromEGLImageKHR: sharing::refuse_6::<OTHER>,
+    clCreateFromEGLImageKHR: sharing::refuse_object::<OTHER>,
     clEnqueueAcquireEGLObjectsKHR: sharing::refuse::<OTHER>,
     clEnqueueReleaseEGLObjectsKHR: sharing::refuse::<OTHER>,
-    clCreateEventFromEGLSyncKHR: sharing::refuse_4::<OTHER>,
+    clCreateEventFromEGLSyncKHR: sharing::refuse_object::<OTHER>,
     clCreateCommandQueueWithProperties: queue::create_with_properties,
     clCreatePipe: pipe::create,
     clGetPipeInfo: pipe::info,
@@ -178,76 +186,6 @@ table! {
     clSetProgramSpecializationConstant: il::set_specialization_constant,
     clCreateBufferWithProperties: buffer::create_with_properties,
     clCreateImageWithProperties: image::create_with_properties,
-    clSetContextDestructorCallback: context::set_destructor_callback,
-    clGetKernelSuggestedLocalWorkSize: launch::suggested_local_size,
-}
-
-pub extern "C" fn extension_function(name: In<c_char>) -> *const () {
-    macro_rules! by_name {
-        ($($name:ident: $function:expr,)+) => {
-            match name.text().and_then(|name| str::from_utf8(name).ok()) {
-                $(Some(stringify!($name)) => $function as *const (),)+
-                _ => std::ptr::null(),
-            }
-        };
-    }
-    by_name! {
-        clCreateCommandQueueWithPropertiesKHR: queue::create_with_properties,
-        clCreateProgramWithILKHR: il::create_program,
-        clCreateSubDevicesEXT: device::create_sub_devices_ext,
-        clEnqueueMigrateMemObjectEXT: memory::migrate::<{ memory::MIGRATE_EXT }>,
-        clGetKernelSubGroupInfoKHR: kernel_info::sub_group_info,
-        clGetKernelSuggestedLocalWorkSizeKHR: launch::suggested_local_size,
-        clIcdGetPlatformIDsKHR: platform::ids,
-        clReleaseDeviceEXT: device::release,
-        clRetainDeviceEXT: device::retain,
-        clSetKernelArgDevicePointerEXT: kernel::set_device_pointer_argument,
-        clTerminateContextKHR: context::terminate,
-
-        clHostMemAllocINTEL: usm::allocate_on_host,
-        clDeviceMemAllocINTEL: usm::allocate_for_device::<false>,
-        clSharedMemAllocINTEL: usm::allocate_for_device::<true>,
-        clMemFreeINTEL: usm::free::<false>,
-        clMemBlockingFreeINTEL: usm::free::<true>,
-        clGetMemAllocInfoINTEL: usm::info,
-        clSetKernelArgMemPointerINTEL: usm::set_argument,
-        clEnqueueMemFillINTEL: usm::fill,
-        clEnqueueMemsetINTEL: usm::set_bytes,
-        clEnqueueMemcpyINTEL: usm::copy,
-        clEnqueueMigrateMemINTEL: usm::migrate,
-        clEnqueueMemAdviseINTEL: usm::advise,
-
-        clCreateSemaphoreWithPropertiesKHR: semaphore::create,
-        clRetainSemaphoreKHR: semaphore::retain,
-        clReleaseSemaphoreKHR: semaphore::release,
-        clGetSemaphoreInfoKHR: semaphore::info,
-        clGetSemaphoreHandleForTypeKHR: semaphore::export,
-        clEnqueueSignalSemaphoresKHR: semaphore::enqueue::<true>,
-        clEnqueueWaitSemaphoresKHR: semaphore::enqueue::<false>,
-
-        clCreateCommandBufferKHR: command_buffer::create,
-        clRetainCommandBufferKHR: command_buffer::retain,
-        clReleaseCommandBufferKHR: command_buffer::release,
-        clFinalizeCommandBufferKHR: command_buffer::finalize,
-        clEnqueueCommandBufferKHR: command_buffer::enqueue,
-        clRemapCommandBufferKHR: command_buffer::remap,
-        clGetCommandBufferInfoKHR: command_buffer::info,
-        clCommandBarrierWithWaitListKHR: command_buffer::record::barrier,
-        clCommandCopyBufferKHR: command_buffer::record::copy,
-        clCommandCopyBufferRectKHR: command_buffer::record::copy_rect,
-        clCommandCopyBufferToImageKHR: command_buffer::record::copy_buffer_to_image,
-        clCommandCopyImageKHR: command_buffer::record::copy_image,
-        clCommandCopyImageToBufferKHR: command_buffer::record::copy_image_to_buffer,
-        clCommandFillBufferKHR: command_buffer::record::fill,
-        clCommandFillImageKHR: command_buffer::record::fill_image,
-        clCommandNDRangeKernelKHR: command_buffer::record::nd_range,
-        clCommandSVMMemcpyKHR: command_buffer::record::copy_svm,
-        clCommandSVMMemFillKHR: command_buffer::record::fill_svm,
-        clUpdateMutableCommandsKHR: command_buffer::mutable::update,
-        clGetMutableCommandInfoKHR: command_buffer::mutable::info,
-    }
-}
-
-extern "C" fn extension_function_for_platform(platform: usize, name: In<c_char>) -> *const () {
-    if platform == platform::handle() { extension_function(name) } else { std::ptr::null() }
+    clSetContextDestructorCallback: context::set_destructor_callback;
+    clGetKernelSuggestedLocalWorkSize as clGetKernelSuggestedLocalWorkSize_t: launch::suggested_local_size,
 }

@@ -2,49 +2,61 @@
 
 use clift_runtime::Semaphore;
 
-use crate::context;
-use crate::enqueue::Order;
-use crate::handles::reference_counting;
+use crate::api::context;
+use crate::api::enqueue::Order;
+use crate::boundary::reference_counting;
 use crate::prelude::*;
 
 reference_counting!(Semaphore, "SemaphoreKHR");
 
-pub const BINARY: cl_uint = CL_SEMAPHORE_TYPE_BINARY_KHR as _;
+const BINARY: cl_uint = CL_SEMAPHORE_TYPE_BINARY_KHR as _;
+
+pub fn platform_info(name: cl_platform_info, reply: Reply) -> Option<Result<()>> {
+    (name == CL_PLATFORM_SEMAPHORE_TYPES_KHR).then(|| reply.value(BINARY))
+}
+
+pub fn device_info(name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+    (name == CL_DEVICE_SEMAPHORE_TYPES_KHR).then(|| reply.value(BINARY))
+}
 
 /// Reads the list, in which the devices are a list of their own. Gives all of it, and the device if it names one.
-fn parse(properties: In<u64>) -> Result<(Vec<u64>, Option<Arc<Device>>)> {
+#[expect(unsafe_code)]
+fn parse(properties: UnknownLength<u64>) -> Result<(Vec<u64>, Option<Arc<Device>>)> {
     const TYPE: u64 = CL_SEMAPHORE_TYPE_KHR as _;
     const DEVICES: u64 = CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR as _;
-    let word = |index: usize| properties.at(index).unwrap_or(0);
-    let (mut index, mut typed, mut device) = (0, false, None);
+    let mut words = Vec::new();
+    let mut next_word = || {
+        // SAFETY: the loop below stops at the zero that ends the list, and at any word that it does not expect.
+        let word = unsafe { properties.at(words.len()) }.unwrap_or(0);
+        words.push(word);
+        word
+    };
+    let mut has_type = false;
+    let mut device = None;
     loop {
-        match word(index) {
+        match next_word() {
             0 => break,
-            TYPE if !typed => {
-                ensure!(
-                    word(index + 1) == u64::from(BINARY),
-                    CL_INVALID_PROPERTY,
-                    "only binary semaphores are supported"
-                );
-                typed = true;
-                index += 2;
+            TYPE if !has_type => {
+                ensure!(next_word() == u64::from(BINARY), CL_INVALID_PROPERTY, "only binary semaphores are supported");
+                has_type = true;
             }
             DEVICES if device.is_none() => {
-                let single = word(index + 1) != 0 && word(index + 2) == 0;
-                ensure!(single, CL_INVALID_DEVICE, "the list of devices does not have exactly one");
-                device = properties.cast::<Handle<Device>>().at(index + 1).map(Handle::get).transpose()?;
-                index += 3;
+                let first = next_word();
+                let is_single = first != 0 && next_word() == 0;
+                ensure!(is_single, CL_INVALID_DEVICE, "the list of devices does not have exactly one");
+                device = Some(Handle::<Device>::from_address(first as usize).get()?);
             }
             name => bail!(CL_INVALID_PROPERTY, "property {name:#x} is unknown or comes twice"),
         }
     }
-    ensure!(typed, CL_INVALID_VALUE, "sema_props lacks CL_SEMAPHORE_TYPE_KHR");
-    Ok(((0..=index).map(word).collect(), device))
+    ensure!(has_type, CL_INVALID_VALUE, "sema_props lacks CL_SEMAPHORE_TYPE_KHR");
+    Ok((words, device))
 }
 
-pub extern "C" fn create(context: Handle<Context>, properties: In<u64>, status: Out<cl_int>) -> Handle<Semaphore> {
+pub fn create(context: Handle<Context>, properties: UnknownLength<u64>, status: Out<cl_int>) -> Handle<Semaphore> {
     boundary::create("clCreateSemaphoreWithPropertiesKHR", context, status, || {
-        let (context, (properties, named)) = (context::alive(context)?, parse(properties)?);
+        let context = context::alive(context)?;
+        let (properties, named) = parse(properties)?;
         let device = match (named, context.devices()) {
             (Some(device), _) => device,
             (None, [only]) => only.clone(),
@@ -54,37 +66,35 @@ pub extern "C" fn create(context: Handle<Context>, properties: In<u64>, status: 
     })
 }
 
+/// The semaphores of a command, and their payloads.
+type Semaphores = Parallel<(Array<Handle<Semaphore>>, Array<u64>)>;
+
 /// Binary semaphores have no payloads.
-pub extern "C" fn enqueue<const SIGNALS: bool>(
-    queue: Handle<Queue>,
-    semaphore_count: cl_uint,
-    semaphores: In<Handle<Semaphore>>,
-    _payloads: In<u64>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> cl_int {
-    let function = if SIGNALS { "clEnqueueSignalSemaphoresKHR" } else { "clEnqueueWaitSemaphoresKHR" };
-    let enqueue = if SIGNALS { Semaphore::enqueue_signal } else { Semaphore::enqueue_wait };
-    boundary::call(function, queue, || {
-        Order::new(count, waits, event).submit_with(queue, |queue, waits| {
-            ensure!(semaphore_count > 0, CL_INVALID_VALUE, "num_sema_objects is zero");
-            let handles = semaphores.list("sema_objects", semaphore_count, CL_INVALID_SEMAPHORE_KHR)?.iter();
-            let all: Vec<_> = handles.map(|it| it.get_in("a semaphore", queue.context())).collect::<Result<_>>()?;
-            enqueue(queue, &all, waits)
+fn get_all(Parallel((handles, _payloads)): Semaphores, context: &Context) -> Result<Vec<Arc<Semaphore>>> {
+    ensure!(handles.count() > 0, CL_INVALID_VALUE, "num_sema_objects is zero");
+    let handles = handles.list("sema_objects", CL_INVALID_SEMAPHORE_KHR)?;
+    handles.iter().map(|handle| handle.get_in("a semaphore", context)).collect()
+}
+
+pub fn signal(queue: Handle<Queue>, semaphores: Semaphores, order: Order) -> cl_int {
+    boundary::call("clEnqueueSignalSemaphoresKHR", queue, || {
+        order.submit_with(queue, |queue, waits| {
+            Semaphore::enqueue_signal(queue, &get_all(semaphores, queue.context())?, waits)
         })
     })
 }
 
-pub extern "C" fn info(
-    handle: Handle<Semaphore>,
-    name: cl_uint,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn wait(queue: Handle<Queue>, semaphores: Semaphores, order: Order) -> cl_int {
+    boundary::call("clEnqueueWaitSemaphoresKHR", queue, || {
+        order.submit_with(queue, |queue, waits| {
+            Semaphore::enqueue_wait(queue, &get_all(semaphores, queue.context())?, waits)
+        })
+    })
+}
+
+pub fn info(handle: Handle<Semaphore>, name: cl_uint, reply: Reply) -> cl_int {
     boundary::call("clGetSemaphoreInfoKHR", handle, || {
-        let (semaphore, reply) = (handle.get()?, Reply::new(room, value, size));
+        let semaphore = handle.get()?;
         match name {
             CL_SEMAPHORE_CONTEXT_KHR => reply.value(Handle::of(semaphore.context())),
             CL_SEMAPHORE_REFERENCE_COUNT_KHR => reply.value(handle.reference_count()),
@@ -97,8 +107,8 @@ pub extern "C" fn info(
     })
 }
 
-/// It belongs to `cl_khr_external_semaphore`, but programs look it up along with the others.
-pub extern "C" fn export(handle: Handle<Semaphore>, device: Handle<Device>) -> cl_int {
+/// This function belongs to `cl_khr_external_semaphore`, but programs look it up along with the others.
+pub fn export(handle: Handle<Semaphore>, device: Handle<Device>, _handle_type: cl_uint, _reply: Reply) -> cl_int {
     boundary::call("clGetSemaphoreHandleForTypeKHR", handle, || {
         handle.get()?.context().check_device(&*device.get()?)?;
         bail!(CL_INVALID_VALUE, "semaphores cannot be exported")

@@ -9,7 +9,7 @@ use clift_conformance::{info_text, platform};
 use super::*;
 
 const PAGE: &str = include_str!("../../../../docs/registry.md");
-const DISPATCH: &str = include_str!("../../../../icd/src/dispatch.rs");
+const DISPATCH: &str = include_str!("../../../../icd/src/dispatch/table.rs");
 
 /// The cells of each row of the table under a heading.
 fn rows(heading: &str) -> Vec<Vec<&'static str>> {
@@ -27,12 +27,16 @@ fn is_found(command: &str) -> bool {
     !call!(clGetExtensionFunctionAddressForPlatform(platform(), name.as_ptr())).is_null()
 }
 
+fn table() -> &'static cl_icd::cl_icd_dispatch {
+    // SAFETY: a platform begins with a pointer to the table.
+    unsafe { *platform().cast() }
+}
+
 /// Asks the driver itself, since the loader answers for some extensions.
 fn driver_has(command: &str) -> bool {
-    let slot = std::mem::offset_of!(cl_icd::_cl_icd_dispatch, clGetExtensionFunctionAddress) / size_of::<usize>();
-    // SAFETY: a platform begins with a pointer to the table, whose slot has this signature.
-    let look_up = unsafe { *(*platform().cast::<*const extern "C" fn(*const c_char) -> usize>()).add(slot) };
-    look_up(CString::new(command).unwrap().as_ptr()) != 0
+    let look_up = table().clGetExtensionFunctionAddress.unwrap();
+    let name = CString::new(command).unwrap();
+    !call!(look_up(name.as_ptr())).is_null()
 }
 
 #[test]
@@ -62,7 +66,8 @@ fn the_other_extensions_have_a_reason_and_no_commands() {
 fn the_core_commands_are_those_that_the_dispatch_table_serves() {
     let table = DISPATCH.split_once("\ntable! {\n").unwrap().1.split_once("\n}").unwrap().0;
     let slots = table.lines().filter_map(|line| line.trim().split_once(": "));
-    let served = slots.filter(|(_, function)| !function.starts_with("sharing::")).map(|(name, _)| name);
+    let served = slots.filter(|(_, function)| !function.starts_with("sharing::"));
+    let served = served.filter_map(|(slot, _)| slot.split(' ').next());
     let core: BTreeSet<_> = served.filter(|name| !name.ends_with("KHR") && !name.ends_with("EXT")).collect();
     assert_eq!(core, rows("Core commands").iter().flat_map(|row| names(row[1])).collect());
 }
@@ -80,4 +85,16 @@ fn sharing_with_opengl_gets_the_specified_errors() {
     assert_eq!(call!(clGetGLObjectInfo(buffer.raw(), &mut 0, &mut 0)), CL_INVALID_GL_OBJECT);
     let acquired = call!(clEnqueueAcquireGLObjects(cl.queue(), 1, &buffer.raw(), 0, null(), null_mut()));
     assert_eq!(acquired, CL_INVALID_CONTEXT);
+}
+
+/// The loader may not export these, and their status comes after three, four and five other arguments.
+#[test]
+fn sharing_with_other_apis_gets_its_error_in_the_last_argument() {
+    let cl = Cl::new();
+    let from_sync = table().clCreateEventFromEGLSyncKHR.unwrap();
+    assert_eq!(make!(from_sync(cl.context(), null_mut(), null_mut())), Err(CL_INVALID_OPERATION));
+    let from_texture = table().clCreateFromD3D11Texture2DKHR.unwrap();
+    assert_eq!(make!(from_texture(cl.context(), 0, null_mut(), 0)), Err(CL_INVALID_OPERATION));
+    let from_image = table().clCreateFromEGLImageKHR.unwrap();
+    assert_eq!(make!(from_image(cl.context(), null_mut(), null_mut(), 0, null())), Err(CL_INVALID_OPERATION));
 }

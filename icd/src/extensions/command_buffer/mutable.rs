@@ -1,9 +1,17 @@
 //! `cl_khr_command_buffer_mutable_dispatch`.
 
-use clift_runtime::command_buffer::{CommandBuffer, Dispatch, Draft};
+use std::ffi::c_void;
 
+use clift_runtime::command_buffer::{ALL_FIELDS, CommandBuffer, Dispatch, Draft};
+
+use crate::api::kernel;
+use crate::api::launch::WorkSizes;
+use crate::boundary::StandsFor;
 use crate::prelude::*;
-use crate::{kernel, launch};
+
+pub fn device_info(name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+    (name == CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR).then(|| reply.value::<cl_bitfield>(ALL_FIELDS))
+}
 
 /// `cl_mutable_dispatch_arg_khr`, or `cl_mutable_dispatch_exec_info_khr` with a name for its key.
 #[derive(Clone, Copy)]
@@ -11,7 +19,15 @@ use crate::{kernel, launch};
 struct Setting {
     key: cl_uint,
     size: usize,
-    value: In<u8>,
+    value: UnknownLength<u8>,
+}
+
+impl Setting {
+    #[expect(unsafe_code)]
+    fn bytes(&self) -> Array<u8> {
+        // SAFETY: the host's structure gives this size for this pointer.
+        unsafe { self.value.with_length(self.size) }
+    }
 }
 
 /// `cl_mutable_dispatch_config_khr`.
@@ -23,13 +39,17 @@ pub struct Config {
     svm_argument_count: cl_uint,
     exec_info_count: cl_uint,
     dimensions: cl_uint,
-    arguments: In<Setting>,
-    svm_arguments: In<Setting>,
-    exec_infos: In<Setting>,
-    offset: In<usize>,
-    global: In<usize>,
-    local: In<usize>,
+    arguments: UnknownLength<Setting>,
+    svm_arguments: UnknownLength<Setting>,
+    exec_infos: UnknownLength<Setting>,
+    offset: UnknownLength<usize>,
+    global: UnknownLength<usize>,
+    local: UnknownLength<usize>,
 }
+
+#[expect(unsafe_code)]
+// SAFETY: it has only numbers and pointers.
+unsafe impl StandsFor<c_void> for Config {}
 
 impl Config {
     fn check_allowed(&self, dispatch: &Dispatch) -> Result<()> {
@@ -49,17 +69,27 @@ impl Config {
         Ok(())
     }
 
+    #[expect(unsafe_code)]
     fn apply(&self, Draft { kernel, range, .. }: &mut Draft) -> Result<()> {
-        for argument in self.arguments.list("arg_list", self.argument_count, CL_INVALID_VALUE)? {
-            kernel::set(kernel, argument.key as usize, argument.size, argument.value)?;
+        // SAFETY: the host's structure gives this count for this pointer.
+        let arguments = unsafe { self.arguments.with_length(self.argument_count as usize) };
+        for argument in arguments.list("arg_list", CL_INVALID_VALUE)? {
+            kernel::set(kernel, argument.key as usize, argument.bytes())?;
         }
-        for argument in self.svm_arguments.list("arg_svm_list", self.svm_argument_count, CL_INVALID_VALUE)? {
+        // SAFETY: the host's structure gives this count for this pointer.
+        let svm_arguments = unsafe { self.svm_arguments.with_length(self.svm_argument_count as usize) };
+        for argument in svm_arguments.list("arg_svm_list", CL_INVALID_VALUE)? {
             kernel.set_address(argument.key as usize, argument.value.address())?;
         }
-        for info in self.exec_infos.list("exec_info_list", self.exec_info_count, CL_INVALID_VALUE)? {
-            kernel::check_exec_info(info.key, info.size, info.value)?;
+        // SAFETY: the host's structure gives this count for this pointer.
+        let exec_infos = unsafe { self.exec_infos.with_length(self.exec_info_count as usize) };
+        for info in exec_infos.list("exec_info_list", CL_INVALID_VALUE)? {
+            kernel::check_exec_info(info.key, info.bytes())?;
         }
-        let given = launch::range(range.dimensions, self.offset, self.global, self.local)?;
+        // SAFETY: each of the three arrays has the dimensions with which the command was recorded.
+        let sized = |sizes: UnknownLength<usize>| unsafe { sizes.with_length(range.dimensions as usize) };
+        let sizes = WorkSizes { offset: sized(self.offset), global: sized(self.global), local: sized(self.local) };
+        let given = sizes.range()?;
         if !self.offset.is_null() {
             range.offset = given.offset;
         }
@@ -71,18 +101,16 @@ impl Config {
     }
 }
 
-pub extern "C" fn update(
-    buffer: Handle<CommandBuffer>,
-    count: cl_uint,
-    kinds: In<cl_command_buffer_update_type_khr>,
-    configs: In<In<Config>>,
-) -> cl_int {
+/// The type of each structure, and the structure.
+type Configs = Parallel<(Array<cl_command_buffer_update_type_khr>, Array<In<Config>>)>;
+
+pub fn update(buffer: Handle<CommandBuffer>, Parallel((kinds, configs)): Configs) -> cl_int {
     boundary::call("clUpdateMutableCommandsKHR", buffer, || {
         let buffer = buffer.get()?;
         buffer.check_updatable()?;
-        let kinds = kinds.list("config_types", count, CL_INVALID_VALUE)?;
+        let kinds = kinds.list("config_types", CL_INVALID_VALUE)?;
         let mut changes = Vec::new();
-        for (&kind, config) in kinds.iter().zip(configs.list("configs", count, CL_INVALID_VALUE)?) {
+        for (&kind, config) in kinds.iter().zip(configs.list("configs", CL_INVALID_VALUE)?) {
             let known = kind == CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR;
             ensure!(known, CL_INVALID_VALUE, "config_types has the unknown type {kind:#x}");
             let config = config.read("an element of configs")?;
@@ -94,16 +122,11 @@ pub extern "C" fn update(
     })
 }
 
-pub extern "C" fn info(
-    handle: Handle<Dispatch>,
-    name: cl_mutable_command_info_khr,
-    room: usize,
-    value: Out<u8>,
-    size: Out<usize>,
-) -> cl_int {
+pub fn info(handle: Handle<Dispatch>, name: cl_mutable_command_info_khr, reply: Reply) -> cl_int {
     boundary::call("clGetMutableCommandInfoKHR", handle, || {
-        let (dispatch, reply) = (handle.get()?, Reply::new(room, value, size));
-        let (buffer, range) = (dispatch.buffer.upgrade(), dispatch.range());
+        let dispatch = handle.get()?;
+        let buffer = dispatch.buffer.upgrade();
+        let range = dispatch.range();
         let used = |sizes: [u64; 3]| sizes.into_iter().take(range.dimensions as usize).map(|size| size as usize);
         match name {
             CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => {

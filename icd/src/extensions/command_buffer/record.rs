@@ -3,37 +3,38 @@
 use clift_runtime::command::Command;
 use clift_runtime::command_buffer::{ALL_FIELDS, CommandBuffer, Dispatch, DispatchOptions};
 
+use crate::api::image_transfer::{self, FillColor, ImageOrigin};
+use crate::api::launch::WorkSizes;
+use crate::api::{svm, transfer};
+use crate::boundary::{HostCopy, HostFill};
 use crate::prelude::*;
-use crate::{image_transfer, launch, svm, transfer};
 
 /// Checks what all recording calls share, and gives the command buffer, its queue's index and the sync points to wait for.
 fn open(
     buffer: Handle<CommandBuffer>,
     queue: Handle<Queue>,
-    count: cl_uint,
-    waits: &In<u32>,
+    waits: &Array<u32>,
 ) -> Result<(Arc<CommandBuffer>, usize, &[u32])> {
     let buffer = buffer.get()?;
     buffer.context().check_alive()?;
     let queue = buffer.index_of((!queue.is_null()).then(|| queue.get()).transpose()?.as_ref())?;
-    Ok((buffer, queue, waits.list("sync_point_wait_list", count, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?))
+    Ok((buffer, queue, waits.list("sync_point_wait_list", CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?))
 }
 
 /// Defines entry points from the arguments that lie between those which all of them have.
 macro_rules! recorders {
     ($($name:ident, $function:literal, $build:path, ($($argument:ident: $type:ty),*);)+) => {
-        $(pub extern "C" fn $name(
+        $(pub fn $name(
             buffer: Handle<CommandBuffer>,
             queue: Handle<Queue>,
             properties: In<u64>,
             $($argument: $type,)*
-            count: cl_uint,
-            waits: In<u32>,
+            waits: Array<u32>,
             point: Out<u32>,
             mutable: Out<Handle<Dispatch>>,
         ) -> cl_int {
             boundary::call($function, buffer, || {
-                let (buffer, queue, waits) = open(buffer, queue, count, &waits)?;
+                let (buffer, queue, waits) = open(buffer, queue, &waits)?;
                 ensure!(properties.get().unwrap_or(0) == 0, CL_INVALID_VALUE, "this command has no properties");
                 ensure!(mutable.is_null(), CL_INVALID_VALUE, "mutable_handle is not null");
                 point.set(buffer.record(queue, waits, |queue| $build(queue, $($argument),*))?);
@@ -58,22 +59,23 @@ recorders! {
         (from: Mem, to: Mem, from_origin: Triple, to_origin: Triple, region: Triple,
          from_row_pitch: usize, from_slice_pitch: usize, to_row_pitch: usize, to_slice_pitch: usize);
     fill, "clCommandFillBufferKHR", transfer::fill_command,
-        (to: Mem, pattern: In<u8>, pattern_size: usize, offset: usize, size: usize);
+        (to: Mem, pattern: Array<u8>, offset: usize, size: usize);
     copy_image, "clCommandCopyImageKHR", image_transfer::copy_command,
-        (from: Mem, to: Mem, from_origin: In<usize>, to_origin: In<usize>, region: Triple);
+        (from: Mem, to: Mem, from_origin: ImageOrigin, to_origin: ImageOrigin, region: Triple);
     copy_image_to_buffer, "clCommandCopyImageToBufferKHR", image_transfer::copy_to_buffer_command,
-        (from: Mem, to: Mem, origin: In<usize>, region: Triple, offset: usize);
+        (from: Mem, to: Mem, origin: ImageOrigin, region: Triple, offset: usize);
     copy_buffer_to_image, "clCommandCopyBufferToImageKHR", image_transfer::copy_from_buffer_command,
-        (from: Mem, to: Mem, offset: usize, origin: In<usize>, region: Triple);
+        (from: Mem, to: Mem, offset: usize, origin: ImageOrigin, region: Triple);
     fill_image, "clCommandFillImageKHR", image_transfer::fill_command,
-        (to: Mem, color: In<u32>, origin: In<usize>, region: Triple);
-    copy_svm, "clCommandSVMMemcpyKHR", svm::copy_command, (to: usize, from: usize, size: usize);
-    fill_svm, "clCommandSVMMemFillKHR", svm::fill_command, (to: usize, pattern: In<u8>, pattern_size: usize, size: usize);
+        (to: Mem, color: FillColor, origin: ImageOrigin, region: Triple);
+    copy_svm, "clCommandSVMMemcpyKHR", svm::copy_command, (copy: HostCopy);
+    fill_svm, "clCommandSVMMemFillKHR", svm::fill_command, (fill: HostFill);
 }
 
-fn dispatch_options(properties: In<u64>) -> Result<DispatchOptions> {
-    let properties = properties.properties(CL_INVALID_VALUE)?;
-    let (mut updatable, mut fixed_groups) = (ALL_FIELDS, false);
+fn dispatch_options(properties: PropertyList<u64>) -> Result<DispatchOptions> {
+    let properties = properties.read(CL_INVALID_VALUE)?;
+    let mut updatable = ALL_FIELDS;
+    let mut fixed_groups = false;
     for (name, value) in properties.pairs() {
         match name {
             CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR if value & !ALL_FIELDS == 0 => updatable = value,
@@ -81,27 +83,24 @@ fn dispatch_options(properties: In<u64>) -> Result<DispatchOptions> {
             _ => bail!(CL_INVALID_VALUE, "a launch has no property {name:#x} with the value {value:#x}"),
         }
     }
-    Ok(DispatchOptions { properties: properties.0, updatable, fixed_groups })
+    Ok(DispatchOptions { properties: properties.words, updatable, fixed_groups })
 }
 
-pub extern "C" fn nd_range(
+pub fn nd_range(
     buffer: Handle<CommandBuffer>,
     queue: Handle<Queue>,
-    properties: In<u64>,
+    properties: PropertyList<u64>,
     kernel: Handle<Kernel>,
-    dimensions: cl_uint,
-    offset: In<usize>,
-    global: In<usize>,
-    local: In<usize>,
-    count: cl_uint,
-    waits: In<u32>,
+    sizes: WorkSizes,
+    waits: Array<u32>,
     point: Out<u32>,
     mutable: Out<Handle<Dispatch>>,
 ) -> cl_int {
     boundary::call("clCommandNDRangeKernelKHR", buffer, || {
-        let (buffer, queue, waits) = open(buffer, queue, count, &waits)?;
-        let (options, kernel) = (dispatch_options(properties)?, kernel.get()?);
-        let range = launch::range(dimensions, offset, global, local)?;
+        let (buffer, queue, waits) = open(buffer, queue, &waits)?;
+        let options = dispatch_options(properties)?;
+        let kernel = kernel.get()?;
+        let range = sizes.range()?;
         let (recorded, dispatch) = buffer.record_launch(queue, waits, kernel, range, options)?;
         point.set(recorded);
         if !mutable.is_null() {
