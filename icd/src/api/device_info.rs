@@ -68,7 +68,8 @@ fn identity(description: &Description, name: cl_device_info, reply: Reply) -> Op
         CL_DEVICE_VERSION => reply.text(platform::version_text(description)),
         CL_DEVICE_NUMERIC_VERSION => reply.version(description.version),
         CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
-        // Clift has passed no version of Khronos' suite. This is no real date, in the form that the specification asks for.
+        // Clift has passed no version of Khronos' suite. The answer has the form that the specification asks for, with a
+        // date that no version has.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => reply.text("v0000-01-01-00"),
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => reply.boolean(true),
         _ => return None,

@@ -1,7 +1,7 @@
 //! Makes a C function of an entry point, if their signatures agree.
 //!
-//! The C function puts its arguments in a nested list, `(a, (b, (c, ())))`. Each parameter of the entry point takes what
-//! it stands for from the front of that list, and nothing may be left. No function pointer is cast.
+//! The C function puts its arguments in a nested list, `(a, (b, (c, ())))`. Each parameter of the entry point takes
+//! what it stands for from the front of that list, and nothing may be left. No function pointer is cast.
 
 use std::ffi::c_void;
 

@@ -9,7 +9,7 @@ use crate::api::{svm, transfer};
 use crate::boundary::{HostCopy, HostFill};
 use crate::prelude::*;
 
-/// Checks what all recording calls share, and gives the command buffer, its queue's index and the sync points to wait for.
+/// Checks what recording calls share, and gives the command buffer, its queue's index and the awaited sync points.
 fn open(
     buffer: Handle<CommandBuffer>,
     queue: Handle<Queue>,
