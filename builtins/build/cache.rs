@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::iter;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use blake3::Hasher;
 
+use crate::clang;
 use crate::units::Unit;
-use crate::{LIBRARY, clang};
 
 /// Names a folder that several checkouts may share.
 const FOLDER_VARIABLE: &str = "CLIFT_LIBRARY_CACHE";
@@ -29,9 +30,14 @@ impl Cache {
         Ok(Self { folder, tools })
     }
 
-    pub fn get_or_make(&self, source: &Path, make: impl FnOnce() -> Result<Vec<Unit>>) -> Result<Vec<Unit>> {
+    pub fn get_or_make(
+        &self,
+        source: &Path,
+        header_folders: &[PathBuf],
+        make: impl FnOnce() -> Result<Vec<Unit>>,
+    ) -> Result<Vec<Unit>> {
         let mut hasher = self.tools.clone();
-        hash_with_headers(source, &mut hasher, &mut BTreeSet::new())?;
+        hash_with_headers(source, header_folders, &mut hasher, &mut BTreeSet::new())?;
         let path = self.folder.join(hasher.finalize().to_hex().as_str());
         let mut entry = File::options().read(true).append(true).create(true).open(path)?;
         // A second build waits for the first instead of repeating its work.
@@ -48,16 +54,24 @@ impl Cache {
     }
 }
 
-fn hash_with_headers(path: &Path, hasher: &mut Hasher, seen: &mut BTreeSet<PathBuf>) -> Result<()> {
+/// Looks for a header where clang does: beside the file that includes it, and then in each folder.
+fn hash_with_headers(
+    path: &Path,
+    folders: &[PathBuf],
+    hasher: &mut Hasher,
+    seen: &mut BTreeSet<PathBuf>,
+) -> Result<()> {
     if !seen.insert(path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?) {
         return Ok(());
     }
     let text = fs::read_to_string(path)?;
     hasher.update(text.as_bytes());
     for name in text.lines().filter_map(|line| line.strip_prefix("#include \"")?.split('"').next()) {
-        let beside = path.with_file_name(name);
-        let header = if beside.exists() { beside } else { Path::new(LIBRARY).join(name) };
-        hash_with_headers(&header, hasher, seen)?;
+        let mut candidates =
+            iter::once(path.with_file_name(name)).chain(folders.iter().map(|folder| folder.join(name)));
+        let header = candidates.find(|header| header.exists());
+        let header = header.with_context(|| format!("cannot find {name}, which {} includes", path.display()))?;
+        hash_with_headers(&header, folders, hasher, seen)?;
     }
     Ok(())
 }

@@ -1,11 +1,9 @@
 //! Runs clang on one file of the library.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::LIBRARY;
 
 const CLANG: &str = "clang-22";
 
@@ -31,8 +29,13 @@ const FLAGS: &[&str] = &[
 ];
 
 /// Gives unoptimized bitcode.
-pub fn compile(source: &Path) -> Result<Vec<u8>> {
-    run(Command::new(CLANG).args(FLAGS).arg("-I").arg(LIBRARY).arg(source))
+pub fn compile(source: &Path, header_folders: &[PathBuf]) -> Result<Vec<u8>> {
+    let mut command = Command::new(CLANG);
+    command.args(FLAGS);
+    for folder in header_folders {
+        command.arg("-I").arg(folder);
+    }
+    run(command.arg(source))
 }
 
 pub fn version() -> Result<Vec<u8>> {

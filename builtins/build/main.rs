@@ -19,10 +19,24 @@ const LIBRARY: &str = "library";
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={LIBRARY}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    let generated = out.join("include");
+    write_abi_headers(&generated)?;
+    let header_folders = [PathBuf::from(LIBRARY), generated];
+
     let mut sources = Vec::new();
     find_sources(Path::new(LIBRARY), &mut sources)?;
-    let compiled = compile_all(sources, &Cache::open(&out)?)?;
+    let compiled = compile_all(sources, &header_folders, &Cache::open(&out)?)?;
     write_library(compiled.into_values().flatten(), &out)
+}
+
+/// Writes the headers that declare what kernels share with the driver. Cargo runs this script again when they change.
+fn write_abi_headers(folder: &Path) -> Result<()> {
+    for header in clift_abi::headers() {
+        let path = folder.join(header.path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, header.text)?;
+    }
+    Ok(())
 }
 
 fn find_sources(folder: &Path, sources: &mut Vec<PathBuf>) -> Result<()> {
@@ -37,7 +51,11 @@ fn find_sources(folder: &Path, sources: &mut Vec<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn compile_all(sources: Vec<PathBuf>, cache: &Cache) -> Result<BTreeMap<PathBuf, Vec<Unit>>> {
+fn compile_all(
+    sources: Vec<PathBuf>,
+    header_folders: &[PathBuf],
+    cache: &Cache,
+) -> Result<BTreeMap<PathBuf, Vec<Unit>>> {
     let jobs: usize = env::var("NUM_JOBS")?.parse()?;
     let waiting = Mutex::new(sources);
     let next = || waiting.lock().unwrap().pop();
@@ -46,7 +64,8 @@ fn compile_all(sources: Vec<PathBuf>, cache: &Cache) -> Result<BTreeMap<PathBuf,
         for _ in 0..jobs {
             scope.spawn(|| {
                 while let Some(source) = next() {
-                    let units = cache.get_or_make(&source, || units::make(&clang::compile(&source)?));
+                    let make = || units::make(&clang::compile(&source, header_folders)?);
+                    let units = cache.get_or_make(&source, header_folders, make);
                     compiled.lock().unwrap().push(units.map(|units| (source, units)));
                 }
             });

@@ -39,16 +39,16 @@ pub fn make(bitcode: &[u8]) -> Result<Vec<Unit>> {
 }
 
 /// Owns every module made in it.
-struct Context(LLVMContextRef);
+struct LlvmContext(LLVMContextRef);
 
-impl Context {
+impl LlvmContext {
     fn new() -> Self {
         // SAFETY: the call has no preconditions.
         Self(unsafe { LLVMContextCreate() })
     }
 }
 
-impl Drop for Context {
+impl Drop for LlvmContext {
     fn drop(&mut self) {
         // SAFETY: nothing of the context outlives it.
         unsafe { LLVMContextDispose(self.0) }
@@ -56,7 +56,7 @@ impl Drop for Context {
 }
 
 fn optimize(bitcode: &[u8]) -> Result<Unit> {
-    let context = Context::new();
+    let context = LlvmContext::new();
     // SAFETY: every handle comes from `context`, which lives to the end of the block.
     unsafe {
         let mut module = ptr::null_mut();
@@ -91,7 +91,7 @@ fn optimize(bitcode: &[u8]) -> Result<Unit> {
 
 /// Declares the builtins in an empty module, so that the linker brings over just what they need.
 fn extract(bitcode: &[u8], names: &[String]) -> Result<Unit> {
-    let context = Context::new();
+    let context = LlvmContext::new();
     // SAFETY: every handle comes from `context`. The lazy module takes the buffer, and the linker takes that module.
     unsafe {
         let mut whole = ptr::null_mut();

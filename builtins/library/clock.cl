@@ -1,7 +1,6 @@
 // cl_khr_kernel_clock.
+#include "abi/host.h"
 #include "generic.h"
-
-ulong __clift_host_clock(void);
 
 #define CLOCK(scope)                                                        \
     BUILTIN ulong clock_read_##scope(void) { return __clift_host_clock(); } \

@@ -2,21 +2,17 @@
 //
 // Clang calls the functions that take a block by unmangled names, with the block's kernel and its literal. The front
 // end has put a number in the place of that kernel's address.
+#include "abi/host.h"
 #include "opaque.h"
 
-struct request {
-    ulong queue, number, literal, range, wait_count, waits, wants_event, size_count, sizes;
-};
-
-enum question { GROUP_SIZE, PREFERRED_MULTIPLE, SUB_GROUP_COUNT, SUB_GROUP_SIZE };
-
-ulong __clift_host_device_queue_default_queue(void);
-ulong __clift_host_device_queue_enqueue(const private struct request *request);
-ulong __clift_host_device_queue_ask(ulong question, ulong number, ulong range);
-ulong __clift_host_device_queue_new_event(void);
-ulong __clift_host_device_queue_count_event(ulong event, ulong change);
-ulong __clift_host_device_queue_set_event(ulong event, ulong status);
-ulong __clift_host_device_queue_time_event(ulong event, global void *times);
+// The driver reads clang's `ndrange_t` as an `EnqueueRange`.
+#define SAME_OFFSET(theirs, ours) \
+    _Static_assert(__builtin_offsetof(ndrange_t, theirs) == __builtin_offsetof(EnqueueRange, ours), #theirs)
+SAME_OFFSET(workDimension, dimensions);
+SAME_OFFSET(globalWorkOffset, offset);
+SAME_OFFSET(globalWorkSize, global_size);
+SAME_OFFSET(localWorkSize, local_size);
+_Static_assert(sizeof(ndrange_t) == sizeof(EnqueueRange), "ndrange_t");
 
 WORD_OF(queue_word, queue_t);
 WORD_OF(event_word, clk_event_t);
@@ -31,8 +27,17 @@ BUILTIN queue_t get_default_queue(void) { return as_queue(__clift_host_device_qu
 int __enqueue_kernel_events_varargs(queue_t queue, int flags, const private ndrange_t *range, uint wait_count,
                                     const clk_event_t *waits, clk_event_t *event, void *number, void *literal,
                                     uint size_count, const private size_t *sizes) {
-    struct request request = {queue_word(queue), (ulong)number, (ulong)literal, (ulong)range, wait_count,
-                              (ulong)waits, event != 0, size_count, (ulong)sizes};
+    EnqueueRequest request = {
+        .queue = queue_word(queue),
+        .block = (ulong)number,
+        .literal = (ulong)literal,
+        .range = (ulong)range,
+        .wait_count = wait_count,
+        .waits = (ulong)waits,
+        .wants_event = event != 0,
+        .size_count = size_count,
+        .sizes = (ulong)sizes,
+    };
     long event_or_error = __clift_host_device_queue_enqueue(&request);
     if (event_or_error < 0)
         return event_or_error;
@@ -62,19 +67,19 @@ BUILTIN int enqueue_marker(queue_t queue, uint wait_count, const clk_event_t *wa
 // ---- Queries ----
 
 uint __get_kernel_work_group_size_impl(void *number, void *literal) {
-    return __clift_host_device_queue_ask(GROUP_SIZE, (ulong)number, 0);
+    return __clift_host_device_queue_ask(BLOCK_QUERY_GROUP_SIZE, (ulong)number, 0);
 }
 
 uint __get_kernel_preferred_work_group_size_multiple_impl(void *number, void *literal) {
-    return __clift_host_device_queue_ask(PREFERRED_MULTIPLE, (ulong)number, 0);
+    return __clift_host_device_queue_ask(BLOCK_QUERY_PREFERRED_MULTIPLE, (ulong)number, 0);
 }
 
 uint __get_kernel_sub_group_count_for_ndrange_impl(const private ndrange_t *range, void *number, void *literal) {
-    return __clift_host_device_queue_ask(SUB_GROUP_COUNT, (ulong)number, (ulong)range);
+    return __clift_host_device_queue_ask(BLOCK_QUERY_SUB_GROUP_COUNT, (ulong)number, (ulong)range);
 }
 
 uint __get_kernel_max_sub_group_size_for_ndrange_impl(const private ndrange_t *range, void *number, void *literal) {
-    return __clift_host_device_queue_ask(SUB_GROUP_SIZE, (ulong)number, 0);
+    return __clift_host_device_queue_ask(BLOCK_QUERY_SUB_GROUP_SIZE, (ulong)number, 0);
 }
 
 // ---- Events ----

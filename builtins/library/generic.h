@@ -1,4 +1,4 @@
-// Macros that write a family of builtins once, over types, widths and address spaces.
+// Macros that write a builtin's overloads once, over types, widths and address spaces.
 //
 // The front end splits every vector into scalars and runs work-items in lanes, so a vector overload is just the scalar
 // function applied to each component.

@@ -1,23 +1,19 @@
 // Pipes. `runtime/src/pipe.rs` hands out the packets, and these copy them.
 //
 // Clang calls these by unmangled names, and adds a packet's size and alignment to the arguments.
+#include "abi/host.h"
+#include "abi/pipe.h"
 #include "collective/lanes.h"
 #include "opaque.h"
 #include "work_item.h"
-
-ulong __clift_host_pipe_reserve(ulong ring, ulong reads, ulong count, ulong packet_size);
-ulong __clift_host_pipe_packet(ulong ring, ulong id, ulong index);
-ulong __clift_host_pipe_commit(ulong ring, ulong id);
-ulong __clift_host_pipe_length(ulong ring);
-ulong __clift_host_pipe_capacity(ulong ring);
 
 WORD_OF(read_ring, read_only pipe int);
 WORD_OF(write_ring, write_only pipe int);
 WORD_OF(id_word, reserve_id_t);
 FROM_WORD(as_id, reserve_id_t);
 
-BUILTIN reserve_id_t __clift_null_reserve_id(void) { return as_id(0); }
-BUILTIN bool is_valid_reserve_id(reserve_id_t id) { return id_word(id) != 0; }
+BUILTIN reserve_id_t __clift_null_reserve_id(void) { return as_id(NO_RESERVATION); }
+BUILTIN bool is_valid_reserve_id(reserve_id_t id) { return id_word(id) != NO_RESERVATION; }
 
 // Copies one packet of a reservation, out of the pipe or into it.
 HELPER int transfer(ulong ring, bool reads, ulong id, uint index, void *value, uint size) {
@@ -60,7 +56,7 @@ HELPER int transfer(ulong ring, bool reads, ulong id, uint index, void *value, u
 // The first work-item acts for the group.
 #define TOGETHER(group, side, reads, is_first, shared_id, meet)                                                    \
     reserve_id_t __##group##_reserve_##side##_pipe(side##_only pipe int p, uint count, uint size, uint align) {    \
-        ulong id = is_first ? __clift_host_pipe_reserve(side##_ring(p), reads, count, size) : 0;                   \
+        ulong id = is_first ? __clift_host_pipe_reserve(side##_ring(p), reads, count, size) : NO_RESERVATION;      \
         return as_id(shared_id);                                                                                   \
     }                                                                                                              \
     void __##group##_commit_##side##_pipe(side##_only pipe int p, reserve_id_t id, uint size, uint align) {        \

@@ -5,8 +5,7 @@
 // that clang makes of other `__builtin_*` calls are all translated. An `fmuladd` is fused exactly where the CPU has FMA,
 // and a cast from floating point to integer saturates and gives zero for NaN.
 //
-// A function declared as `ulong __clift_host_NAME(...)`, with up to five `ulong` or pointer parameters, is the Rust
-// function NAME of the driver. It runs once for each active work-item.
+// The driver's own functions are not here: `abi/host.h` declares them.
 #pragma once
 
 #define PRIMITIVE_CONST __attribute__((const, nothrow))

@@ -5,20 +5,22 @@ use std::slice;
 
 use clift_system::format::{self, Style, Value};
 
-use crate::Environment;
+use crate::printf_buffer::PrintfBuffer;
 
+/// Prints, and says whether it could. It reads all that the pointers lead to before it takes the buffer's lock.
+///
 /// # Safety
-/// `environment` is the address of an [`Environment`], `format` of a string, and `slots` of `count` words. A slot that
-/// the format prints with `%s` is null or the address of a string.
-pub unsafe extern "C" fn print(environment: u64, format: u64, slots: u64, count: u64, _: u64, _: u64) -> u64 {
+/// `format` is a string, and `slots` has `count` words. A slot that the format prints with `%s` is null or the address of
+/// a string.
+pub unsafe fn printf(buffer: &PrintfBuffer, format: *const c_char, slots: *const u64, count: usize) -> bool {
     // SAFETY: as the caller promises.
-    let printed = unsafe {
-        let slots = if count == 0 { &[] } else { slice::from_raw_parts(slots as *const [u8; 8], count as usize) };
-        let text =
-            render(CStr::from_ptr(format as *const c_char).to_bytes(), slots.iter().copied().map(u64::from_ne_bytes));
-        text.map(|text| (*(environment as *const Environment)).print(&text)).is_some()
+    let text = unsafe {
+        let slots = if count == 0 { &[] } else { slice::from_raw_parts(slots.cast::<[u8; 8]>(), count) };
+        render(CStr::from_ptr(format).to_bytes(), slots.iter().copied().map(u64::from_ne_bytes))
     };
-    if printed { 0 } else { u64::MAX }
+    let Some(text) = text else { return false };
+    buffer.append(&text);
+    true
 }
 
 /// Gives nothing if the format is invalid or the arguments run out.

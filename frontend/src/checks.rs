@@ -1,6 +1,6 @@
 //! What checking mode's code refers to by number: places in the source, and the objects that pointers point into.
 //!
-//! `builtins/library/check/check.h` describes the tables that this code reads while it runs.
+//! `clift_abi::check` numbers the objects, and defines the tables that this code reads while it runs.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,19 +14,12 @@ pub enum CheckLevel {
     All,
 }
 
-/// The object of a null pointer. It has no bytes.
-pub const NOWHERE: u32 = 0;
-/// The object of an address that cannot be judged. It has every byte.
-pub const ANYWHERE: u32 = 1;
-/// The object of a kernel's first argument. Variables follow the arguments.
-pub const FIRST_ARGUMENT: u32 = 2;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tables {
     pub sites: Vec<Site>,
     /// The object of the first variable.
     pub first_variable: u32,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<CheckedVariable>,
     /// In the order of the executable's kernels.
     pub kernels: Vec<Tracking>,
 }
@@ -51,8 +44,8 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Variable {
-    /// It may be empty.
+pub struct CheckedVariable {
+    /// The name is empty if the source gave none.
     pub name: String,
     pub space: clift_ir::Space,
     pub size: u64,
@@ -65,11 +58,11 @@ pub struct Tracking {
     pub enabled: bool,
     /// False if the kernel may order its work-items with atomics.
     pub finds_races: bool,
-    /// It has barriers or local memory.
+    /// The kernel has barriers or local memory.
     pub needs_thread_shadow: bool,
     /// A cell of shadow stands for two to this power of bytes. Every write covers whole cells.
     pub global_shift: u32,
     pub local_shift: u32,
-    /// The global objects that it may write to; [`ANYWHERE`] stands for all.
+    /// The global objects that the kernel may write to; the object `ANYWHERE` stands for all.
     pub written: Vec<u32>,
 }

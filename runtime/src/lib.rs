@@ -14,6 +14,7 @@
 pub mod checked_run;
 
 mod error;
+mod host_functions;
 mod identity;
 mod init;
 pub mod settings;

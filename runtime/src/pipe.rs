@@ -8,9 +8,12 @@
 use std::io;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use clift_builtins::HostFunction;
+use clift_abi::host;
+use clift_abi::pipe::NO_RESERVATION;
 use clift_system::pages::{Pages, Purpose};
 use crossbeam::utils::CachePadded;
+
+use crate::host_functions::{Environment, Implementation};
 
 pub struct Pipe {
     pub packet_size: u32,
@@ -19,16 +22,20 @@ pub struct Pipe {
     packets: usize,
     /// An `AtomicU32` for each packet.
     commits: Pages,
-    /// How many packets have ever been reserved, for writing and for reading.
-    heads: [CachePadded<AtomicU64>; 2],
+    /// How many packets have ever been reserved for writing.
+    write_head: CachePadded<AtomicU64>,
+    /// How many packets have ever been reserved for reading.
+    read_head: CachePadded<AtomicU64>,
 }
 
-/// Consecutive slots. As a word it is never zero, which is the id that is not valid.
+/// Consecutive slots. A reservation's word has one more than `first` in its high half, so it is never [`NO_RESERVATION`].
 #[derive(Clone, Copy)]
 struct Reservation {
     first: u64,
     count: u64,
 }
+
+const _: () = assert!(NO_RESERVATION == 0);
 
 impl Reservation {
     fn word(self) -> u64 {
@@ -44,7 +51,14 @@ impl Pipe {
     /// An empty pipe. `packets` is the address of room for all of its packets, which only kernels touch.
     pub(crate) fn new(packet_size: u32, capacity: u32, packets: usize) -> io::Result<Self> {
         let commits = Pages::new(capacity as usize * size_of::<AtomicU32>(), Purpose::Dense)?;
-        Ok(Self { packet_size, capacity, packets, commits, heads: Default::default() })
+        Ok(Self {
+            packet_size,
+            capacity,
+            packets,
+            commits,
+            write_head: CachePadded::default(),
+            read_head: CachePadded::default(),
+        })
     }
 
     fn commits_at(&self, position: u64) -> &AtomicU32 {
@@ -54,7 +68,8 @@ impl Pipe {
     }
 
     fn reserve(&self, reads: bool, count: u64) -> Option<Reservation> {
-        let (head, capacity) = (&self.heads[usize::from(reads)], u64::from(self.capacity));
+        let head = if reads { &self.read_head } else { &self.write_head };
+        let capacity = u64::from(self.capacity);
         let is_ready = |position: u64| {
             self.commits_at(position).load(Ordering::Acquire) == (position / capacity * 2 + u64::from(reads)) as u32
         };
@@ -82,35 +97,55 @@ impl Pipe {
     }
 
     fn length(&self) -> u64 {
-        let read = self.heads[1].load(Ordering::Acquire);
-        (self.heads[0].load(Ordering::Acquire) - read).min(self.capacity.into())
+        let read = self.read_head.load(Ordering::Acquire);
+        (self.write_head.load(Ordering::Acquire) - read).min(self.capacity.into())
     }
 }
 
-pub(crate) fn host_function(name: &str) -> Option<HostFunction> {
-    macro_rules! on_pipe {
-        (|$pipe:ident, $a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {{
-            unsafe extern "C" fn call(_environment: u64, pipe: u64, $a: u64, $b: u64, $c: u64, _: u64) -> u64 {
-                // SAFETY: a kernel has pipes only from its arguments, which its launch keeps alive.
-                let $pipe = unsafe { &*(pipe as *const Pipe) };
-                $body
-            }
-            call
-        }};
+/// # Safety
+/// A running kernel passed the word. A kernel has pipes only from its arguments, which its launch keeps alive.
+unsafe fn pipe_from_word<'a>(word: u64) -> &'a Pipe {
+    // SAFETY: as the caller promises.
+    unsafe { &*(word as *const Pipe) }
+}
+
+impl Implementation for host::PipeReserve {
+    unsafe fn run(self, _: &Environment) -> u64 {
+        // SAFETY: the calling kernel passed the word.
+        let pipe = unsafe { pipe_from_word(self.ring) };
+        if self.packet_size > pipe.packet_size.into() {
+            return NO_RESERVATION.into();
+        }
+        pipe.reserve(self.reads, self.count).map_or(NO_RESERVATION.into(), Reservation::word)
     }
-    Some(match name {
-        "pipe_reserve" => on_pipe!(|pipe, reads, count, size| {
-            let fits = size <= pipe.packet_size.into();
-            fits.then(|| pipe.reserve(reads != 0, count)).flatten().map_or(0, Reservation::word)
-        }),
-        "pipe_packet" => {
-            on_pipe!(|pipe, id, index, _| Reservation::from_word(id).and_then(|it| pipe.packet(it, index)).unwrap_or(0))
-        }
-        "pipe_commit" => {
-            on_pipe!(|pipe, id, _, _| Reservation::from_word(id).map(|it| pipe.commit(it)).is_some().into())
-        }
-        "pipe_length" => on_pipe!(|pipe, _, _, _| pipe.length()),
-        "pipe_capacity" => on_pipe!(|pipe, _, _, _| pipe.capacity.into()),
-        _ => return None,
-    })
+}
+
+impl Implementation for host::PipePacket {
+    unsafe fn run(self, _: &Environment) -> u64 {
+        let Some(reservation) = Reservation::from_word(self.reservation) else { return 0 };
+        // SAFETY: the calling kernel passed the word.
+        unsafe { pipe_from_word(self.ring) }.packet(reservation, self.index).unwrap_or(0)
+    }
+}
+
+impl Implementation for host::PipeCommit {
+    unsafe fn run(self, _: &Environment) {
+        let Some(reservation) = Reservation::from_word(self.reservation) else { return };
+        // SAFETY: the calling kernel passed the word.
+        unsafe { pipe_from_word(self.ring) }.commit(reservation);
+    }
+}
+
+impl Implementation for host::PipeLength {
+    unsafe fn run(self, _: &Environment) -> u64 {
+        // SAFETY: the calling kernel passed the word.
+        unsafe { pipe_from_word(self.ring) }.length()
+    }
+}
+
+impl Implementation for host::PipeCapacity {
+    unsafe fn run(self, _: &Environment) -> u64 {
+        // SAFETY: the calling kernel passed the word.
+        unsafe { pipe_from_word(self.ring) }.capacity.into()
+    }
 }

@@ -1,14 +1,12 @@
-//! Samplers. A kernel sees one as a word, which `builtins/library/image/image.h` takes apart.
+//! Samplers. A kernel sees one as a word, which `clift_abi::sampler` defines.
 
 use std::sync::Arc;
 
+use clift_abi::BitField;
+use clift_abi::sampler::*;
 use opencl_sys::*;
 
 use crate::{Context, Identity, Result, bail, object_in_context};
-
-/// The bits of a bound on the level of detail, and how many of them follow the point.
-const LOD_MASK: u64 = (1 << 24) - 1;
-const LOD_FRACTION_BITS: u32 = 16;
 
 pub struct Sampler {
     identity: Identity,
@@ -69,15 +67,30 @@ impl Sampler {
         Arc::new(Self { identity: Identity::default(), context, settings, properties })
     }
 
-    /// The `CLK_` bits, and above them what samplers in source cannot set, which is zero by default.
+    /// The sampler as kernels see it.
     pub(crate) fn word(&self) -> u64 {
-        let Sampling { normalized, addressing, filter, mip_filter, least_lod, greatest_lod } = self.settings;
-        let fixed_point = |lod: f32| ((lod * (1 << LOD_FRACTION_BITS) as f32) as u64).min(LOD_MASK);
-        u64::from(normalized)
-            | u64::from(addressing - CL_ADDRESS_NONE) << 1
-            | 0x10 << (filter - CL_FILTER_NEAREST)
-            | u64::from(mip_filter == CL_FILTER_LINEAR) << 6
-            | fixed_point(least_lod) << 8
-            | (LOD_MASK - fixed_point(greatest_lod)) << 32
+        let settings = self.settings;
+        let mut bits = match settings.addressing {
+            CL_ADDRESS_CLAMP_TO_EDGE => CLK_ADDRESS_CLAMP_TO_EDGE,
+            CL_ADDRESS_CLAMP => CLK_ADDRESS_CLAMP,
+            CL_ADDRESS_REPEAT => CLK_ADDRESS_REPEAT,
+            CL_ADDRESS_MIRRORED_REPEAT => CLK_ADDRESS_MIRRORED_REPEAT,
+            _ => CLK_ADDRESS_NONE,
+        };
+        bits |= if settings.filter == CL_FILTER_LINEAR { CLK_FILTER_LINEAR } else { CLK_FILTER_NEAREST };
+        if settings.normalized {
+            bits |= CLK_NORMALIZED_COORDS_TRUE;
+        }
+        if settings.mip_filter == CL_FILTER_LINEAR {
+            bits |= SAMPLER_BLENDS_LEVELS;
+        }
+        let least = fixed_point(settings.least_lod, SAMPLER_LEAST_LOD);
+        let inverted_greatest = SAMPLER_GREATEST_LOD.max() - fixed_point(settings.greatest_lod, SAMPLER_GREATEST_LOD);
+        u64::from(bits) | SAMPLER_LEAST_LOD.place(least) | SAMPLER_GREATEST_LOD.place(inverted_greatest)
     }
+}
+
+/// A level of detail, clamped to what its field holds.
+fn fixed_point(lod: f32, field: BitField) -> u64 {
+    ((lod * SAMPLER_LOD_UNIT as f32) as u64).min(field.max())
 }

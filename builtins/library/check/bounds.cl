@@ -1,10 +1,10 @@
 // Checks that an access lies within its object. Its offset there is `index << shift`.
 #include "check.h"
 
-ulong __clift_host_check_find(ulong address);
-ulong __clift_host_check_refused(ulong label, ulong item, long offset, ulong bytes);
-
-CHECK ulong __clift_check_object(uint object, uint word) { return launch()->objects[object * OBJECT_WORDS + word]; }
+// One word of an object's row.
+CHECK ulong __clift_check_object(uint object, uint word) {
+    return ((constant ulong *)launch()->objects)[object * OBJECT_WORDS + word];
+}
 
 // The object of a pointer whose origin is not known.
 CHECK uint __clift_check_find(ulong address, uint must_be_local) {

@@ -3,14 +3,14 @@
 #include "check.h"
 #include "image/image.h"
 
-ulong __clift_host_check_outside(ulong label, ulong item, ulong xy, long z, Image image);
+HELPER ulong pack_xy(int4 at) { return (ulong)(uint)at.y << PIXEL_Y_SHIFT | (ulong)(uint)at.x << PIXEL_X_SHIFT; }
 
 HELPER bool is_inside(Image image, uint axis_count, int4 at, ulong label) {
     constant int *size = image->levels[0].size;
     bool inside =
         ((uint)at.x < size[0]) & (axis_count < 2 | (uint)at.y < size[1]) & (axis_count < 3 | (uint)at.z < size[2]);
     if (UNLIKELY(!inside))
-        __clift_host_check_outside(label, global_item(), (ulong)(uint)at.y << 32 | (uint)at.x, at.z, image);
+        __clift_host_check_outside(label, global_item(), pack_xy(at), at.z, image);
     return inside;
 }
 

@@ -1,27 +1,14 @@
-// How kernels see images and samplers. `runtime/src/image/descriptor.rs` and `runtime/src/sampler.rs` write these.
+// Takes apart an image's descriptor and a sampler's word, which the crate `abi` defines.
 //
 // An image's key and a sampler's word are constants once a kernel is specialized for a launch, so every branch on them
 // folds away. Until then the work is in a few `OUTLINED` functions that all overloads share.
 #pragma once
 
+#include "abi/image.h"
+#include "abi/sampler.h"
 #include "generic.h"
 
-// One mipmap level. An array's layers are the axis after its last one. Pitches count pixels.
-typedef struct {
-    global uchar *pixels;
-    ulong pitch_y, pitch_z;
-    int size[3];
-} Level;
-
-typedef struct {
-    ulong key;
-    // The linear value of each 8-bit sRGB value.
-    constant float *from_srgb;
-    int channel_order, channel_type, level_count;
-    Level levels[];
-} Descriptor;
-
-typedef constant Descriptor *Image;
+typedef constant ImageDescriptor *Image;
 typedef ulong Sampler;
 
 #define IMAGE(image) ((Image)__clift_word(image))
@@ -29,36 +16,39 @@ typedef ulong Sampler;
 // ---- The key ----
 
 enum { RED, GREEN, BLUE, ALPHA };
-enum { UNORM, SRGB, HALF, FLOAT, UINT, SINT, SNORM };
 
 HELPER uint key_bits(Image image, uint start, uint count) {
     return (uint)(__clift_key((const global void *)(ulong)image) >> start) & ((1u << count) - 1);
 }
 
+#define KEY(image, field) key_bits(image, field##_SHIFT, field##_WIDTH)
+#define COMPONENT_KEY(image, component, field) \
+    key_bits(image, KEY_COMPONENT_STRIDE * component + field##_SHIFT, field##_WIDTH)
+
 // Where a component lies in a pixel, in bits. One that is not stored has no width.
-HELPER uint offset_of(Image image, uint component) { return key_bits(image, 13 * component, 7); }
-HELPER uint width_of(Image image, uint component) { return key_bits(image, 13 * component + 7, 6); }
-HELPER uint pixel_size(Image image) { return 1u << key_bits(image, 52, 3); }
-HELPER uint encoding(Image image) { return key_bits(image, 55, 3); }
-HELPER bool is_signed(Image image) { return encoding(image) >= SINT; }
+HELPER uint offset_of(Image image, uint component) { return COMPONENT_KEY(image, component, KEY_COMPONENT_OFFSET); }
+HELPER uint width_of(Image image, uint component) { return COMPONENT_KEY(image, component, KEY_COMPONENT_BITS); }
+HELPER uint pixel_size(Image image) { return 1u << KEY(image, KEY_PIXEL_SIZE); }
+HELPER uint encoding(Image image) { return KEY(image, KEY_ENCODING); }
+HELPER bool is_signed(Image image) { return encoding(image) >= ENCODING_SINT; }
 // The axes that samplers act on, which leaves out an array's layers.
-HELPER uint dimensions(Image image) { return key_bits(image, 58, 2); }
-HELPER uint axes(Image image) { return dimensions(image) + key_bits(image, 60, 1); }
-// Its bytes span more than 32-bit indexes reach.
-HELPER bool is_large(Image image) { return key_bits(image, 61, 1); }
+HELPER uint dimensions(Image image) { return KEY(image, KEY_DIMENSIONS); }
+HELPER uint axes(Image image) { return dimensions(image) + KEY(image, KEY_IS_ARRAY); }
+HELPER bool is_large(Image image) { return KEY(image, KEY_IS_LARGE); }
 
 // The largest integer that a stored component holds.
 HELPER uint maximum_of(Image image, uint component) {
     return UINT_MAX >> (32 - width_of(image, component) + is_signed(image));
 }
 
-// ---- Samplers: the `CLK_` bits, then what only the host can set ----
+// ---- Samplers ----
 
-HELPER uint addressing(Sampler sampler) { return sampler & 0xe; }
-HELPER bool blends_levels(Sampler sampler) { return sampler & 0x40; }
-// Both bounds are in units of 2^-16, and the upper one is inverted, so that zeros mean no bounds.
-HELPER float least_lod(Sampler sampler) { return (int)(sampler >> 8 & 0xffffff) * 0x1p-16f; }
-HELPER float greatest_lod(Sampler sampler) { return (int)(~sampler >> 32 & 0xffffff) * 0x1p-16f; }
+#define LOD_BOUND(word, field) ((int)((word) >> field##_SHIFT & field##_MAX) * (1.0f / SAMPLER_LOD_UNIT))
+
+HELPER uint addressing(Sampler sampler) { return sampler & SAMPLER_ADDRESSING; }
+HELPER bool blends_levels(Sampler sampler) { return sampler & SAMPLER_BLENDS_LEVELS; }
+HELPER float least_lod(Sampler sampler) { return LOD_BOUND(sampler, SAMPLER_LEAST_LOD); }
+HELPER float greatest_lod(Sampler sampler) { return LOD_BOUND(~sampler, SAMPLER_GREATEST_LOD); }
 
 // ---- Coordinates ----
 
@@ -89,10 +79,12 @@ HELPER int to_int(float value) {
     return __builtin_elementwise_max(AS(int, value + shift), 0) - AS(int, shift);
 }
 
-HELPER constant Level *level_at(Image image, int lod) { return &image->levels[bound(lod, 0, image->level_count - 1)]; }
+HELPER constant ImageLevel *level_at(Image image, int lod) {
+    return &image->levels[bound(lod, 0, image->level_count - 1)];
+}
 
 // The address of a pixel that is inside the level. Coordinates on axes that the image lacks are ignored.
-HELPER global uchar *pixel_address(Image image, constant Level *level, int x, int y, int z) {
+HELPER global uchar *pixel_address(Image image, constant ImageLevel *level, int x, int y, int z) {
     y = axes(image) > 1 ? y : 0;
     z = axes(image) > 2 ? z : 0;
     long index = is_large(image) ? x + y * (long)level->pitch_y + z * (long)level->pitch_z

@@ -7,7 +7,7 @@ HELPER float bound_lod(Image image, Sampler sampler, float lod) {
 }
 
 // Halfway between two levels, the finer one is taken.
-HELPER constant Level *nearest_level(Image image, float lod) {
+HELPER constant ImageLevel *nearest_level(Image image, float lod) {
     return level_at(image, to_int(__builtin_elementwise_ceil(lod - 0.5f)));
 }
 

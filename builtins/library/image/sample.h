@@ -4,7 +4,7 @@
 #include "texel.h"
 
 // A coordinate in pixels. Repeating modes bring it between zero and the size.
-OUTLINED float in_pixels(Image image, constant Level *level, Sampler sampler, uint axis, float at) {
+OUTLINED float in_pixels(Image image, constant ImageLevel *level, Sampler sampler, uint axis, float at) {
     if (axis >= dimensions(image) || !(sampler & CLK_NORMALIZED_COORDS_TRUE))
         return at;
     if (addressing(sampler) == CLK_ADDRESS_REPEAT)
@@ -19,7 +19,7 @@ HELPER int index_of(Image image, uint axis, float at) {
     return to_int(axis < dimensions(image) ? __builtin_elementwise_floor(at) : at);
 }
 
-OUTLINED uint4 nearest_pixel(Image image, constant Level *level, Sampler sampler, float x, float y, float z) {
+OUTLINED uint4 nearest_pixel(Image image, constant ImageLevel *level, Sampler sampler, float x, float y, float z) {
     int i = index_of(image, 0, in_pixels(image, level, sampler, 0, x));
     int j = index_of(image, 1, in_pixels(image, level, sampler, 1, y));
     int k = index_of(image, 2, in_pixels(image, level, sampler, 2, z));
@@ -33,7 +33,7 @@ HELPER float4 weigh(float4 a, float weight_a, float4 b, float weight_b) {
 }
 
 // The weighted sum of a pixel and the next in its row.
-OUTLINED float4 filter_row(Image image, constant Level *level, Sampler sampler, int i, int j, int k, float a,
+OUTLINED float4 filter_row(Image image, constant ImageLevel *level, Sampler sampler, int i, int j, int k, float a,
                            float weight) {
     float4 left = decode(image, load_pixel(image, level, sampler, i, j, k));
     float4 right = decode(image, load_pixel(image, level, sampler, i + 1, j, k));
@@ -42,7 +42,7 @@ OUTLINED float4 filter_row(Image image, constant Level *level, Sampler sampler, 
 
 HELPER float fraction(float at) { return at - __builtin_elementwise_floor(at); }
 
-OUTLINED float4 filter(Image image, constant Level *level, Sampler sampler, float x, float y, float z) {
+OUTLINED float4 filter(Image image, constant ImageLevel *level, Sampler sampler, float x, float y, float z) {
     uint count = dimensions(image);
     float u = in_pixels(image, level, sampler, 0, x) - 0.5f;
     float v = count > 1 ? in_pixels(image, level, sampler, 1, y) - 0.5f : y;
@@ -60,14 +60,14 @@ OUTLINED float4 filter(Image image, constant Level *level, Sampler sampler, floa
     return sum;
 }
 
-OUTLINED float4 sample_float(Image image, constant Level *level, Sampler sampler, float x, float y, float z) {
+OUTLINED float4 sample_float(Image image, constant ImageLevel *level, Sampler sampler, float x, float y, float z) {
     if (sampler & CLK_FILTER_LINEAR)
         return finish(image, filter(image, level, sampler, x, y, z));
     return finish(image, decode(image, nearest_pixel(image, level, sampler, x, y, z)));
 }
 
 // Integers are never filtered.
-HELPER uint4 sample_integer(Image image, constant Level *level, Sampler sampler, float x, float y, float z) {
+HELPER uint4 sample_integer(Image image, constant ImageLevel *level, Sampler sampler, float x, float y, float z) {
     return extract(image, nearest_pixel(image, level, sampler, x, y, z));
 }
 

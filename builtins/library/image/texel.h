@@ -4,7 +4,7 @@
 #include "image.h"
 
 // A coordinate inside the image. Those that the sampler leaves undefined go to the edge, as they do on GPUs.
-HELPER int confine(Image image, constant Level *level, Sampler sampler, uint axis, int at) {
+HELPER int confine(Image image, constant ImageLevel *level, Sampler sampler, uint axis, int at) {
     int size = level->size[axis];
     if (addressing(sampler) == CLK_ADDRESS_REPEAT && axis < dimensions(image))
         at += at < 0 ? size : at >= size ? -size : 0;
@@ -12,7 +12,7 @@ HELPER int confine(Image image, constant Level *level, Sampler sampler, uint axi
 }
 
 // A pixel's bits. Zeros decode to the border colour in every format.
-OUTLINED uint4 load_pixel(Image image, constant Level *level, Sampler sampler, int x, int y, int z) {
+OUTLINED uint4 load_pixel(Image image, constant ImageLevel *level, Sampler sampler, int x, int y, int z) {
     int i = confine(image, level, sampler, 0, x);
     int j = confine(image, level, sampler, 1, y);
     int k = confine(image, level, sampler, 2, z);
@@ -48,13 +48,13 @@ OUTLINED uint extract(Image image, uint4 pixel, uint component) {
 // A component that `finish` has yet to scale, which a filter then does once for all its pixels.
 OUTLINED float decode(Image image, uint4 pixel, uint component) {
     int bits = extract(image, pixel, component);
-    if (encoding(image) == FLOAT)
+    if (encoding(image) == ENCODING_FLOAT)
         return AS(float, bits);
-    if (encoding(image) == HALF)
+    if (encoding(image) == ENCODING_HALF)
         return AS(half, (short)bits);
-    if (encoding(image) == SRGB && component != ALPHA)
+    if (encoding(image) == ENCODING_SRGB && component != ALPHA)
         return image->from_srgb[bits];
-    if (encoding(image) == SNORM)
+    if (encoding(image) == ENCODING_SNORM)
         bits = __builtin_elementwise_max(bits, -(int)maximum_of(image, component));
     return bits;
 }
@@ -64,7 +64,7 @@ OUTLINED float finish(Image image, float decoded, uint component) {
         return component == ALPHA ? 1.0f : 0.0f;
     uint kind = encoding(image);
     // For every width in use, the largest value times this reciprocal is exactly 1.
-    if (kind == UNORM | kind == SNORM | (kind == SRGB & component == ALPHA))
+    if (kind == ENCODING_UNORM | kind == ENCODING_SNORM | (kind == ENCODING_SRGB & component == ALPHA))
         return decoded * (1.0f / (int)maximum_of(image, component));
     return decoded;
 }

@@ -13,14 +13,14 @@ HELPER float to_srgb(float linear) {
 
 // A component's bits, with anything above its width.
 OUTLINED uint encode(Image image, float value, uint component) {
-    if (encoding(image) == FLOAT)
+    if (encoding(image) == ENCODING_FLOAT)
         return AS(uint, value);
-    if (encoding(image) == HALF)
+    if (encoding(image) == ENCODING_HALF)
         return AS(ushort, (half)value);
     float maximum = (int)maximum_of(image, component), scaled;
-    if (encoding(image) == SNORM)
+    if (encoding(image) == ENCODING_SNORM)
         scaled = bound(value == value ? value * maximum : 0.0f, -maximum - 1.0f, maximum);
-    else if (encoding(image) == SRGB && component != ALPHA)
+    else if (encoding(image) == ENCODING_SRGB && component != ALPHA)
         scaled = to_srgb(bound(value, 0.0f, 1.0f));
     else
         scaled = bound(value, 0.0f, 1.0f) * maximum;
@@ -46,7 +46,7 @@ OUTLINED uint4 insert(Image image, uint4 pixel, uint bits, uint component) {
 }
 
 // A write outside the image is dropped.
-OUTLINED void store_pixel(Image image, constant Level *level, int x, int y, int z, uint4 pixel) {
+OUTLINED void store_pixel(Image image, constant ImageLevel *level, int x, int y, int z, uint4 pixel) {
     bool inside = ((uint)x < level->size[0]) & (axes(image) < 2 | (uint)y < level->size[1]) &
                   (axes(image) < 3 | (uint)z < level->size[2]);
     global uchar *address = pixel_address(image, level, x, y, z);

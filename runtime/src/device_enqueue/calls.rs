@@ -1,51 +1,27 @@
-//! The functions that `builtins/library/device_queue.cl` calls.
+//! The host functions that `builtins/library/device_queue.cl` calls.
 //!
 //! A fault abandons their frames, so they read all that a kernel points to before they take the graph's lock.
 
 use std::sync::Arc;
 use std::{array, slice};
 
-use clift_builtins::{Environment, HostFunction};
+use clift_abi::enqueue::*;
+use clift_abi::{Address, host};
 use clift_codegen::Argument;
 
 use super::Enqueuer;
 use super::graph::{Id, Refusal};
 use crate::executable::Entry;
+use crate::host_functions::{Environment, Implementation};
 use crate::launch::{Arguments, KernelLaunch, Range, Value};
 
-// OpenCL C's `CLK_` error codes.
-const ENQUEUE_FAILURE: i64 = -101;
-const INVALID_QUEUE: i64 = -102;
-const INVALID_NDRANGE: i64 = -160;
-const INVALID_EVENT_WAIT_LIST: i64 = -57;
-const DEVICE_QUEUE_FULL: i64 = -161;
-const INVALID_ARG_SIZE: i64 = -51;
-const EVENT_ALLOCATION_FAILURE: i64 = -100;
-const OUT_OF_RESOURCES: i64 = -5;
-
-/// `ndrange_t`.
-#[repr(C)]
-struct KernelRange {
-    dimensions: u32,
-    offset: [u64; 3],
-    global: [u64; 3],
-    local: [u64; 3],
-}
-
-#[repr(C)]
-struct Request<'a> {
-    queue: u64,
-    /// Of the block's kernel. It is zero for a marker.
-    number: u64,
-    /// The block's literal, which starts with its size.
-    literal: *const u32,
-    range: Option<&'a KernelRange>,
-    wait_count: usize,
-    waits: *const Id,
-    wants_event: u64,
-    size_count: usize,
-    /// The bytes of local memory for each of the block's parameters.
-    sizes: *const u64,
+/// What a request asks the graph to hold. A marker has neither part.
+#[derive(Default)]
+struct RequestedWork {
+    /// It is absent if the range is empty.
+    launch: Option<KernelLaunch>,
+    /// The bytes of the block's literal.
+    literal_size: usize,
 }
 
 impl Enqueuer<'_> {
@@ -53,55 +29,58 @@ impl Enqueuer<'_> {
         self.tree.root.blocks.get(number.checked_sub(1)? as usize)
     }
 
-    fn resolve(&self, entry: &Entry, range: Option<&KernelRange>) -> Option<clift_codegen::NdRange> {
-        let &KernelRange { dimensions, offset, global, local } = range.filter(|it| (1..=3).contains(&it.dimensions))?;
+    fn resolve(&self, entry: &Entry, range: Option<&EnqueueRange>) -> Option<clift_codegen::NdRange> {
+        let range = range.filter(|range| (1..=3).contains(&range.dimensions))?;
+        let dimensions = range.dimensions;
         let padded =
             |sizes: [u64; 3], unused| array::from_fn(|d| if d < dimensions as usize { sizes[d] } else { unused });
-        let local = (local[0] != 0).then(|| padded(local, 1));
-        let range = Range { dimensions, offset: padded(offset, 0), global: padded(global, 1), local };
+        let local = (range.local_size[0] != 0).then(|| padded(range.local_size, 1));
+        let range = Range { dimensions, offset: padded(range.offset, 0), global: padded(range.global_size, 1), local };
         range.resolve(entry, self.tree.device).ok()
     }
 
-    /// The launch that a request asks for, unless its range is empty, and the size of its block.
-    ///
     /// # Safety
-    /// The request's literal and sizes can be read.
-    unsafe fn work(&self, request: &Request) -> Result<(Option<KernelLaunch>, usize), i64> {
-        let entry = self.block(request.number).ok_or(OUT_OF_RESOURCES)?.clone();
-        let range = self.resolve(&entry, request.range).ok_or(INVALID_NDRANGE)?;
-        // SAFETY: the caller vouches for both, and the literal has its own size.
-        let (literal, sizes) = unsafe {
-            let literal = slice::from_raw_parts(request.literal.cast::<u8>(), request.literal.read() as usize);
-            (literal, self.list(request.sizes, request.size_count).ok_or(INVALID_ARG_SIZE)?)
-        };
+    /// The request's range, literal and sizes can be read.
+    unsafe fn work(&self, request: &EnqueueRequest) -> Result<RequestedWork, i64> {
+        let entry = self.block(request.block).ok_or(CLK_OUT_OF_RESOURCES)?.clone();
+        // SAFETY: the caller vouches for the range.
+        let range = self.resolve(&entry, unsafe { request.range.as_ptr().as_ref() }).ok_or(CLK_INVALID_NDRANGE)?;
+        let literal = request.literal.as_ptr();
+        // SAFETY: the caller vouches for the literal, which starts with its size.
+        let literal = unsafe { slice::from_raw_parts(literal.cast::<u8>(), literal.read() as usize) };
+        // SAFETY: the caller vouches for the sizes.
+        let sizes = unsafe { self.list(&request.sizes, request.size_count) }.ok_or(CLK_INVALID_ARG_SIZE)?;
         if sizes.contains(&0) || sizes.len() + 1 != entry.signature.parameters.len() {
-            return Err(INVALID_ARG_SIZE);
+            return Err(CLK_INVALID_ARG_SIZE);
         }
         let mut arguments = Arguments::default();
         arguments.push(Value::Plain(Argument::Bytes(literal.into())));
         sizes.into_iter().for_each(|size| arguments.push(Value::Plain(Argument::Local(size))));
         let launch =
-            KernelLaunch::new(entry, range, arguments, self.tree.context.limits()).map_err(|_| OUT_OF_RESOURCES)?;
-        Ok(((!launch.is_empty()).then_some(launch), literal.len()))
+            KernelLaunch::new(entry, range, arguments, self.tree.context.limits()).map_err(|_| CLK_OUT_OF_RESOURCES)?;
+        Ok(RequestedWork { launch: (!launch.is_empty()).then_some(launch), literal_size: literal.len() })
     }
 
     /// # Safety
     /// All that the request points to can be read.
-    unsafe fn enqueue(&self, request: &Request) -> Result<Id, i64> {
+    unsafe fn enqueue(&self, request: &EnqueueRequest) -> Result<Id, i64> {
         if request.queue == 0 {
-            return Err(INVALID_QUEUE);
+            return Err(CLK_INVALID_QUEUE);
         }
-        // SAFETY: the caller's promise covers both.
-        let (work, waits) = unsafe {
-            let work = if request.number == 0 { (None, 0) } else { self.work(request)? };
-            (work, self.list(request.waits, request.wait_count))
-        };
-        let waits = waits.filter(|waits| request.number != 0 || !waits.is_empty()).ok_or(INVALID_EVENT_WAIT_LIST)?;
-        let added = self.tree.graph.lock().add(self.node, work, &waits, request.wants_event != 0);
+        let is_marker = request.block == 0;
+        // SAFETY: as the caller promises.
+        let work = if is_marker { RequestedWork::default() } else { unsafe { self.work(request) }? };
+        // SAFETY: as the caller promises.
+        let waits = unsafe { self.list(&request.waits, request.wait_count) }.ok_or(CLK_INVALID_EVENT_WAIT_LIST)?;
+        if is_marker && waits.is_empty() {
+            return Err(CLK_INVALID_EVENT_WAIT_LIST);
+        }
+        let wants_event = request.wants_event != 0;
+        let added = self.tree.graph.lock().add(self.node, work.launch, work.literal_size, &waits, wants_event);
         added.map_err(|refusal| match refusal {
-            Refusal::WaitList => INVALID_EVENT_WAIT_LIST,
-            Refusal::QueueFull => DEVICE_QUEUE_FULL,
-            Refusal::NoEvent => EVENT_ALLOCATION_FAILURE,
+            Refusal::WaitList => CLK_INVALID_EVENT_WAIT_LIST,
+            Refusal::QueueFull => CLK_DEVICE_QUEUE_FULL,
+            Refusal::NoEvent => CLK_EVENT_ALLOCATION_FAILURE,
         })
     }
 
@@ -109,60 +88,82 @@ impl Enqueuer<'_> {
     ///
     /// # Safety
     /// Unless it is null, `start` has `count` words.
-    unsafe fn list(&self, start: *const u64, count: usize) -> Option<Vec<u64>> {
-        let sound = start.is_null() == (count == 0) && count <= self.tree.context.limits().device_events as usize;
+    unsafe fn list(&self, start: &Address<u64>, count: u64) -> Option<Vec<u64>> {
+        let start = start.as_ptr();
+        let sound = start.is_null() == (count == 0) && count <= self.tree.context.limits().device_events.into();
         // SAFETY: the caller vouches for these words.
-        sound.then(|| (0..count).map(|index| unsafe { start.add(index).read_unaligned() }).collect())
+        sound.then(|| (0..count as usize).map(|index| unsafe { start.add(index).read_unaligned() }).collect())
     }
 
-    /// Answers the library's `enum question`.
-    fn ask(&self, question: u64, number: u64, range: Option<&KernelRange>) -> Option<u64> {
-        let entry = self.block(number)?;
-        Some(match question {
-            0 => entry.max_group_size(),
-            1 => entry.facts.preferred_group_multiple.into(),
-            2 => entry.sub_group_count(self.resolve(entry, range)?.local.iter().product()),
-            _ => entry.facts.sub_group_size.into(),
+    fn answer(&self, query: u64, block: u64, range: Option<&EnqueueRange>) -> Option<u64> {
+        let entry = self.block(block)?;
+        Some(match BlockQuery::from_number(query)? {
+            BlockQuery::GroupSize => entry.max_group_size(),
+            BlockQuery::PreferredMultiple => entry.facts.preferred_group_multiple.into(),
+            BlockQuery::SubGroupCount => entry.sub_group_count(self.resolve(entry, range)?.local.iter().product()),
+            BlockQuery::SubGroupSize => entry.facts.sub_group_size.into(),
         })
     }
 }
 
-pub fn host_function(name: &str) -> Option<HostFunction> {
-    macro_rules! on_enqueuer {
-        (|$enqueuer:ident, $a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {{
-            unsafe extern "C" fn call(environment: u64, $a: u64, $b: u64, $c: u64, _: u64, _: u64) -> u64 {
-                // SAFETY: both stay in place while the launch runs. A launch that enqueues nothing has a null enqueuer.
-                let enqueuer = unsafe { ((*(environment as *const Environment)).enqueuer as *const Enqueuer).as_ref() };
-                enqueuer.map_or(0, |$enqueuer| $body)
-            }
-            call
-        }};
+/// A launch that cannot enqueue, such as that of a program's constructors, has none. Its calls all give zero.
+fn enqueuer_of(environment: &Environment) -> Option<&Enqueuer<'_>> {
+    // SAFETY: the handle is null or from `Enqueuer::run`, whose enqueuer stays in place until the launch has ended.
+    unsafe { environment.enqueuer.0.as_ptr().cast::<Enqueuer>().as_ref() }
+}
+
+impl Implementation for host::DefaultQueue {
+    unsafe fn run(self, environment: &Environment) -> u64 {
+        enqueuer_of(environment).and_then(|enqueuer| enqueuer.tree.default_queue).unwrap_or(0)
     }
-    Some(match name.strip_prefix("device_queue_")? {
-        "default_queue" => on_enqueuer!(|enqueuer, _, _, _| enqueuer.tree.default_queue.unwrap_or(0)),
-        "enqueue" => on_enqueuer!(|enqueuer, request, _, _| {
-            // SAFETY: the library made the request, and a bad pointer in it faults as it would in the kernel.
-            let outcome = unsafe { enqueuer.enqueue(&*(request as *const Request)) };
-            outcome
-                .unwrap_or_else(|code| if enqueuer.tree.root.detailed_errors { code } else { ENQUEUE_FAILURE } as u64)
-        }),
-        "ask" => on_enqueuer!(|enqueuer, question, number, range| {
-            // SAFETY: the library passes null or clang's copy of the range.
-            enqueuer.ask(question, number, unsafe { (range as *const KernelRange).as_ref() }).unwrap_or(0)
-        }),
-        "new_event" => on_enqueuer!(|enqueuer, _, _, _| enqueuer.tree.graph.lock().new_user_event().unwrap_or(0)),
-        "count_event" => {
-            on_enqueuer!(|enqueuer, id, change, _| enqueuer.tree.graph.lock().count(id, change as i64).into())
+}
+
+impl Implementation for host::Enqueue {
+    unsafe fn run(self, environment: &Environment) -> i64 {
+        let Some(enqueuer) = enqueuer_of(environment) else { return 0 };
+        // SAFETY: the library made the request, and a bad pointer in it faults as it would in the kernel.
+        match unsafe { enqueuer.enqueue(&*self.request.as_ptr()) } {
+            Ok(event) => event as i64,
+            Err(code) if enqueuer.tree.root.detailed_errors => code,
+            Err(_) => CLK_ENQUEUE_FAILURE,
         }
-        "set_event" => on_enqueuer!(|enqueuer, id, status, _| {
-            enqueuer.tree.graph.lock().set_user_status(id, status as i32);
-            0
-        }),
-        "time_event" => on_enqueuer!(|enqueuer, id, address, _| {
-            // SAFETY: the library has just written there, and global memory outlasts the command.
-            unsafe { enqueuer.tree.graph.lock().capture(id, address) };
-            0
-        }),
-        _ => return None,
-    })
+    }
+}
+
+impl Implementation for host::QueryBlock {
+    unsafe fn run(self, environment: &Environment) -> u64 {
+        let Some(enqueuer) = enqueuer_of(environment) else { return 0 };
+        // SAFETY: the library passes null or clang's copy of the range.
+        let range = unsafe { self.range.as_ptr().as_ref() };
+        enqueuer.answer(self.query, self.block, range).unwrap_or(0)
+    }
+}
+
+impl Implementation for host::NewEvent {
+    unsafe fn run(self, environment: &Environment) -> u64 {
+        let Some(enqueuer) = enqueuer_of(environment) else { return 0 };
+        enqueuer.tree.graph.lock().new_user_event().unwrap_or(0)
+    }
+}
+
+impl Implementation for host::CountEvent {
+    unsafe fn run(self, environment: &Environment) -> bool {
+        let Some(enqueuer) = enqueuer_of(environment) else { return false };
+        enqueuer.tree.graph.lock().count(self.event, self.change)
+    }
+}
+
+impl Implementation for host::SetEvent {
+    unsafe fn run(self, environment: &Environment) {
+        let Some(enqueuer) = enqueuer_of(environment) else { return };
+        enqueuer.tree.graph.lock().set_user_status(self.event, self.status as i32);
+    }
+}
+
+impl Implementation for host::TimeEvent {
+    unsafe fn run(self, environment: &Environment) {
+        let Some(enqueuer) = enqueuer_of(environment) else { return };
+        // SAFETY: the library has just written there, and global memory outlasts the command.
+        unsafe { enqueuer.tree.graph.lock().capture(self.event, self.times.as_ptr() as u64) };
+    }
 }

@@ -9,7 +9,8 @@ use opencl_sys::{CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, cl_i
 /// What a kernel has for an event. It is never zero, and never used again.
 pub type Id = u64;
 
-/// What a waiting command counts for against the queue's size, besides its block.
+/// What a waiting command counts for against the queue's size, besides its block. It is an estimate of the
+/// driver's own record of the command.
 const COMMAND_BYTES: usize = 256;
 
 pub enum Refusal {
@@ -19,7 +20,7 @@ pub enum Refusal {
 }
 
 pub struct Graph<T> {
-    nodes: HashMap<Id, Node>,
+    nodes: HashMap<Id, GraphNode>,
     /// The work of the commands that have not been taken, and what it counts for.
     waiting: HashMap<Id, (Option<T>, usize)>,
     ready: Vec<Id>,
@@ -34,7 +35,7 @@ pub struct Graph<T> {
 }
 
 #[derive(Default)]
-struct Node {
+struct GraphNode {
     is_user: bool,
     references: u64,
     /// Events in the wait list that have not ended.
@@ -45,9 +46,11 @@ struct Node {
     parent: Option<Id>,
     followers: Vec<Id>,
     began: u64,
-    /// From `began` to the end of the command's own work, and to its completion.
-    durations: [u64; 2],
-    /// Where kernels want the durations.
+    /// The time from `began` to the end of the command's own work.
+    own_duration: u64,
+    /// The time from `began` to the command's completion.
+    total_duration: u64,
+    /// Where kernels want the two durations.
     captures: Vec<u64>,
 }
 
@@ -78,16 +81,16 @@ impl<T> Graph<T> {
     }
 
     /// A node that a kernel may name.
-    fn event(&mut self, id: Id) -> Option<&mut Node> {
+    fn event(&mut self, id: Id) -> Option<&mut GraphNode> {
         self.nodes.get_mut(&id).filter(|node| node.references > 0)
     }
 
-    fn insert(&mut self, node: Node) -> Result<Id, Refusal> {
+    fn insert(&mut self, node: GraphNode) -> Result<Id, Refusal> {
         if node.references > 0 {
             self.events = Some(self.events + 1).filter(|&count| count <= self.most_events).ok_or(Refusal::NoEvent)?;
         }
         self.last += 1;
-        self.nodes.insert(self.last, Node { open: 1, ..node });
+        self.nodes.insert(self.last, GraphNode { open: 1, ..node });
         Ok(self.last)
     }
 
@@ -95,7 +98,8 @@ impl<T> Graph<T> {
     pub fn add(
         &mut self,
         parent: Option<Id>,
-        (work, size): (Option<T>, usize),
+        work: Option<T>,
+        size: usize,
         waits: &[Id],
         wants_event: bool,
     ) -> Result<Id, Refusal> {
@@ -106,7 +110,8 @@ impl<T> Graph<T> {
         if self.bytes + size > self.most_bytes {
             return Err(Refusal::QueueFull);
         }
-        let id = self.insert(Node { references: wants_event.into(), blockers: 1, parent, ..Node::default() })?;
+        let id =
+            self.insert(GraphNode { references: wants_event.into(), blockers: 1, parent, ..GraphNode::default() })?;
         self.waiting.insert(id, (work, size));
         self.bytes += size;
         self.pending += 1;
@@ -128,7 +133,7 @@ impl<T> Graph<T> {
     }
 
     /// A node stays for as long as it has not ended or is referred to.
-    fn node(&mut self, id: Id) -> &mut Node {
+    fn node(&mut self, id: Id) -> &mut GraphNode {
         self.nodes.entry(id).or_default()
     }
 
@@ -157,7 +162,8 @@ impl<T> Graph<T> {
     /// Notes the end of a command's own work.
     pub fn finish(&mut self, id: Id, began: u64) {
         let node = self.node(id);
-        (node.began, node.durations[0]) = (began, clock::now() - began);
+        node.began = began;
+        node.own_duration = clock::now() - began;
         let mut next = Some((id, CL_COMPLETE));
         while let Some((id, status)) = next {
             let node = self.node(id);
@@ -166,8 +172,9 @@ impl<T> Graph<T> {
             if node.open > 0 {
                 return;
             }
-            node.durations[1] = clock::now() - node.began;
-            let (parent, status) = (node.parent, node.status);
+            node.total_duration = clock::now() - node.began;
+            let parent = node.parent;
+            let status = node.status;
             self.pending -= 1;
             self.status = self.status.min(status);
             self.announce_end(id);
@@ -178,7 +185,8 @@ impl<T> Graph<T> {
     fn announce_end(&mut self, id: Id) {
         let node = self.node(id);
         node.write_captures();
-        let (followers, status) = (std::mem::take(&mut node.followers), node.status);
+        let followers = std::mem::take(&mut node.followers);
+        let status = node.status;
         if node.references == 0 {
             self.nodes.remove(&id);
         }
@@ -186,12 +194,13 @@ impl<T> Graph<T> {
     }
 
     pub fn new_user_event(&mut self) -> Option<Id> {
-        self.insert(Node { is_user: true, references: 1, ..Node::default() }).ok()
+        self.insert(GraphNode { is_user: true, references: 1, ..GraphNode::default() }).ok()
     }
 
     pub fn set_user_status(&mut self, id: Id, status: cl_int) {
         if let Some(node) = self.event(id).filter(|node| node.is_user && node.open > 0 && status <= CL_COMPLETE) {
-            (node.open, node.status) = (0, status);
+            node.open = 0;
+            node.status = status;
             self.announce_end(id);
         }
     }
@@ -221,11 +230,11 @@ impl<T> Graph<T> {
     }
 }
 
-impl Node {
+impl GraphNode {
     fn write_captures(&mut self) {
         for address in self.captures.drain(..) {
             // SAFETY: the caller of `capture` vouched for the address.
-            unsafe { (address as *mut [u64; 2]).write_unaligned(self.durations) };
+            unsafe { (address as *mut [u64; 2]).write_unaligned([self.own_duration, self.total_duration]) };
         }
     }
 }

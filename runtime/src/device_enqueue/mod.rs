@@ -10,7 +10,6 @@ mod graph;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use calls::host_function;
 use clift_system::clock;
 use clift_system::sync::Lock;
 use graph::{Graph, Id};

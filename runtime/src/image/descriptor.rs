@@ -1,65 +1,59 @@
-//! An image as kernels see it. `builtins/library/image/image.h` declares the same structures and takes the key apart.
+//! Describes an image to kernels, in the records of `clift_abi::image`.
 
 use std::array;
+use std::ops::Deref;
 use std::sync::LazyLock;
 
-use clift_device::LARGEST_IMAGE;
+pub(crate) use clift_abi::image::MOST_LEVELS;
+use clift_abi::image::*;
+use clift_abi::{ConstantPointer, GlobalPointer};
 
 use super::format::{self, Format};
 use super::shape::{ImageType, MipLevel};
 
-pub(crate) const MOST_LEVELS: usize = LARGEST_IMAGE.ilog2() as usize + 1;
-
 static FROM_SRGB: LazyLock<[f32; 256]> =
     LazyLock::new(|| array::from_fn(|i| format::from_srgb(i as f64 / 255.0) as f32));
 
-#[derive(Default)]
-#[repr(C)]
-struct KernelLevel {
-    pixels: u64,
-    /// Along y and z, in pixels.
-    pitch: [u64; 2],
-    size: [u32; 3],
-}
-
-#[repr(C)]
-pub(crate) struct Descriptor {
-    /// All that code is specialized on.
-    pub key: u64,
-    from_srgb: &'static [f32; 256],
-    channel_order: u32,
-    channel_type: u32,
-    level_count: u32,
-    levels: [KernelLevel; MOST_LEVELS],
-}
+/// An image as kernels see it while its pixels are at one address.
+#[repr(transparent)]
+pub(crate) struct Descriptor(ImageDescriptor);
 
 impl Descriptor {
     pub fn new(ty: ImageType, format: &Format, levels: &[MipLevel], address: usize) -> Self {
-        let kernel_level = |level: &MipLevel| KernelLevel {
-            pixels: (address + level.offset) as u64,
-            pitch: [1, 2].map(|axis| (level.pitch[axis] / format.pixel_size) as u64),
-            size: level.size.map(|size| size as u32),
+        let describe = |level: &MipLevel| ImageLevel {
+            pixels: GlobalPointer::from_address((address + level.offset) as u64),
+            pitch_y: (level.pitch[1] / format.pixel_size) as u64,
+            pitch_z: (level.pitch[2] / format.pixel_size) as u64,
+            size: level.size.map(|size| size as i32),
         };
-        Self {
+        Self(ImageDescriptor {
             key: key(ty, format, levels[0].end > i32::MAX as usize),
-            from_srgb: &FROM_SRGB,
-            channel_order: format.order,
-            channel_type: format.data_type,
-            level_count: levels.len() as u32,
-            levels: array::from_fn(|index| levels.get(index).map(kernel_level).unwrap_or_default()),
-        }
+            from_srgb: ConstantPointer::new(FROM_SRGB.as_ptr()),
+            channel_order: format.order as i32,
+            channel_type: format.data_type as i32,
+            level_count: levels.len() as i32,
+            levels: array::from_fn(|index| levels.get(index).map(describe).unwrap_or_default()),
+        })
+    }
+}
+
+impl Deref for Descriptor {
+    type Target = ImageDescriptor;
+
+    fn deref(&self) -> &ImageDescriptor {
+        &self.0
     }
 }
 
 fn key(ty: ImageType, format: &Format, is_large: bool) -> u64 {
-    // Values and their widths, from the lowest bit up.
-    let fields = format.fields.iter().flat_map(|field| [(field.offset, 7), (field.width, 6)]);
-    let rest = [
-        (format.pixel_size.ilog2(), 3),
-        (format.encoding as u32, 3),
-        (ty.dimensions as u32, 2),
-        (ty.is_array.into(), 1),
-        (is_large.into(), 1),
-    ];
-    fields.chain(rest).rev().fold(0, |key, (value, width)| key << width | u64::from(value))
+    let mut key = KEY_PIXEL_SIZE.place(format.pixel_size.ilog2().into())
+        | KEY_ENCODING.place(format.encoding as u64)
+        | KEY_DIMENSIONS.place(ty.dimensions as u64)
+        | KEY_IS_ARRAY.place(ty.is_array.into())
+        | KEY_IS_LARGE.place(is_large.into());
+    for (component, field) in (0..).zip(format.fields) {
+        let pair = KEY_COMPONENT_OFFSET.place(field.offset.into()) | KEY_COMPONENT_BITS.place(field.width.into());
+        key |= pair << (component * KEY_COMPONENT_STRIDE);
+    }
+    key
 }

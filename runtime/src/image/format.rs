@@ -3,27 +3,15 @@
 // Khronos spells some channel orders in mixed case.
 #![allow(non_upper_case_globals)]
 
+use clift_abi::image::Encoding;
 use half::f16;
 use opencl_sys::*;
 
 use crate::{Result, ensure, error};
 
-/// What a component's bits mean. `builtins/library/image/image.h` has the same numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Encoding {
-    Unorm,
-    /// As `Unorm`, with red, green and blue on the sRGB curve.
-    Srgb,
-    Half,
-    Float,
-    Uint,
-    Sint,
-    Snorm,
-}
-
 /// A component's bits in a little-endian pixel. One that is not stored has no width.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Field {
+pub(super) struct ComponentBits {
     pub offset: u32,
     pub width: u32,
 }
@@ -35,7 +23,7 @@ pub struct Format {
     pub pixel_size: usize,
     pub(super) encoding: Encoding,
     /// Red, green, blue and alpha.
-    pub(super) fields: [Field; 4],
+    pub(super) fields: [ComponentBits; 4],
 }
 
 const ALPHA: usize = 3;
@@ -111,14 +99,14 @@ impl Format {
 
     fn describe(order: cl_channel_order, data_type: cl_channel_type) -> Option<Self> {
         if let Some((pixel_size, fields)) = packing(order, data_type) {
-            let fields = fields.map(|(offset, width)| Field { offset, width });
+            let fields = fields.map(|(offset, width)| ComponentBits { offset, width });
             return Some(Self { order, data_type, pixel_size, encoding: Encoding::Unorm, fields });
         }
         let (encoding, width) = channel(data_type)?;
         let channels = channels(order, encoding, width)?;
         let fields = ['r', 'g', 'b', 'a'].map(|component| {
             let index = channels.iter().position(|channel| channel.contains(component));
-            index.map_or_else(Field::default, |index| Field { offset: index as u32 * width, width })
+            index.map_or_else(ComponentBits::default, |index| ComponentBits { offset: index as u32 * width, width })
         });
         let encoding = if order == CL_sRGBA || order == CL_sBGRA { Encoding::Srgb } else { encoding };
         Some(Self { order, data_type, pixel_size: channels.len() * width as usize / 8, encoding, fields })

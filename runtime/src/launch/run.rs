@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
-use clift_builtins::Environment;
+use clift_abi::Address;
 use clift_codegen::{Launch, LaunchArgument};
 use clift_system::clock;
 use serde_json::json;
@@ -12,6 +12,7 @@ use super::KernelLaunch;
 use super::scratch::{self, Preparation};
 use super::tiering::{self, Tasks};
 use crate::command::Execution;
+use crate::host_functions::{EnqueuerHandle, Environment};
 use crate::threads::{Start, fitness};
 use crate::tools::check::{self, CheckedLaunch, Session, Stopped};
 use crate::tools::{perf_map, trace};
@@ -20,15 +21,16 @@ use crate::{Context, Result};
 impl KernelLaunch {
     /// `enqueuer` is the address of what serves the kernel's calls to enqueue others, or zero.
     pub fn run_with_enqueuer(&self, enqueuer: usize, execution: &Execution) -> Result<()> {
-        let mut environment = Environment::default();
-        environment.enqueuer = enqueuer;
+        let environment = Environment::new(EnqueuerHandle(Address::from_address(enqueuer as u64)));
         let arguments = self.arguments.resolve();
         let launch = self.compile(&arguments.values, &environment, execution)?;
         let checks = self.start_checks(&launch, &arguments.values, execution.context)?;
-        environment.checks.store(checks.as_ref().map_or(0, Session::address), Ordering::Relaxed);
+        if let Some(checks) = &checks {
+            environment.head.checks.store(checks.header_pointer(), Ordering::Relaxed);
+        }
 
         let outcome = self.run_tasks(&launch, execution, checks.as_ref().map_or(0, Session::thread_shadow_size));
-        environment.flush_output();
+        environment.output.flush();
 
         check::launch_ended(&self.entry.signature.name, checks.as_ref());
         outcome.map_err(|stopped| self.announce(stopped))

@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use clift_codegen::HostFunction;
+use clift_abi::{HostFunction, HostFunctionName};
 use clift_frontend::{LinkedProgram, Signature};
 
 use crate::command::Execution;
 use crate::executable::{Entry, Executable};
+use crate::host_functions::HostFunctions;
 use crate::launch::{Arguments, KernelLaunch, Range};
 use crate::threads::fitness;
-use crate::tools::{check, observers};
-use crate::{Context, Result, catch_panic, device_enqueue, error, pipe};
+use crate::tools::observers;
+use crate::{Context, Result, catch_panic, error};
 
 fn host_function(name: &str) -> Option<HostFunction> {
-    let tables =
-        [clift_builtins::host_function, check::host_function, pipe::host_function, device_enqueue::host_function];
-    tables.iter().find_map(|find| find(name))
+    HostFunctionName::parse(name).map(HostFunctionName::implementation::<HostFunctions>)
 }
 
 pub(super) fn load(linked: LinkedProgram, context: &Arc<Context>) -> Result<Arc<Executable>> {

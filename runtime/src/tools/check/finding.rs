@@ -20,7 +20,7 @@ pub struct Other {
 
 /// A failed check, with what its report needs to know.
 #[derive(Clone, Copy)]
-pub enum Failure {
+pub enum Violation {
     OutOfBounds(Span),
     Misaligned(Span),
     ReadOnly(Span),
@@ -30,7 +30,7 @@ pub enum Failure {
     Uninitialized(Span),
 }
 
-impl Failure {
+impl Violation {
     pub fn kind(self) -> Kind {
         match self {
             Self::OutOfBounds(_) => Kind::OutOfBounds,
@@ -66,13 +66,13 @@ impl Failure {
     }
 }
 
-/// One failure at a site, and how many of its kind the site had.
+/// One violation at a site, and how many of its kind the site had.
 #[derive(Clone, Copy)]
 pub struct Finding {
     pub site: u32,
     pub object: u32,
     /// The work-item's linear global id.
     pub item: u64,
-    pub failure: Failure,
+    pub violation: Violation,
     pub count: u64,
 }

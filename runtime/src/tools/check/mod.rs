@@ -1,6 +1,6 @@
 //! Checking mode at run time: the tables that a launch's checks read, and the reports that their failures become.
 //!
-//! The layouts here are those of `builtins/library/check`.
+//! `clift_abi::check` defines those tables.
 
 #[allow(unsafe_code)]
 mod failures;
@@ -15,14 +15,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use clift_abi::ConstantPointer;
+use clift_abi::check::{ANYWHERE, BARRIER_ROW_WORDS, BARRIER_ROWS, FIRST_ARGUMENT, LaunchHeader, ObjectRow, PLANES};
+use clift_abi::scratch::{LOCAL_MEMORY_OFFSET, SCRATCH_ALIGN};
 use clift_codegen::ir::Space;
-use clift_codegen::{Argument, NdRange, SCRATCH_ALIGN};
-use clift_frontend::checks::{ANYWHERE, FIRST_ARGUMENT, Site, Tables, Tracking};
+use clift_codegen::{Argument, NdRange};
+use clift_frontend::checks::{Site, Tables, Tracking};
 use clift_frontend::{ParameterKind, Signature};
 use clift_report::Kind;
 use clift_system::pages::Pages;
 use clift_system::sync::Lock;
-pub use failures::host_function;
 use finding::Finding;
 pub use output::{kernel_stopped, launch_ended};
 pub use report::Stopped;
@@ -36,18 +38,11 @@ use crate::{Context, Memory, Result};
 const FIRST_ADDRESS: u64 = 4096;
 /// No CPU gives a process an address above this.
 const LAST_ADDRESS: u64 = 1 << 57;
-/// Local memory starts no further into a thread's scratch than this. The code generator puts padding before it.
-const LOCAL_OFFSET: usize = 4 * SCRATCH_ALIGN;
 /// The most that alignment and the builtin library's own scratch add to a kernel's local memory.
 const LOCAL_OVERHEAD: usize = 64 << 10;
-/// A cell of shadow has three records of two words each. Each word lies in an array of its own, called a plane.
-const PLANES: usize = 6;
 const CACHE_LINE: usize = 64;
-/// The words in a row that work-items sign at a barrier: one for each item of the largest group, and a margin, since the
-/// first item signs again after the last. It equals `ARRIVALS` in `shadow.cl`.
-const ARRIVAL_WORDS: usize = clift_device::LARGEST_GROUP as usize + 64;
-/// Barriers use two rows in turn.
-const ARRIVAL_BYTES: usize = 2 * ARRIVAL_WORDS * size_of::<u32>();
+/// The rows that work-items sign at barriers, at the start of a thread's shadow.
+const BARRIER_BYTES: usize = (BARRIER_ROWS * BARRIER_ROW_WORDS) as usize * size_of::<u32>();
 
 /// What a program's checks refer to.
 pub struct ProgramChecks {
@@ -83,55 +78,14 @@ impl KernelChecks {
     }
 }
 
-/// The memory that a pointer may reach: a buffer, an allocation or a variable. It is a row of `OBJECT_WORDS` in `check.h`.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct Object {
-    /// The address that the kernel was given.
-    start: u64,
-    /// How many bytes before `start` belong to the object.
-    before: u64,
-    /// How many bytes from `start` on may be read.
-    readable: u64,
-    /// How many bytes from `start` on may be written.
-    writable: u64,
-    /// The address of the first shadow cell, or zero if no race is looked for.
-    cells: u64,
-    /// The bytes from one plane of the cells to the next.
-    plane: u64,
-    /// The address of the marks that say which bytes have a value, or zero if all have.
-    has_value: u64,
+/// An object of which all may be read and written.
+fn bounded_object(start: u64, before: u64, size: u64) -> ObjectRow {
+    ObjectRow { start, before, readable: size, writable: size, ..ObjectRow::default() }
 }
 
-impl Object {
-    fn new(start: u64, before: u64, size: u64) -> Self {
-        Self { start, before, readable: size, writable: size, ..Self::default() }
-    }
-
-    fn anywhere(start: u64) -> Self {
-        Self::new(start, start.saturating_sub(FIRST_ADDRESS), LAST_ADDRESS.saturating_sub(start))
-    }
-
-    fn holds(&self, address: u64) -> bool {
-        address.wrapping_sub(self.start).wrapping_add(self.before) < self.before + self.readable
-    }
-}
-
-/// What a kernel's checks read of their launch. It is `Launch` in `check.h`.
-#[derive(Default)]
-#[repr(C)]
-struct Header {
-    /// The address of the table of objects.
-    objects: usize,
-    /// A zero that the optimizer cannot fold.
-    zero: u64,
-    /// How far a thread's own shadow lies before its local memory.
-    thread_shadow: usize,
-    /// The bytes from one plane of that shadow to the next.
-    local_plane: usize,
-    first_stamp: u32,
-    /// Zero if the launch is too large to give each work-item a stamp.
-    stamp_count: u32,
+/// The object of a pointer into memory that the driver does not know.
+fn unbounded_object(start: u64) -> ObjectRow {
+    bounded_object(start, start.saturating_sub(FIRST_ADDRESS), LAST_ADDRESS.saturating_sub(start))
 }
 
 /// One launch, as far as its checks need to know it.
@@ -150,9 +104,10 @@ pub struct CheckedLaunch<'a> {
 /// The checks of one run of a launch. It must stay in place while that runs.
 #[repr(C)]
 pub struct Session<'a> {
-    header: Header,
+    /// It comes first, so that the pointer by which kernels find it also leads the driver to the session.
+    header: LaunchHeader,
     launch: CheckedLaunch<'a>,
-    objects: Vec<Object>,
+    objects: Vec<ObjectRow>,
     /// The shadow that `objects` points into.
     pages: Vec<Arc<Pages>>,
     /// What has failed so far, by the site's number and the kind of report.
@@ -205,18 +160,19 @@ impl<'a> Session<'a> {
         let cells = (local_span >> kernel.tracking.local_shift) + 1;
         // Planes lie an odd number of cache lines apart, so that a cell's words fall into different sets of the cache.
         let local_plane = (cells * size_of::<u32>()).next_multiple_of(2 * CACHE_LINE) + CACHE_LINE;
-        let header = Header {
-            thread_shadow: (ARRIVAL_BYTES + PLANES * local_plane).next_multiple_of(SCRATCH_ALIGN) + LOCAL_OFFSET,
-            local_plane,
+        let shadow_size = (BARRIER_BYTES + PLANES as usize * local_plane).next_multiple_of(SCRATCH_ALIGN);
+        let header = LaunchHeader {
+            thread_shadow: (shadow_size + LOCAL_MEMORY_OFFSET) as u64,
+            local_plane: local_plane as u64,
             first_stamp: stamps.first,
             stamp_count,
-            ..Header::default()
+            ..LaunchHeader::default()
         };
         let mut session = Self { header, launch, objects: Vec::new(), pages: Vec::new(), findings: Lock::default() };
         session.describe_objects();
         let finds_races = stamp_count != 0 && kernel.tracking.finds_races;
         session.attach_shadows(finds_races.then_some(stamps.generation.into()))?;
-        session.header.objects = session.objects.as_ptr() as usize;
+        session.header.objects = ConstantPointer::new(session.objects.as_ptr());
         Ok(session)
     }
 
@@ -228,7 +184,7 @@ impl<'a> Session<'a> {
         self.tables().sites.get(number as usize)
     }
 
-    fn object(&self, number: u32) -> Object {
+    fn object(&self, number: u32) -> ObjectRow {
         self.objects.get(number as usize).copied().unwrap_or_default()
     }
 
@@ -244,28 +200,28 @@ impl<'a> Session<'a> {
 
     fn describe_objects(&mut self) {
         let CheckedLaunch { signature, values, context, .. } = self.launch;
-        self.objects = vec![Object::default(), Object::anywhere(FIRST_ADDRESS)];
+        self.objects = vec![ObjectRow::default(), unbounded_object(FIRST_ADDRESS)];
         self.objects.extend(signature.parameters.iter().zip(values).map(|(parameter, value)| {
             match (parameter.kind, value) {
-                (_, &Argument::Local(size)) => Object::new(0, 0, size),
+                (_, &Argument::Local(size)) => bounded_object(0, 0, size),
                 (ParameterKind::Global | ParameterKind::Constant, &Argument::Word(address @ 1..)) => {
                     match context.svm.extent_at(address as usize) {
                         Some(extent) => {
-                            Object::new(address, address - extent.start as u64, extent.end as u64 - address)
+                            bounded_object(address, address - extent.start as u64, extent.end as u64 - address)
                         }
-                        None => Object::anywhere(address),
+                        None => unbounded_object(address),
                     }
                 }
-                _ => Object::default(),
+                _ => ObjectRow::default(),
             }
         }));
         for (index, buffer) in self.buffers() {
-            let object = Object::new(buffer.address() as u64, 0, buffer.size() as u64);
+            let object = bounded_object(buffer.address() as u64, 0, buffer.size() as u64);
             let is_read_only = buffer.flags().contains(MemFlags::READ_ONLY);
-            self.objects[index] = if is_read_only { Object { writable: 0, ..object } } else { object };
+            self.objects[index] = if is_read_only { ObjectRow { writable: 0, ..object } } else { object };
         }
-        self.objects.resize(self.tables().first_variable as usize, Object::default());
-        self.objects.extend(self.tables().variables.iter().map(|variable| Object::new(0, 0, variable.size)));
+        self.objects.resize(self.tables().first_variable as usize, ObjectRow::default());
+        self.objects.extend(self.tables().variables.iter().map(|variable| bounded_object(0, 0, variable.size)));
     }
 
     /// Gives the objects their marks of written bytes. With the generation of this launch's stamps, it also gives cells
@@ -305,13 +261,13 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// The address by which the launch's environment leads the kernel's checks to this session.
-    pub fn address(&self) -> usize {
-        std::ptr::from_ref(self) as usize
+    /// The pointer for the launch's environment. Nothing writes through it.
+    pub fn header_pointer(&self) -> *mut LaunchHeader {
+        std::ptr::from_ref(self).cast_mut().cast()
     }
 
     /// The zeroed bytes that each thread needs before its scratch memory.
     pub fn thread_shadow_size(&self) -> usize {
-        if self.launch.kernel.tracking.needs_thread_shadow { self.header.thread_shadow } else { 0 }
+        if self.launch.kernel.tracking.needs_thread_shadow { self.header.thread_shadow as usize } else { 0 }
     }
 }

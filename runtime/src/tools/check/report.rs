@@ -1,9 +1,10 @@
 //! Turns what a launch's checks found into reports.
 
-use clift_frontend::checks::{Action, FIRST_ARGUMENT, NOWHERE, Site};
+use clift_abi::check::{FIRST_ARGUMENT, NOWHERE};
+use clift_frontend::checks::{Action, Site};
 use clift_report::{Access, Kind, Report, Side};
 
-use super::finding::{Failure, Finding, Other, Span};
+use super::finding::{Finding, Other, Span, Violation};
 use super::{KernelChecks, Session};
 
 /// Why a launch ended before its last work-item.
@@ -14,23 +15,23 @@ pub struct Stopped {
 }
 
 /// What reports call an action.
-struct Words {
+struct ActionWords {
     access: Access,
     noun: &'static str,
     verb: &'static str,
 }
 
-fn words(action: Action) -> Words {
+fn words(action: Action) -> ActionWords {
     match action {
-        Action::Read => Words { access: Access::Read, noun: "read", verb: "reads" },
-        Action::Write => Words { access: Access::Write, noun: "write", verb: "writes" },
-        Action::Atomic => Words { access: Access::Atomic, noun: "atomic", verb: "atomically accesses" },
-        Action::Barrier => Words { access: Access::Barrier, noun: "barrier", verb: "waits at" },
+        Action::Read => ActionWords { access: Access::Read, noun: "read", verb: "reads" },
+        Action::Write => ActionWords { access: Access::Write, noun: "write", verb: "writes" },
+        Action::Atomic => ActionWords { access: Access::Atomic, noun: "atomic", verb: "atomically accesses" },
+        Action::Barrier => ActionWords { access: Access::Barrier, noun: "barrier", verb: "waits at" },
     }
 }
 
 /// The parts of a report's message that depend on its kind.
-struct Explanation {
+struct Wording {
     title: String,
     /// What the work-item did. The work-item is this sentence's subject.
     sentence: String,
@@ -100,50 +101,50 @@ impl Session<'_> {
         Some(image.first_level().size[..image.ty.axes()].to_vec())
     }
 
-    fn explain(&self, site: &Site, finding: Finding) -> Explanation {
-        let Words { noun, verb, .. } = words(site.action);
+    fn explain(&self, site: &Site, finding: Finding) -> Wording {
+        let ActionWords { noun, verb, .. } = words(site.action);
         let (_, object) = self.describe(finding.object);
         let access = |span: Span| format!("{verb} {} at offset {} of {object}", bytes(span.size), span.offset);
         let id_of = |other: Other| tuple(&self.global_id(other.item));
-        match finding.failure {
-            Failure::OutOfBounds(span) => {
+        match finding.violation {
+            Violation::OutOfBounds(span) => {
                 let size = match self.object(finding.object).readable {
                     _ if finding.object == NOWHERE => String::new(),
                     0 => ", which is null".into(),
                     size => format!(", which has {}", bytes(size)),
                 };
-                Explanation { title: format!("out-of-bounds {noun}"), sentence: access(span) + &size }
+                Wording { title: format!("out-of-bounds {noun}"), sentence: access(span) + &size }
             }
-            Failure::Misaligned(span) => Explanation {
+            Violation::Misaligned(span) => Wording {
                 title: format!("misaligned {noun}"),
                 sentence: format!("{}, but the address must be a multiple of {}", access(span), site.alignment),
             },
-            Failure::ReadOnly(span) => Explanation {
+            Violation::ReadOnly(span) => Wording {
                 title: "write to a read-only buffer".into(),
                 sentence: format!("{}, which is CL_MEM_READ_ONLY", access(span)),
             },
-            Failure::OutsideImage { coordinates } => {
+            Violation::OutsideImage { coordinates } => {
                 let extent = self.image_extent(finding.object);
                 let pixel = tuple(&coordinates[..extent.as_ref().map_or(3, Vec::len)]);
                 let size = extent.map(|extent| format!(", whose size is {}", tuple(&extent))).unwrap_or_default();
-                Explanation {
+                Wording {
                     title: format!("{noun} outside an image"),
                     sentence: format!("{verb} pixel {pixel} of {object}{size}"),
                 }
             }
-            Failure::DivergentBarrier(other) => Explanation {
+            Violation::DivergentBarrier(other) => Wording {
                 title: "divergent barrier".into(),
                 sentence: format!("waits here, but work-item {} does not", id_of(other)),
             },
-            Failure::Race(span, other) => {
+            Violation::Race(span, other) => {
                 let there = match self.site_of(other) {
                     Some(site) => format!("{} there at {}{}", words(site.action).verb, place(site), quote(site)),
                     None => "is there too".into(),
                 };
                 let second_side = format!("with nothing to order them, work-item {} {there}", id_of(other));
-                Explanation { title: "data race".into(), sentence: format!("{}\n  {second_side}", access(span)) }
+                Wording { title: "data race".into(), sentence: format!("{}\n  {second_side}", access(span)) }
             }
-            Failure::Uninitialized(span) => Explanation {
+            Violation::Uninitialized(span) => Wording {
                 title: "read of uninitialized memory".into(),
                 sentence: format!("{}, where nothing was written", access(span)),
             },
@@ -152,19 +153,19 @@ impl Session<'_> {
 
     pub(super) fn report(&self, site: &Site, finding: Finding) -> Report {
         let kernel = &self.launch.signature.name;
-        let Explanation { title, sentence } = self.explain(site, finding);
+        let Wording { title, sentence } = self.explain(site, finding);
         let id = tuple(&self.global_id(finding.item));
         let (name, _) = self.describe(finding.object);
-        let span = finding.failure.span();
+        let span = finding.violation.span();
         Report {
-            kind: finding.failure.kind(),
+            kind: finding.violation.kind(),
             kernel: kernel.clone(),
             side: self.side(site, finding.item),
             count: finding.count,
             object: name.map(str::to_owned),
             offset: span.map(|span| span.offset),
             size: span.map(|span| span.size),
-            other: finding.failure.other().and_then(|other| Some(self.side(self.site_of(other)?, other.item))),
+            other: finding.violation.other().and_then(|other| Some(self.side(self.site_of(other)?, other.item))),
             message: format!(
                 "{}: {title} in kernel `{kernel}`{}\n  work-item {id} {sentence}",
                 place(site),

@@ -3,28 +3,30 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use clift_abi::check::PLANES;
 use clift_system::pages::{self, Pages, Purpose};
 use clift_system::sync::Lock;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
 use crate::{Result, error};
 
-/// It holds no memory until a check needs some.
+/// A shadow holds no memory until a check needs some.
 #[derive(Default)]
-pub struct Shadow(Lock<State>);
+pub struct Shadow(Lock<ShadowState>);
 
 #[derive(Default)]
-struct State {
+struct ShadowState {
     /// Every byte before this has a value.
     known: usize,
     /// A byte for each of the buffer's, which is set once that has a value. There are none while no byte has one, or
     /// once all have.
     marks: Option<Arc<Pages>>,
-    /// With the generation of their stamps.
+    /// The cells, with the generation of the stamps in them.
     cells: Option<(u64, Arc<Pages>)>,
 }
 
-/// Shadow that is larger than this takes memory a small page at a time, since kernels may touch little of it.
+/// Shadow that is larger than this takes memory a small page at a time, since kernels may touch little of it. The size is
+/// an estimate of what a CI machine can spare.
 const LARGEST_DENSE: usize = 1 << 30;
 
 fn map(size: usize) -> Result<Arc<Pages>> {
@@ -48,7 +50,7 @@ impl Shadow {
         state.marks = None;
     }
 
-    /// Nothing if every byte has a value.
+    /// Gives the marks, or nothing if every byte has a value.
     pub(super) fn marks(&self, size: usize) -> Result<Option<Arc<Pages>>> {
         let mut state = self.0.lock();
         if let Some(start) = state.marks.as_ref().map(|marks| marks.start()) {
@@ -75,7 +77,7 @@ impl Shadow {
         let mut state = self.0.lock();
         let cells = match &state.cells {
             Some((made_in, cells)) if *made_in == generation => cells.clone(),
-            _ => map(super::PLANES * plane)?,
+            _ => map(PLANES as usize * plane)?,
         };
         state.cells = Some((generation, cells.clone()));
         Ok((cells, plane))

@@ -5,11 +5,11 @@ use clift_frontend::checks::Action;
 use crate::llvm::{Module, Opcode, RmwOp, Shape, Type, Value};
 
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct CheckedAccess {
     pub instruction: Value,
     /// Which of the instruction's operands is the pointer.
     operand: usize,
-    /// An integer.
+    /// The access's size, as an integer of any width.
     pub bytes: Value,
     pub alignment: u32,
     pub action: Action,
@@ -26,7 +26,7 @@ pub enum Part {
     Nothing,
 }
 
-/// Without the padding that would follow it in an array.
+/// The size of a value, without the padding that would follow it in an array.
 fn stored_size(module: &Module, ty: Type) -> u64 {
     match ty.shape() {
         Shape::Int(bits) => bits.div_ceil(8).into(),
@@ -86,8 +86,8 @@ fn stored_part(module: &Module, store: Value) -> Part {
     }
 }
 
-impl Access {
-    /// All that a function makes, in order.
+impl CheckedAccess {
+    /// All the accesses that a function makes, in order.
     pub fn all(module: &Module, function: Value) -> Vec<Self> {
         function.instructions().flat_map(|instruction| Self::of(module, instruction)).flatten().collect()
     }
@@ -99,7 +99,8 @@ impl Access {
             [Some(Self { instruction, operand, bytes, alignment: instruction.alignment(), action, reads, part }), None]
         };
         let span = |operand, action| {
-            let (bytes, alignment) = (instruction.operand(2), instruction.argument_alignment(operand));
+            let bytes = instruction.operand(2);
+            let alignment = instruction.argument_alignment(operand);
             let reads = action == Action::Read;
             Some(Self { instruction, operand, bytes, alignment, action, reads, part: Part::Whole })
         };
@@ -122,7 +123,7 @@ impl Access {
         }
     }
 
-    /// Asked each time, since a guard on a load replaces its uses.
+    /// The pointer is looked up each time, since a guard on a load replaces its uses.
     pub fn pointer(&self) -> Value {
         self.instruction.operand(self.operand)
     }

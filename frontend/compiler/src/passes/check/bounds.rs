@@ -1,68 +1,63 @@
 //! Lets an access happen only within its object.
 
+use clift_abi::check::ObjectWord;
+
 use super::Checker;
-use super::access::Access;
-use super::origin::{Companion, Origin, Root, space_of};
+use super::access::CheckedAccess;
+use super::origin::{Companion, PointerOrigin, Root, space_of};
 use crate::llvm::{Builder, Opcode, Shape, Value, space};
 
-/// The words of an object's row at run time.
-#[derive(Clone, Copy)]
-pub enum Word {
-    Start,
-    Before,
-    Readable,
-    Writable,
-    Cells,
-    Plane,
-    HasValue,
-}
-
 /// An access, as an offset in an object.
-pub struct Place<'a> {
-    pub access: Access,
-    pub origin: Option<&'a Origin>,
+pub struct LocatedAccess<'a> {
+    pub access: CheckedAccess,
+    pub origin: Option<&'a PointerOrigin>,
     pub object: Value,
     /// The offset is this, times two to the power of `shift`.
     pub index: Value,
     pub shift: u32,
 }
 
-impl Place<'_> {
-    /// The size of the one variable that it lies in.
+impl LocatedAccess<'_> {
+    /// The size of the one variable that the access lies in.
     fn variable_size(&self) -> Option<u64> {
         if let [(_, Root::Variable(size))] = self.origin?.roots[..] { Some(size) } else { None }
     }
 }
 
 impl Checker<'_> {
-    pub(super) fn word(&mut self, before: Value, object: Value, word: Word) -> Value {
+    pub(super) fn word(&mut self, before: Value, object: Value, word: ObjectWord) -> Value {
         let arguments = [object, self.int(word as u32)];
         if object.as_signed().is_none() {
             return self.call(before, "object", 64, &arguments);
         }
-        if !self.words.contains_key(&(object, word as u64)) {
+        if !self.words.contains_key(&(object, word)) {
             let value = self.call(self.start, "object", 64, &arguments);
-            self.words.insert((object, word as u64), value);
+            self.words.insert((object, word), value);
         }
-        self.words[&(object, word as u64)]
+        self.words[&(object, word)]
     }
 
-    pub(super) fn offset(&self, before: Value, place: &Place) -> Value {
+    pub(super) fn offset(&self, before: Value, place: &LocatedAccess) -> Value {
         Builder::before(self.module, before).binary(Opcode::LLVMShl, place.index, self.long(place.shift.into()))
     }
 
-    /// Nothing if the access needs no check, or can have none.
-    pub(super) fn locate<'o>(&mut self, access: Access, origin: Option<&'o Origin>) -> Option<Place<'o>> {
-        let (pointer, at) = (access.pointer(), access.instruction);
+    /// Finds an access's object and offset. Gives nothing if the access needs no check, or can have none.
+    pub(super) fn locate<'o>(
+        &mut self,
+        access: CheckedAccess,
+        origin: Option<&'o PointerOrigin>,
+    ) -> Option<LocatedAccess<'o>> {
+        let pointer = access.pointer();
+        let at = access.instruction;
         let Some(traced) = origin else {
             if space_of(pointer) == space::PRIVATE {
                 return None;
             }
             let address = self.address(at, pointer);
             let object = self.call(at, "find", 32, &[address, self.int(space_of(pointer) == space::LOCAL)]);
-            let start = self.word(at, object, Word::Start);
+            let start = self.word(at, object, ObjectWord::Start);
             let index = Builder::before(self.module, at).binary(Opcode::LLVMSub, address, start);
-            return Some(Place { access, origin, object, index, shift: 0 });
+            return Some(LocatedAccess { access, origin, object, index, shift: 0 });
         };
         // Alignment within a variable is judged by the offset alone, so its address must not spoil that.
         for &(variable, root) in &traced.roots {
@@ -71,9 +66,10 @@ impl Checker<'_> {
                 variable.set_alignment(access.alignment);
             }
         }
-        let (zero, shift) = (self.long(0), traced.shift);
+        let zero = self.long(0);
+        let shift = traced.shift;
         let index = self.companions.get(pointer, Companion::Index(shift), &mut |_| zero);
-        let mut place = Place { access, origin, object: zero, index, shift };
+        let mut place = LocatedAccess { access, origin, object: zero, index, shift };
         if traced.space == Some(space::PRIVATE) && self.is_plainly_inside(&place) {
             return None;
         }
@@ -89,7 +85,7 @@ impl Checker<'_> {
         Some(place)
     }
 
-    fn is_plainly_inside(&self, place: &Place) -> bool {
+    fn is_plainly_inside(&self, place: &LocatedAccess) -> bool {
         let inside = || {
             let offset = u64::try_from(place.index.as_signed()?).ok()?.checked_mul(1 << place.shift)?;
             let end = offset.checked_add(place.access.bytes.as_signed()? as u64)?;
@@ -98,17 +94,17 @@ impl Checker<'_> {
         inside() == Some(true)
     }
 
-    pub(super) fn check_bounds(&mut self, place: &Place) {
+    pub(super) fn check_bounds(&mut self, place: &LocatedAccess) {
         if self.is_plainly_inside(place) {
             return;
         }
-        let Place { access, object, index, shift, .. } = *place;
+        let LocatedAccess { access, object, index, shift, .. } = *place;
         let at = access.instruction;
         let [start, before, size] = match place.variable_size() {
             Some(size) => [0, 0, size].map(|number| self.long(number)),
             None => {
-                let size = if access.writes() { Word::Writable } else { Word::Readable };
-                [Word::Start, Word::Before, size].map(|word| self.word(at, object, word))
+                let size = if access.writes() { ObjectWord::Writable } else { ObjectWord::Readable };
+                [ObjectWord::Start, ObjectWord::Before, size].map(|word| self.word(at, object, word))
             }
         };
         let builder = Builder::before(self.module, at);

@@ -1,12 +1,14 @@
 //! Numbers the sites and variables that checks refer to.
 
-use clift_frontend::checks::{Action, FIRST_ARGUMENT, NOWHERE, Site, Tables, Variable};
+use clift_abi::check::{FIRST_ARGUMENT, NOWHERE};
+use clift_frontend::checks::{Action, CheckedVariable, Site, Tables};
 use clift_ir::Space;
 use rustc_hash::FxHashMap;
 
 use super::origin::{Root, space_of};
 use crate::llvm::{Module, Value, ValueKind, space};
 
+/// The characters of a source line that a report quotes.
 const LONGEST_TEXT: usize = 240;
 
 pub struct Catalog {
@@ -38,7 +40,8 @@ impl Catalog {
     }
 
     pub fn site(&mut self, instruction: Value, action: Action, alignment: u32) -> u32 {
-        let (file, text) = (String::from_utf8_lossy(instruction.file()).into_owned(), self.text(instruction));
+        let file = String::from_utf8_lossy(instruction.file()).into_owned();
+        let text = self.text(instruction);
         let site = Site { file, line: instruction.line(), column: instruction.column(), text, action, alignment };
         *self.sites.entry(site).or_insert_with_key(|site| {
             self.tables.sites.push(site.clone());
@@ -57,7 +60,7 @@ impl Catalog {
                     space::LOCAL => Space::Local,
                     _ => Space::Private,
                 };
-                self.tables.variables.push(Variable { name: source_name(pointer), space, size });
+                self.tables.variables.push(CheckedVariable { name: source_name(pointer), space, size });
                 self.tables.first_variable + self.tables.variables.len() as u32 - 1
             }),
         }

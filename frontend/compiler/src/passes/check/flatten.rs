@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::access::Access;
-use super::origin::Origin;
+use super::access::CheckedAccess;
+use super::origin::PointerOrigin;
 use crate::llvm::{Module, Shape, Type, Value, space};
 use crate::passes::attributes::is_builtin;
 
 /// The most instructions that a function takes from the user's other functions. Calls past that stay, and their
-/// pointers are judged by address alone.
+/// pointers are judged by address alone. The number is an estimate of what keeps a build within seconds.
 const BUDGET: usize = 150_000;
 
 /// An image counts in the user's functions, so that a report can name the kernel's argument.
@@ -52,12 +52,12 @@ pub fn flatten(module: &Module, bottom_up: &[Value], with_barrier: &FxHashSet<Va
         }
         // Unlike `sroa`, this leaves alone every variable that has an access out of bounds.
         function.run_passes(c"mem2reg");
-        let is_unshared = |access: &Access| {
-            let origin = Origin::of(module, function, access.pointer());
+        let is_unshared = |access: &CheckedAccess| {
+            let origin = PointerOrigin::of(module, function, access.pointer());
             origin.is_some_and(|origin| matches!(origin.space, Some(space::PRIVATE | space::CONSTANT)))
         };
         let hides_nothing = !with_barrier.contains(&function) && !incomplete.contains(&function);
-        if !(hides_nothing && Access::all(module, function).iter().all(is_unshared)) {
+        if !(hides_nothing && CheckedAccess::all(module, function).iter().all(is_unshared)) {
             wanted.insert(function);
         }
     }

@@ -1,6 +1,7 @@
 //! Lets an image be read or written only at coordinates where that is defined.
 
-use clift_frontend::checks::{ANYWHERE, Action, FIRST_ARGUMENT};
+use clift_abi::check::{ANYWHERE, FIRST_ARGUMENT};
+use clift_frontend::checks::Action;
 
 use super::Checker;
 use crate::llvm::{Shape, Value};

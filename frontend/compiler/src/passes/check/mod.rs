@@ -14,10 +14,11 @@ mod image;
 mod origin;
 mod shadow;
 
-use access::Access;
+use access::CheckedAccess;
 use catalog::Catalog;
+use clift_abi::check::{LABEL_OBJECT, LABEL_SITE, ObjectWord};
 use clift_frontend::checks::{CheckLevel, Tables, Tracking};
-use origin::{Companions, Origin};
+use origin::{Companions, PointerOrigin};
 use rustc_hash::FxHashMap;
 
 use super::attributes::is_builtin;
@@ -26,6 +27,7 @@ use crate::error::Result;
 use crate::llvm::{Builder, Module, Opcode, Shape, Type, Value, space};
 
 pub fn instrument(module: &Module, level: CheckLevel) -> Result<Tables> {
+    // Phase 1: inline the calls that would hide a pointer, a barrier or a shared access from its kernel.
     let order = calls::bottom_up(module)?;
     let with_barrier = flatten::reaching(&order, "__clift_barrier");
     let with_sub_groups = flatten::reaching(&order, "__clift_sub_group_barrier");
@@ -35,10 +37,12 @@ pub fn instrument(module: &Module, level: CheckLevel) -> Result<Tables> {
     let mut catalog = Catalog::new(module);
     let mut kernels = FxHashMap::default();
     for function in calls::bottom_up(module)?.into_iter().filter(|&function| !is_builtin(function)) {
-        let is_private = |origin: &Option<Origin>| origin.as_ref().is_some_and(|it| it.space == Some(space::PRIVATE));
+        // Phase 2: guard the accesses to private variables.
+        let is_private =
+            |origin: &Option<PointerOrigin>| origin.as_ref().is_some_and(|it| it.space == Some(space::PRIVATE));
         let traced = |private: bool| -> Vec<_> {
-            let all = Access::all(module, function).into_iter();
-            let all = all.map(|access| (access, Origin::of(module, function, access.pointer())));
+            let all = CheckedAccess::all(module, function).into_iter();
+            let all = all.map(|access| (access, PointerOrigin::of(module, function, access.pointer())));
             all.filter(|(_, origin)| is_private(origin) == private).collect()
         };
         Checker::new(module, function, &mut catalog).check_all(&traced(true), None);
@@ -48,16 +52,20 @@ pub fn instrument(module: &Module, level: CheckLevel) -> Result<Tables> {
             catalog.forget_private_variables();
         }
 
+        // Phase 3: guard the other accesses, and record a kernel's accesses and barriers in shadow memory.
         let accesses = traced(false);
         let mut checker = Checker::new(module, function, &mut catalog);
         let is_tracked = level == CheckLevel::All && function.is_kernel() && !incomplete.contains(&function);
         let tracker = is_tracked.then(|| {
             let barriers = function.calls().filter(|(_, callee)| with_barrier.contains(callee));
             let barriers: Vec<_> = barriers.map(|(call, _)| call).collect();
-            let (has_fence, has_sub_groups) = (with_fence.contains(&function), with_sub_groups.contains(&function));
+            let has_fence = with_fence.contains(&function);
+            let has_sub_groups = with_sub_groups.contains(&function);
             checker.start_tracking(&accesses, &barriers, has_fence, has_sub_groups)
         });
         checker.check_all(&accesses, tracker.as_ref());
+
+        // Phase 4: guard the reads and writes of images.
         checker.check_images();
         kernels.insert(function, tracker.map_or_else(Tracking::default, |tracker| tracker.tracking));
     }
@@ -72,10 +80,11 @@ struct Checker<'a> {
     module: &'a Module<'a>,
     function: Value,
     catalog: &'a mut Catalog,
-    /// Follows the function's variables. What holds for a whole launch is computed before it.
+    /// An instruction that follows the function's variables. What holds for a whole launch is computed before it.
     start: Value,
     companions: Companions<'a>,
-    words: FxHashMap<(Value, u64), Value>,
+    /// The words that have been read at the start, from the rows of objects whose numbers are constants.
+    words: FxHashMap<(Value, ObjectWord), Value>,
 }
 
 impl<'a> Checker<'a> {
@@ -112,10 +121,12 @@ impl<'a> Checker<'a> {
         Builder::before(self.module, before).call(self.module.declare(name, result.function(&types)), arguments)
     }
 
+    /// Builds a `CheckLabel`. The object may be known only when the kernel runs.
     fn label(&self, before: Value, site: u32, object: Value) -> Value {
         let builder = Builder::before(self.module, before);
         let object = builder.resize(object, self.module.context.int(64), false);
-        builder.binary(Opcode::LLVMOr, builder.binary(Opcode::LLVMShl, object, self.long(32)), self.long(site.into()))
+        let object = builder.binary(Opcode::LLVMShl, object, self.long(LABEL_OBJECT.shift.into()));
+        builder.binary(Opcode::LLVMOr, object, self.long(LABEL_SITE.place(site.into())))
     }
 
     fn address(&self, before: Value, pointer: Value) -> Value {
@@ -123,7 +134,7 @@ impl<'a> Checker<'a> {
         Builder::before(self.module, before).cast(Opcode::LLVMPtrToInt, pointer, self.module.context.int(64))
     }
 
-    fn check_all(&mut self, accesses: &[(Access, Option<Origin>)], tracker: Option<&shadow::Tracker>) {
+    fn check_all(&mut self, accesses: &[(CheckedAccess, Option<PointerOrigin>)], tracker: Option<&shadow::Tracker>) {
         // Going backward, each split of a block has little to move. A copy is two accesses, and needs both to pass.
         for together in accesses.chunk_by(|(one, _), (other, _)| one.instruction == other.instruction).rev() {
             let places: Vec<_> =

@@ -15,11 +15,11 @@ pub enum Root {
     Null,
     /// A kernel's pointer argument.
     Argument(usize),
-    /// Of this many bytes.
+    /// A variable of this many bytes.
     Variable(u64),
 }
 
-pub struct Origin {
+pub struct PointerOrigin {
     pub roots: Vec<(Value, Root)>,
     /// Where the roots lie, if any is not null.
     pub space: Option<u32>,
@@ -33,8 +33,10 @@ pub fn space_of(pointer: Value) -> u32 {
 
 /// A `getelementptr` as a constant and a sum of indexes times strides.
 fn steps(module: &Module, gep: Value) -> (u64, Vec<(Value, u64)>) {
-    let (layout, mut ty) = (module.layout(), gep.indexed_type());
-    let (mut constant, mut terms) = (0u64, Vec::new());
+    let layout = module.layout();
+    let mut ty = gep.indexed_type();
+    let mut constant = 0u64;
+    let mut terms = Vec::new();
     for (position, mut index) in gep.operands().skip(1).enumerate() {
         if let (1.., Shape::Struct(_), Some(field)) = (position, ty.shape(), index.as_signed()) {
             constant = constant.wrapping_add(layout.offset(ty, field as u64));
@@ -87,11 +89,12 @@ fn root(module: &Module, function: Value, pointer: Value) -> Option<Root> {
     }
 }
 
-impl Origin {
-    /// Nothing if the pointer may come from memory, from an integer or from a caller, or from several address spaces.
+impl PointerOrigin {
+    /// Gives nothing if the pointer may come from memory, from an integer or from a caller, or from several address spaces.
     pub fn of(module: &Module, function: Value, pointer: Value) -> Option<Self> {
         let mut origin = Self { roots: Vec::new(), space: None, shift: MAX_SHIFT };
-        let (mut seen, mut pending) = (FxHashSet::from_iter([pointer]), vec![pointer]);
+        let mut seen = FxHashSet::from_iter([pointer]);
+        let mut pending = vec![pointer];
         while let Some(pointer) = pending.pop() {
             let sources = sources(pointer);
             if sources.is_empty() {
@@ -151,7 +154,8 @@ impl<'a> Companions<'a> {
                 phi
             }
             (Some(Opcode::LLVMSelect), &[yes, no], _) => {
-                let (yes, no) = (self.get(yes, which, at_root), self.get(no, which, at_root));
+                let yes = self.get(yes, which, at_root);
+                let no = self.get(no, which, at_root);
                 builder.select(pointer.operand(0), yes, no)
             }
             (Some(Opcode::LLVMGetElementPtr), &[base], Companion::Index(shift)) => {
