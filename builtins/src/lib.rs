@@ -1,7 +1,7 @@
 //! OpenCL C's builtin library: bitcode for what is inlined into kernels, and Rust for `printf`.
 //!
-//! The compiler process uses [`unit`] and [`declarations`]. The runtime uses [`printf`], and the linker drops the bitcode
-//! from it.
+//! The compiler process uses [`unit`] and [`declarations`]. The runtime uses [`printf`], and the linker drops the
+//! bitcode from it.
 
 mod library;
 mod printf;

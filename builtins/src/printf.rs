@@ -10,8 +10,8 @@ use crate::printf_buffer::PrintfBuffer;
 /// Prints, and says whether it could. It reads all that the pointers lead to before it takes the buffer's lock.
 ///
 /// # Safety
-/// `format` is a string, and `slots` has `count` words. A slot that the format prints with `%s` is null or the address of
-/// a string.
+/// `format` is a string, and `slots` has `count` words. A slot that the format prints with `%s` is null or the
+/// address of a string.
 pub unsafe fn printf(buffer: &PrintfBuffer, format: *const c_char, slots: *const u64, count: usize) -> bool {
     // SAFETY: as the caller promises.
     let text = unsafe {

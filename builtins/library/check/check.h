@@ -10,4 +10,6 @@
 
 #define CHECK __attribute__((always_inline))
 
-HELPER constant LaunchHeader *launch(void) { return ((constant EnvironmentHead *)(ulong)__clift_environment())->checks; }
+HELPER constant LaunchHeader *launch(void) {
+    return ((constant EnvironmentHead *)(ulong)__clift_environment())->checks;
+}

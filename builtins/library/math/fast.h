@@ -68,7 +68,7 @@ HELPER float fine_cosine(Reduced r) {
     BINARY_OVERLOADS(float, name)
 
 // The CPU's division and square root are as fast as a portable estimate of them.
-#define FAST_FAMILY(prefix, exp2_of, log2_of) \
+#define FAST_FUNCTIONS(prefix, exp2_of, log2_of) \
     FAST_1(prefix##exp2, exp2_of(x)) \
     FAST_1(prefix##exp, prefix##exp2(x * LOG2_E)) \
     FAST_1(prefix##exp10, prefix##exp2(x * LOG2_10)) \
@@ -84,11 +84,11 @@ HELPER float fine_cosine(Reduced r) {
 
 FAST_1(native_sin, fine_sine(half_turns(x)))
 FAST_1(native_cos, fine_cosine(half_turns(x)))
-FAST_FAMILY(native_, fine_exp2, fine_log2)
+FAST_FUNCTIONS(native_, fine_exp2, fine_log2)
 
 FAST_1(half_sin, coarse_sine(x, 0))
 FAST_1(half_cos, pick(x == 0, 1, coarse_sine(x, -0.5f)))
-FAST_FAMILY(half_, coarse_exp2, coarse_log2)
+FAST_FUNCTIONS(half_, coarse_exp2, coarse_log2)
 
 // Zero and the denormals count as far below any float, so that their powers are zero.
 HELPER float relaxed_log2(float x) { return pick(x < LEAST_NORMAL, -REAL_INFINITY, fine_log2(split_normal(x))); }
