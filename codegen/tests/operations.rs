@@ -3,12 +3,11 @@
 //! works.
 
 mod common;
-
-use std::sync::LazyLock;
+mod compiler;
 
 use clift_codegen::ir::{BinaryOp, Cast, Compare, Func, Module, Type, UnaryOp, verify};
-use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, MachineCode, NdRange};
-use clift_frontend::{Compiler, Config};
+use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, NdRange};
+use compiler::{assemble, with_compiler};
 
 /// A way to compile a kernel.
 #[derive(Clone, Copy, Debug)]
@@ -42,20 +41,6 @@ const SETUPS: [Setup; 8] = [
 fn available(setups: &[Setup]) -> Vec<Setup> {
     let can_run = |setup: &Setup| !setup.uses_llvm || common::has_level_or_skip(setup.level);
     setups.iter().copied().filter(can_run).collect()
-}
-
-/// Has the real compiler process assemble LLVM's text.
-fn assemble(text: &str, passes: &str) -> Result<MachineCode, String> {
-    static COMPILER: LazyLock<Compiler> = LazyLock::new(|| {
-        // The client looks for the compiler beside the program that holds it.
-        let built = clift_conformance::artifact("clift-compiler");
-        let beside = std::env::current_exe().unwrap().with_file_name("clift-compiler");
-        _ = std::fs::remove_file(&beside);
-        std::fs::hard_link(built, beside).unwrap();
-        Compiler::new(Config::default())
-    });
-    let code = COMPILER.assemble(text, passes).map_err(|error| error.to_string())?;
-    Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
 }
 
 const NUMBERS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
@@ -122,8 +107,8 @@ fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
     results
 }
 
-/// Checks each operation on each type that it is valid for, and gives how many that was.
-fn agree_with_one_lane(operations: impl Iterator<Item = String>) -> usize {
+/// Checks each operation on each type that it is valid for, and that those are `count` cases in all.
+fn agree_with_one_lane(operations: impl Iterator<Item = String>, count: usize) {
     let setups = available(&SETUPS);
     let cases = operations.flat_map(|operation| NUMBERS.map(|ty| Some((ty, kernel(ty, &operation)?))));
     let check = |(ty, module): &(Type, Module)| {
@@ -140,14 +125,14 @@ fn agree_with_one_lane(operations: impl Iterator<Item = String>) -> usize {
             assert!(results(setup).eq(expected.iter().copied()), "{setup:?} differs:\n{module}");
         }
     };
-    cases.flatten().inspect(check).count()
+    with_compiler(|| assert_eq!(cases.flatten().inspect(check).count(), count));
 }
 
 #[test]
 fn arithmetic_agrees() {
     let unary = UnaryOp::ALL.iter().map(|op| format!("%r = {op} %x"));
     let binary = BinaryOp::ALL.iter().map(|op| format!("%r = {op} %x, %y"));
-    assert_eq!(agree_with_one_lane(unary.chain(binary).chain(["%r = fma %x, %y, %x".into()])), 138);
+    agree_with_one_lane(unary.chain(binary).chain(["%r = fma %x, %y, %x".into()]), 138);
 }
 
 #[test]
@@ -155,25 +140,29 @@ fn shifts_by_a_uniform_count_agree() {
     let shifts = ["shl", "lshr", "ashr", "rotl"]
         .into_iter()
         .flat_map(|op| NUMBERS.map(|ty| format!("%count = load global {ty} 1 [%in + 104]\n%r = {op} %x, %count")));
-    assert_eq!(agree_with_one_lane(shifts), 16);
+    agree_with_one_lane(shifts, 16);
 }
 
 #[test]
 fn comparisons_agree_as_masks_and_as_numbers() {
     let uses = ["%r = select %c, %x, %y", "%r = sext i64 %c", "%r = zext i8 %c"];
     let operations = Compare::ALL.iter().flat_map(|op| uses.map(|usage| format!("%c = {op} %x, %y\n{usage}")));
-    assert_eq!(agree_with_one_lane(operations), 102);
+    agree_with_one_lane(operations, 102);
 }
 
 #[test]
 fn conversions_agree() {
     let casts = Cast::ALL.iter().flat_map(|cast| NUMBERS.map(|to| format!("%r = {cast} {to} %x")));
-    assert_eq!(agree_with_one_lane(casts), 59);
+    agree_with_one_lane(casts, 59);
 }
 
 #[test]
 fn division_in_lanes_gives_what_the_instruction_gives() {
     let setups = available(&[cranelift(4, CpuLevel::V4), llvm(8, CpuLevel::V3)]);
+    with_compiler(|| check_divisions(&setups));
+}
+
+fn check_divisions(setups: &[Setup]) {
     for (ty, op) in
         [Type::I32, Type::I64].into_iter().flat_map(|ty| ["sdiv", "udiv", "srem", "urem"].map(|op| (ty, op)))
     {
@@ -188,7 +177,7 @@ fn division_in_lanes_gives_what_the_instruction_gives() {
             let by_uniform = kernel(ty, &format!("%d = load global {ty} 1 [%in + 8]\n%r = {op} %x, %d")).unwrap();
             let expected = run(&by_instruction, &inputs, REFERENCE);
             for module in [&by_constant, &by_uniform] {
-                for &setup in &setups {
+                for &setup in setups {
                     assert_eq!(run(module, &inputs, setup), expected, "{op} of {ty} by {divisor:#x}, {setup:?}");
                 }
             }

@@ -86,6 +86,15 @@ impl Move<'_> {
     }
 }
 
+/// An access that goes through the staging buffer unless its index is in range and its mask is full.
+struct Staged<'a> {
+    original: Move<'a>,
+    dense: Move<'a>,
+    /// The test that the index does not wrap, if it could.
+    in_range: Option<Value>,
+    mask: Option<Value>,
+}
+
 /// Methods that write an access give the elements that it loads, and none for a store.
 struct AccessLowering<'a> {
     b: Builder<'a>,
@@ -161,12 +170,13 @@ impl AccessLowering<'_> {
             return self.either(test, |this| this.write(dense), |this| this.write(original));
         }
         let in_range = self.is_dense(original, dense, pattern, None);
+        let staged = Staged { original, dense, in_range, mask: costly_mask };
         if in_range.is_none() && costly_mask.is_none() {
             self.write(dense)
         } else if original.stored.is_some() {
-            self.store_with_staging(original, dense, in_range, costly_mask)
+            self.store_with_staging(staged)
         } else {
-            self.load_with_staging(original, dense, in_range, costly_mask)
+            self.load_with_staging(staged)
         }
     }
 
@@ -262,13 +272,7 @@ impl AccessLowering<'_> {
     }
 
     /// Loads from the access's own address if all lanes can be read there, and else from a copy of the active lanes.
-    fn load_with_staging(
-        &mut self,
-        original: Move,
-        dense: Move,
-        in_range: Option<Value>,
-        mask: Option<Value>,
-    ) -> Vec<Value> {
+    fn load_with_staging(&mut self, Staged { original, dense, in_range, mask }: Staged) -> Vec<Value> {
         let own = self.pointer(dense.transfer.address);
         let copy = self.rare_block();
         let ready = self.b.function.add_block();
@@ -306,13 +310,7 @@ impl AccessLowering<'_> {
 
     /// Stores to the access's own address if all lanes may, and else to a buffer from which the active lanes are
     /// copied.
-    fn store_with_staging(
-        &mut self,
-        original: Move,
-        dense: Move,
-        in_range: Option<Value>,
-        mask: Option<Value>,
-    ) -> Vec<Value> {
+    fn store_with_staging(&mut self, Staged { original, dense, in_range, mask }: Staged) -> Vec<Value> {
         let is_full = mask.map(|mask| self.has_all_lanes(mask));
         let is_whole = self.both(in_range, is_full).expect("there is something to test");
         let own = self.pointer(dense.transfer.address);
