@@ -181,7 +181,7 @@ impl Source<'_> {
             // Embedded headers lie in the current folder, and come before the folders that the options name.
             (!self.headers.is_empty(), "-I."),
         ];
-        words.extend(choices.into_iter().filter_map(|(is_chosen, flag)| is_chosen.then(|| flag.into())));
+        words.extend(choices.into_iter().filter(|&(is_chosen, _)| is_chosen).map(|(_, flag)| flag.into()));
         let last = ["-I.", SOURCE_NAME].map(Vec::from);
         let words = words.into_iter().map(String::into_bytes).chain(options.clang_arguments.clone()).chain(last);
         words.map(|word| CString::new(word).expect("options hold no null byte")).collect()
