@@ -6,13 +6,12 @@
 
 #![deny(unsafe_code)]
 
-mod abi;
 mod analysis;
 mod backend;
+mod context;
 mod error;
 mod jit;
-mod limits;
-mod old_names;
+mod mask;
 mod passes;
 mod pipeline;
 mod plan;
@@ -20,13 +19,10 @@ mod settings;
 mod ssa;
 mod target;
 
-pub use abi::{Assembler, HostFunction, MachineCode, SCRATCH_ALIGN};
 pub use analysis::remarks::Remark;
 pub use clift_ir as ir;
 pub use error::Error;
 pub use jit::{Explanation, JitKernel, JitProgram, Launch, LaunchArgument, TierUp, WidthReason};
-pub use limits::{DEFAULT_SUB_GROUP_SIZE, MAX_GROUP_SIZE, PREFERRED_GROUP_MULTIPLE, SUB_GROUP_SIZES};
-pub use old_names::*;
 pub use plan::{KernelInfo, NdRange};
-pub use settings::{CodegenSettings, Lanes};
+pub use settings::{Assembler, CodegenSettings, Lanes};
 pub use target::CpuLevel;

@@ -1,9 +1,18 @@
-//! What the runtime tells the code generator when it loads a program.
+//! What the runtime tells the code generator, and the services that it lends it.
 
 use std::path::PathBuf;
 
-use crate::abi::HostFunctionLookup;
+use clift_abi::{HostFunction, MachineCode};
+use clift_device::GroupLimits;
+
 use crate::target::{CpuLevel, VectorTarget};
+
+/// Finds a host function by name.
+pub type HostFunctionLookup = fn(&str) -> Option<HostFunction>;
+
+/// Compiles LLVM assembly for x86-64 after a pipeline of passes, which may be empty, or says why not. LLVM is in another
+/// process, so the runtime supplies the way there.
+pub type Assembler<'a> = &'a dyn Fn(&str, &str) -> Result<MachineCode, String>;
 
 /// What the lanes of a register hold.
 #[derive(Clone, Copy)]
@@ -16,6 +25,7 @@ pub enum Lanes {
 
 #[derive(Clone)]
 pub struct CodegenSettings {
+    pub groups: GroupLimits,
     /// Overrides the choice for each kernel, except for those that use sub-groups or wait.
     pub lanes: Option<Lanes>,
     /// Code uses no higher level than this, nor than the CPU has.

@@ -7,6 +7,7 @@ mod compiler;
 
 use clift_codegen::ir::{BinaryOp, Cast, Compare, Func, Module, Type, UnaryOp, verify};
 use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, NdRange};
+use clift_device::GroupLimits;
 use compiler::{assemble, with_compiler};
 
 /// A way to compile a kernel.
@@ -85,6 +86,7 @@ fn pairs(ty: Type) -> Vec<[u64; 2]> {
 
 fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
     let settings = CodegenSettings {
+        groups: GroupLimits::CPU,
         lanes: Some(Lanes::WorkItems(setup.lanes)),
         cpu_level: setup.level,
         tiering: setup.uses_llvm,

@@ -4,8 +4,10 @@ mod common;
 
 use std::cell::Cell;
 
+use clift_abi::MachineCode;
 use clift_codegen::ir::Func;
-use clift_codegen::{CodegenSettings, CpuLevel, JitKernel, JitProgram, Launch, LaunchArgument, MachineCode, NdRange};
+use clift_codegen::{CodegenSettings, CpuLevel, JitKernel, JitProgram, Launch, LaunchArgument, NdRange};
+use clift_device::GroupLimits;
 
 const ITEMS: u64 = 16 << 20;
 const GROUP_SIZE: u64 = 64;
@@ -33,6 +35,7 @@ fn kernel(rest: &str, helper: &str) -> JitKernel {
         0
     }
     let settings = CodegenSettings {
+        groups: GroupLimits::CPU,
         lanes: None,
         cpu_level: CpuLevel::V4,
         dump_passes: None,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock};
 
+use clift_abi::MachineCode;
 use clift_system::library;
 
 use crate::binary::{Binary, BinaryKind, DeferredFunctions, ProducerId};
@@ -15,7 +16,7 @@ use crate::protocol::{
     self, ByteBuf, CompilerJob, Header, Input, JobRequest, Product, ProgramJob, Response, SeenFiles, UnusedFunctions,
 };
 use crate::target::CompileTarget;
-use crate::{MachineCode, installation, spirv};
+use crate::{installation, spirv};
 
 const MAX_SOURCE_MIB: usize = 256;
 

@@ -29,16 +29,7 @@ pub use language::Language;
 pub use linked::{AccessQualifier, ImageKind, LinkedProgram, Parameter, ParameterKind, Signature};
 pub use options::{BuildOptions, CompileOptions};
 pub use protocol::Header;
-use serde::{Deserialize, Serialize};
 pub use target::CompileTarget;
-
-/// Code that runs at any address, with its entry at the start.
-#[derive(Serialize, Deserialize)]
-pub struct MachineCode {
-    pub bytes: serde_bytes::ByteBuf,
-    /// Offsets in ascending order, each with the line of debug information that starts there.
-    pub lines: Vec<(u32, u32)>,
-}
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -1,8 +1,8 @@
 //! What a short look at an integer's definition tells of its value in an active lane.
 
+use clift_abi::scratch::MAX_LANES;
+use clift_device::LARGEST_GROUP;
 use clift_ir::{BinaryOp, Cast, Function, Op, Query, Value};
-
-use crate::limits::{MAX_GROUP_SIZE, MAX_LANES};
 
 /// How deep into a definition to look. The limit keeps the cost of a question constant; its size is an estimate of how
 /// deep index arithmetic goes.
@@ -58,7 +58,7 @@ impl Bounds {
     fn of_query(self, query: Query) -> Option<u64> {
         use Query::*;
         match query {
-            LocalId | LocalSize | EnqueuedLocalSize | SubGroupId | SubGroupLocalId => Some(MAX_GROUP_SIZE),
+            LocalId | LocalSize | EnqueuedLocalSize | SubGroupId | SubGroupLocalId => Some(LARGEST_GROUP),
             Lane => Some(MAX_LANES.into()),
             GlobalId | GroupId | GlobalSize | NumGroups | GlobalOffset => self.small_range.then_some(SMALL_RANGE),
             _ => None,

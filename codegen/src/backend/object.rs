@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
+use clift_abi::HostFunction;
 use clift_ir::Location;
-
-use crate::abi::HostFunction;
 
 /// What an absolute address in the code points to.
 #[derive(Clone, Copy)]

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use clift_abi::HostFunction;
 use clift_ir::Location;
 use memmap2::{Mmap, MmapMut};
 
-use crate::abi::{HostFunction, TaskContext};
 use crate::backend::object::{ObjectCode, Symbol};
+use crate::context::TaskContext;
 use crate::error::Error;
 
 pub type TaskFunction = unsafe extern "C" fn(&TaskContext);

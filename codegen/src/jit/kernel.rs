@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use clift_abi::scratch::SCRATCH_ALIGN;
 use clift_ir::{Func, Global, Space};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -14,18 +15,17 @@ use super::launch::{Launch, LaunchArgument};
 use super::memo::Memo;
 use super::program::JitProgram;
 use super::tiering::{TierUp, Tiering};
-use crate::abi::{Assembler, SCRATCH_ALIGN};
 use crate::analysis::constructs::Constructs;
 use crate::analysis::summary::Summaries;
 use crate::backend::cranelift::{self, CraneliftIsa};
 use crate::backend::llvm;
 use crate::backend::object::ObjectCode;
 use crate::error::Error;
-use crate::limits::{DEFAULT_SUB_GROUP_SIZE, MAX_GROUP_SIZE, PREFERRED_GROUP_MULTIPLE};
 use crate::passes::lower::frame::MemoryLayout;
 use crate::passes::specialize::bind::Binding;
 use crate::pipeline::{self, Lowered, PipelineInput, Specialized};
 use crate::plan::{KernelInfo, NdRange, Plan, Variant};
+use crate::settings::Assembler;
 use crate::target::BackEnd;
 
 /// A group whose batches are suspended holds all their private memory at once, up to this much. An estimate of what
@@ -79,12 +79,13 @@ impl JitKernel {
         let slots = summary.functions.iter().flat_map(|&id| module.functions[id].slots.values());
         let private_size = slots.fold(0, |total: u64, slot| total.saturating_add(slot.stride()));
         let held_at_once = if summary.constructs.intersects(Constructs::SUSPENDING) { private_size.max(1) } else { 1 };
+        let groups = program.settings.groups;
         let info = KernelInfo {
             local_size: local_variables.end(),
             private_size,
-            max_group_size: 1 << (GROUP_PRIVATE_LIMIT / held_at_once).clamp(1, MAX_GROUP_SIZE).ilog2(),
-            preferred_group_multiple: PREFERRED_GROUP_MULTIPLE,
-            sub_group_size: required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE),
+            max_group_size: groups.max_size.min(1 << (GROUP_PRIVATE_LIMIT / held_at_once).max(1).ilog2()),
+            preferred_group_multiple: groups.preferred_multiple,
+            sub_group_size: required_sub_group_size.unwrap_or(groups.default_sub_group_size),
             may_wait: summary.constructs.contains(Constructs::WAITING_BEYOND_GROUP),
         };
         Self { program, entry, summaries, local_offsets, local_variables, info, specializations: Memo::default() }

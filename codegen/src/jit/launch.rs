@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use clift_abi::scratch::{LOCAL_MEMORY_OFFSET, SCRATCH_ALIGN, SCRATCH_PADDING};
 use smallvec::SmallVec;
 
 use super::kernel::CompiledVariant;
 use super::tiering::{self, TierUp};
-use crate::abi::{SCRATCH_ALIGN, SCRATCH_PADDING, TaskContext};
 use crate::analysis::constructs::Constructs;
+use crate::context::TaskContext;
 use crate::passes::lower::frame::MemoryLayout;
 use crate::passes::specialize::bind::Binding;
 use crate::plan::Plan;
@@ -70,7 +71,7 @@ impl Launch {
     ) -> Self {
         let Plan { range, tile, .. } = *plan;
         let mut scratch = MemoryLayout::default();
-        scratch.reserve(SCRATCH_PADDING, 1);
+        scratch.reserve(LOCAL_MEMORY_OFFSET as u64, 1);
         let local_start = scratch.reserve(local_variables.end(), SCRATCH_ALIGN as u64);
         let mut bytes = Vec::new();
         let words = arguments.iter().map(|argument| match argument {

@@ -1,8 +1,9 @@
 //! A table of results that are each made once.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
+use clift_system::sync::Lock;
 use rustc_hash::FxHashMap;
 
 use crate::error::Error;
@@ -10,12 +11,12 @@ use crate::error::Error;
 /// Looking a result up never waits for another to be made.
 pub struct Memo<K, V> {
     made: RwLock<FxHashMap<K, Arc<V>>>,
-    making: Mutex<()>,
+    making: Lock<()>,
 }
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
-        Self { made: RwLock::default(), making: Mutex::default() }
+        Self { made: RwLock::default(), making: Lock::default() }
     }
 }
 
@@ -28,7 +29,7 @@ impl<K: Clone + Eq + Hash, V> Memo<K, V> {
         if let Some(value) = self.get(key) {
             return Ok(value);
         }
-        let _turn = self.making.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.making.lock();
         let value = self.get(key).map_or_else(|| make().map(Arc::new), Ok)?;
         self.made.write().unwrap_or_else(PoisonError::into_inner).insert(key.clone(), Arc::clone(&value));
         Ok(value)

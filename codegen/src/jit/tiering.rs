@@ -5,7 +5,9 @@
 //! far, and the faster stays.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use clift_system::sync::Lock;
 
 use super::kernel::{CompiledVariant, Specialization};
 use crate::plan::Variant;
@@ -32,7 +34,7 @@ const TURNS_IN_A_RANGE: u64 = 4;
 pub(super) struct Tiering {
     /// Set once no candidate is left, so that launches take no lock from then on.
     winner: OnceLock<Arc<CompiledVariant>>,
-    progress: Mutex<Progress>,
+    progress: Lock<Progress>,
 }
 
 #[derive(Default)]
@@ -58,24 +60,20 @@ impl Tiering {
             Candidate { variant, nanoseconds_left: if rank == 0 { cost } else { cost * LATER_CANDIDATE_DELAY } }
         };
         let candidates = variants.iter().enumerate().rev().map(candidate).collect();
-        Self { winner: OnceLock::new(), progress: Progress { candidates, ..Progress::default() }.into() }
-    }
-
-    fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        Self { winner: OnceLock::new(), progress: Lock::new(Progress { candidates, ..Progress::default() }) }
     }
 
     /// The fastest optimized code so far, and whether that is final.
     pub fn best(&self) -> Option<(Arc<CompiledVariant>, bool)> {
         match self.winner.get() {
             Some(winner) => Some((winner.clone(), true)),
-            None => Some((self.progress().best.clone()?, false)),
+            None => Some((self.progress.lock().best.clone()?, false)),
         }
     }
 
     /// Counts running time. Gives a variant to the one call that makes it worth its cost.
     pub fn add_time(&self, nanoseconds: u64) -> Option<Variant> {
-        let mut progress = self.progress();
+        let mut progress = self.progress.lock();
         if progress.is_compiling || progress.trial.is_some() {
             return None;
         }
@@ -88,7 +86,7 @@ impl Tiering {
 
     /// Takes the code for the variant that `add_time` gave.
     pub fn add_code(&self, code: Arc<CompiledVariant>) {
-        let mut progress = self.progress();
+        let mut progress = self.progress.lock();
         progress.is_compiling = false;
         match progress.best.clone() {
             Some(incumbent) => progress.trial = Some(Trial { incumbent, challenger: code, score: Score::default() }),
@@ -105,12 +103,12 @@ impl Tiering {
     }
 
     pub fn has_trial(&self) -> bool {
-        self.progress().trial.is_some()
+        self.progress.lock().trial.is_some()
     }
 
     /// During a trial, the code whose turn it is.
     pub fn next_turn(&self) -> Option<Arc<CompiledVariant>> {
-        let mut progress = self.progress();
+        let mut progress = self.progress.lock();
         let trial = progress.trial.as_mut()?;
         let side = trial.score.next_side();
         Some(trial.code(side).clone())
@@ -118,7 +116,7 @@ impl Tiering {
 
     /// Reports the time that a turn took. A turn that outlasted its trial counts for nothing.
     pub fn record_turn(&self, code: &Arc<CompiledVariant>, items: u64, nanoseconds: u64) {
-        let mut progress = self.progress();
+        let mut progress = self.progress.lock();
         let Some(trial) = &mut progress.trial else { return };
         let mut sides = [Side::Incumbent, Side::Challenger].into_iter();
         let Some(side) = sides.find(|&side| Arc::ptr_eq(trial.code(side), code)) else { return };

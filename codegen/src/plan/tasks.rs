@@ -1,11 +1,12 @@
 //! Decides how a range is cut into tasks, and how a task's work-items are dealt into lanes.
 
+use clift_abi::scratch::MAX_LANES;
+
 use super::inputs::PlanInputs;
 use super::width::Widths;
 use crate::analysis::bounds::SMALL_RANGE;
 use crate::analysis::constructs::Constructs;
 use crate::analysis::shapes::BatchLayout;
-use crate::limits::MAX_LANES;
 use crate::target::VectorTarget;
 
 /// The most work-items in a tile that is not a group. An estimate of what makes the cost of a call vanish.

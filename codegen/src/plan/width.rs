@@ -4,9 +4,10 @@
 //! that SLP vectorization serves better. Otherwise more registers to a value hide latency and spread the scalar work
 //! over more lanes, until values spill or the code, and with it the time to a first result, grows too large.
 
+use clift_abi::scratch::MAX_LANES;
+
 use super::cost::{CostEstimate, SWITCH_MARGIN};
 use super::slp::SlpEstimate;
-use crate::limits::MAX_LANES;
 use crate::target::BackEnd;
 
 /// The vector instructions that a wider batch may bring a kernel to. Cranelift took about 4 ms for each thousand, on

@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::{LazyLock, Once};
 
-use clift_codegen::MachineCode;
+use clift_abi::MachineCode;
 use clift_conformance::{artifact, in_child};
 use clift_device::{Description, Machine};
 use clift_frontend::checks::CheckLevel;
@@ -34,6 +34,5 @@ pub fn assemble(text: &str, passes: &str) -> Result<MachineCode, String> {
         let target = CompileTarget::new(&device, CheckLevel::Off);
         Compiler::new(CompilerConfig { target, cache: None, dump: None })
     });
-    let code = COMPILER.assemble(text, passes).map_err(|error| error.to_string())?;
-    Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
+    COMPILER.assemble(text, passes).map_err(|error| error.to_string())
 }

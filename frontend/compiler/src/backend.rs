@@ -1,7 +1,7 @@
 //! LLVM's back end, which serves hot kernels. It compiles the code generator's LLVM assembly to bytes that run at any
 //! address.
 
-use clift_frontend::MachineCode;
+use clift_abi::MachineCode;
 use clift_system::elf::ObjectFile;
 
 use crate::error::{CompileError, Result};
@@ -13,7 +13,7 @@ pub fn assemble(context: &Context, assembly: &str, passes: &str) -> Result<Machi
     let object = ObjectFile::parse(&bytes).map_err(CompileError::new)?;
     let bytes = object.link().map_err(CompileError::new)?;
     let lines = lines(object.line_table()).map_err(CompileError::new)?;
-    Ok(MachineCode { bytes: bytes.into(), lines })
+    Ok(MachineCode { bytes, lines })
 }
 
 /// All code is in one section, so the table is one sequence that starts at zero and needs no relocation.

@@ -8,14 +8,15 @@ mod framing;
 
 use std::collections::BTreeMap;
 
+use clift_abi::MachineCode;
 pub use compiler_id::{CompilerId, compiler_id};
 pub use framing::{encode, frame, receive};
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf;
 
 use crate::options::CompileOptions;
+use crate::spirv;
 use crate::target::CompileTarget;
-use crate::{MachineCode, spirv};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct JobRequest {

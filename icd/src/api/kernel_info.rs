@@ -84,9 +84,9 @@ pub fn group_info(
         match name {
             CL_KERNEL_WORK_GROUP_SIZE => reply.value(entry.max_group_size() as usize),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => reply.value(required.unwrap_or_default().map(|size| size as usize)),
-            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.value(entry.facts.preferred_group_multiple as usize),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.value(entry.info.preferred_group_multiple as usize),
             CL_KERNEL_LOCAL_MEM_SIZE => reply.value::<cl_ulong>(kernel.local_memory_size(entry)),
-            CL_KERNEL_PRIVATE_MEM_SIZE => reply.value::<cl_ulong>(entry.facts.private_size),
+            CL_KERNEL_PRIVATE_MEM_SIZE => reply.value::<cl_ulong>(entry.info.private_size),
             // Registers spill to the stack, and no memory is set aside for them.
             CL_KERNEL_SPILL_MEM_SIZE_INTEL if can_require_sub_group_size(&kernel) => reply.value::<cl_ulong>(0),
             CL_KERNEL_GLOBAL_WORK_SIZE if matches!(kernel.program().origin(), Origin::BuiltIn) => {
@@ -120,7 +120,7 @@ pub fn sub_group_info(
         let group_size = || words(3).map(|local| local.fold(1, u64::saturating_mul));
         match name {
             CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
-                group_size().and_then(|_| reply.value(entry.facts.sub_group_size as usize))
+                group_size().and_then(|_| reply.value(entry.info.sub_group_size as usize))
             }
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => reply.value(entry.sub_group_count(group_size()?) as usize),
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {

@@ -7,7 +7,7 @@ use std::{array, slice};
 
 use clift_abi::enqueue::*;
 use clift_abi::{Address, host};
-use clift_codegen::Argument;
+use clift_codegen::LaunchArgument;
 
 use super::Enqueuer;
 use super::graph::{Id, Refusal};
@@ -54,8 +54,8 @@ impl Enqueuer<'_> {
             return Err(CLK_INVALID_ARG_SIZE);
         }
         let mut arguments = Arguments::default();
-        arguments.push(Value::Plain(Argument::Bytes(literal.into())));
-        sizes.into_iter().for_each(|size| arguments.push(Value::Plain(Argument::Local(size))));
+        arguments.push(Value::Plain(LaunchArgument::Bytes(literal.into())));
+        sizes.into_iter().for_each(|size| arguments.push(Value::Plain(LaunchArgument::Local(size))));
         let launch =
             KernelLaunch::new(entry, range, arguments, self.tree.context.limits()).map_err(|_| CLK_OUT_OF_RESOURCES)?;
         Ok(RequestedWork { launch: (!launch.is_empty()).then_some(launch), literal_size: literal.len() })
@@ -99,9 +99,9 @@ impl Enqueuer<'_> {
         let entry = self.block(block)?;
         Some(match BlockQuery::from_number(query)? {
             BlockQuery::GroupSize => entry.max_group_size(),
-            BlockQuery::PreferredMultiple => entry.facts.preferred_group_multiple.into(),
+            BlockQuery::PreferredMultiple => entry.info.preferred_group_multiple.into(),
             BlockQuery::SubGroupCount => entry.sub_group_count(self.resolve(entry, range)?.local.iter().product()),
-            BlockQuery::SubGroupSize => entry.facts.sub_group_size.into(),
+            BlockQuery::SubGroupSize => entry.info.sub_group_size.into(),
         })
     }
 }

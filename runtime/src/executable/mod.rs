@@ -7,7 +7,8 @@ mod pace;
 
 use std::sync::{Arc, OnceLock};
 
-use clift_codegen::{CodegenSettings, HostFunction};
+use clift_abi::HostFunction;
+use clift_codegen::CodegenSettings;
 use clift_device::Limits;
 use clift_frontend::{LinkedProgram, Signature};
 pub use entry::Entry;
@@ -37,6 +38,7 @@ impl Executable {
         let limits = context.limits().clone();
         limits::check_variables(&linked.module, &limits)?;
         let settings = CodegenSettings {
+            groups: limits.groups,
             lanes: settings::get().lanes,
             cpu_level: device::cpu_level(),
             tiering: settings::get().tier != Some(settings::Tier::Cranelift),
@@ -112,7 +114,7 @@ impl Executable {
         let code = self.code.kernel(signature.function, signature.required_sub_group_size);
         Arc::new(Entry {
             signature: signature.clone(),
-            facts: code.info(),
+            info: code.info(),
             code,
             pace: Default::default(),
             may_enqueue: self.uses_device_queues,

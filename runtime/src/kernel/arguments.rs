@@ -104,7 +104,7 @@ impl Kernel {
 
     /// The local memory of the kernel's variables and of the arguments set so far.
     pub fn local_memory_size(&self, entry: &Entry) -> u64 {
-        self.bindings.lock().iter().fold(entry.facts.local_size, |total, binding| match binding {
+        self.bindings.lock().iter().fold(entry.info.local_size, |total, binding| match binding {
             Some(Binding::Plain(LaunchArgument::Local(size))) => total.saturating_add(*size),
             _ => total,
         })

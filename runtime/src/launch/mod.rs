@@ -61,7 +61,7 @@ impl KernelLaunch {
 
     /// The local memory of the kernel's variables and its arguments.
     fn local_size(&self) -> u64 {
-        self.entry.facts.local_size.saturating_add(self.arguments.local_size())
+        self.entry.info.local_size.saturating_add(self.arguments.local_size())
     }
 
     /// What the kernel may do through an argument, as far as its declaration tells.

@@ -31,7 +31,7 @@ impl Range {
         let name = &entry.signature.name;
         let required = entry.signature.required_group_size;
         let uniform = entry.signature.uniform_groups;
-        let most = entry.facts.max_group_size;
+        let most = entry.info.max_group_size;
         let groups = &device.description().limits.groups;
         let choose = || {
             let global = global.map(|size| size.max(1));
@@ -79,8 +79,8 @@ impl Range {
 /// such size does.
 fn choose_for_required_sub_groups(entry: &Entry, global: [u64; 3]) -> Option<[u64; 3]> {
     let full = entry.items_in_required_sub_groups()?;
-    let fewest = full.saturating_sub(entry.facts.sub_group_size.into()) + 1;
-    let mut sizes = (fewest..=full.min(entry.facts.max_group_size)).rev();
+    let fewest = full.saturating_sub(entry.info.sub_group_size.into()) + 1;
+    let mut sizes = (fewest..=full.min(entry.info.max_group_size)).rev();
     Some(sizes.find_map(|items| dividing_local_size(global, items)).unwrap_or([full, 1, 1]))
 }
 

@@ -108,7 +108,7 @@ impl KernelLaunch {
         let tasks = launch.tasks();
         if tasks == 1 {
             body(&mut std::iter::once(0..1));
-        } else if self.entry.facts.may_wait {
+        } else if self.entry.info.may_wait {
             workers.parallel_for(tasks, Start::InOrder, &body);
         } else {
             let items = self.range.global.iter().product::<u64>() as f32;

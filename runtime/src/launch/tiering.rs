@@ -5,7 +5,7 @@ use std::iter::once;
 use std::ops::Range;
 use std::sync::Arc;
 
-use clift_codegen::{Launch, MachineCode, TierUp};
+use clift_codegen::{Launch, TierUp};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Lock;
 use clift_system::{clock, threads};
@@ -77,17 +77,15 @@ fn compile_in_background(entry: &Arc<Entry>, device: Arc<Device>, request: TierU
         let _turn = if request.is_for_trial() { turns.candidates.lock() } else { turns.first_code.lock() };
         let _core = device.workers().lend_core();
         if let Some(Err(error)) = entry.upgrade().map(|entry| compile(&entry, request)) {
-            settings::log(format_args!("cannot make full-width code: {error}"));
+            settings::log(format_args!("cannot make optimized code: {error}"));
         }
     };
     _ = threads::spawn("clift-tier-up", &[], body);
 }
 
 fn compile(entry: &Entry, request: TierUp) -> Result<()> {
-    let assemble = |assembly: &str, passes: &str| {
-        let code = compiler().assemble(assembly, passes).map_err(|error| error.to_string())?;
-        Ok(MachineCode { bytes: code.bytes.into_vec(), lines: code.lines })
-    };
+    let assemble =
+        |assembly: &str, passes: &str| compiler().assemble(assembly, passes).map_err(|error| error.to_string());
     let name = &entry.signature.name;
     let lanes = request.lanes();
     let describe = || (format!("emit {name}"), json!({ "emitter": "LLVM", "lanes": lanes }));

@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use clift_abi::HostFunction;
 use clift_ir::{Block, Cfg, Func, Function, Op, Terminator, Type, Value};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, ExtFuncData, ExternalName, InstBuilder, Signature};
@@ -12,12 +13,13 @@ use rustc_hash::FxHashMap;
 
 use super::isa::CraneliftIsa;
 use super::values::{ALIGNED, Form, Translator, scalar_type, vector_type};
-use crate::abi::{HostFunction, HostFunctionLookup, TaskContext};
 use crate::analysis::access::{Transfer, is_padded, is_zero_in_first_lane};
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes};
+use crate::context::TaskContext;
 use crate::error::Error;
 use crate::pipeline::Lowered;
+use crate::settings::HostFunctionLookup;
 use crate::ssa::edit::{homes, placed};
 
 pub fn translate(

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::isa::CraneliftIsa;
 use crate::analysis::shapes::{Shape, Shapes};
-use crate::limits::full_mask;
+use crate::mask::full_mask;
 
 /// The registers of one value, lowest lanes first.
 pub type Registers = SmallVec<[clif::Value; 4]>;

@@ -8,10 +8,10 @@ use cranelift_entity::SecondaryMap;
 
 use super::module::{FIRST_SCOPE, ModuleTables};
 use super::writer::{LlvmType, LlvmWriter, Operand};
-use crate::abi::TaskContext;
 use crate::analysis::access::Transfer;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::Shape;
+use crate::context::TaskContext;
 use crate::pipeline::Lowered;
 use crate::ssa::edit::homes;
 use crate::target::VectorTarget;

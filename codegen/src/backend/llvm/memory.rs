@@ -9,8 +9,8 @@ use clift_ir::{Address, Type, Value};
 
 use super::transpose::has_whole_slots;
 use super::writer::{LlvmType, LlvmWriter, Operand};
-use crate::abi::TaskContext;
 use crate::analysis::access::{AccessForm, Transfer, is_padded};
+use crate::context::TaskContext;
 use crate::target::CACHE_LINE;
 
 fn volatility(transfer: Transfer) -> &'static str {

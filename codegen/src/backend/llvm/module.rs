@@ -2,14 +2,15 @@
 
 use std::fmt::Write;
 
+use clift_abi::MachineCode;
 use clift_ir::{Function, Location, Op, Type};
 use rustc_hash::FxHashMap;
 
 use super::control::write_function;
-use crate::abi::{Assembler, HostFunctionLookup, MachineCode};
 use crate::backend::object::ObjectCode;
 use crate::error::Error;
 use crate::pipeline::Lowered;
+use crate::settings::{Assembler, HostFunctionLookup};
 use crate::target::{CpuLevel, VectorTarget};
 
 /// With one lane, the registers are free for the kernel's own vectors and loops. Neither vectorizer reorders

@@ -12,7 +12,7 @@ use cranelift_entity::SecondaryMap;
 use super::module::ModuleTables;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes};
-use crate::limits::full_mask;
+use crate::mask::full_mask;
 use crate::target::VectorTarget;
 
 #[derive(Clone, Copy, PartialEq)]

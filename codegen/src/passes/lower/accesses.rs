@@ -19,10 +19,10 @@ use clift_ir::BinaryOp::{Add, And, Mul, Xor};
 use clift_ir::{Address, Block, Builder, Cast, Cfg, Compare, Function, Index, Op, Query, Space, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
 
-use crate::abi::TaskContext;
 use crate::analysis::access::{AccessPattern, Transfer, Wrap, is_padded};
 use crate::analysis::shapes::{ShapeInputs, Shapes};
-use crate::limits::full_mask;
+use crate::context::TaskContext;
+use crate::mask::full_mask;
 use crate::ssa::edit::{Aliases, rename_predecessor};
 use crate::target::{CACHE_LINE, PAGE_SIZE, VectorTarget};
 

@@ -13,8 +13,8 @@ use clift_ir::{Address, Block, Builder, Cast, Compare, Function, Op, Query, Spac
 
 use super::barriers::{FINISHED, FIRST_YIELD, START};
 use super::frame::FrameCell;
-use crate::abi::TaskContext;
 use crate::analysis::shapes::BatchLayout;
+use crate::context::TaskContext;
 use crate::passes::specialize::bind::Binding;
 use crate::ssa::edit::{Aliases, Rewritten, replace_params, rewrite};
 

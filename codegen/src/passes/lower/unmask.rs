@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::access::{Transfer, is_padded};
 use crate::analysis::shapes::{ShapeInputs, Shapes};
-use crate::limits::full_mask;
+use crate::mask::full_mask;
 use crate::ssa::edit::split_block;
 
 /// How many levels of nested guards get copies. An estimate of where the code stops repaying its size.

@@ -19,7 +19,7 @@ use clift_abi::ConstantPointer;
 use clift_abi::check::{ANYWHERE, BARRIER_ROW_WORDS, BARRIER_ROWS, FIRST_ARGUMENT, LaunchHeader, ObjectRow, PLANES};
 use clift_abi::scratch::{LOCAL_MEMORY_OFFSET, SCRATCH_ALIGN};
 use clift_codegen::ir::Space;
-use clift_codegen::{Argument, NdRange};
+use clift_codegen::{LaunchArgument, NdRange};
 use clift_frontend::checks::{Site, Tables, Tracking};
 use clift_frontend::{ParameterKind, Signature};
 use clift_report::Kind;
@@ -94,7 +94,7 @@ pub struct CheckedLaunch<'a> {
     pub signature: &'a Signature,
     pub context: &'a Context,
     pub range: &'a NdRange,
-    pub values: &'a [Argument],
+    pub values: &'a [LaunchArgument],
     /// Each memory object, with its argument's index.
     pub memories: Vec<(usize, &'a Memory)>,
     pub local_size: usize,
@@ -203,8 +203,8 @@ impl<'a> Session<'a> {
         self.objects = vec![ObjectRow::default(), unbounded_object(FIRST_ADDRESS)];
         self.objects.extend(signature.parameters.iter().zip(values).map(|(parameter, value)| {
             match (parameter.kind, value) {
-                (_, &Argument::Local(size)) => bounded_object(0, 0, size),
-                (ParameterKind::Global | ParameterKind::Constant, &Argument::Word(address @ 1..)) => {
+                (_, &LaunchArgument::Local(size)) => bounded_object(0, 0, size),
+                (ParameterKind::Global | ParameterKind::Constant, &LaunchArgument::Word(address @ 1..)) => {
                     match context.svm.extent_at(address as usize) {
                         Some(extent) => {
                             bounded_object(address, address - extent.start as u64, extent.end as u64 - address)

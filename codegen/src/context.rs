@@ -1,13 +1,5 @@
 //! What compiled code is told of the task that it runs.
 
-use crate::limits::MAX_LANES;
-
-/// The alignment of a launch's scratch memory, which holds its local and private memory.
-pub const SCRATCH_ALIGN: usize = 4096;
-/// The room on either side of local and private memory. A masked access to them may touch a whole batch's bytes, which
-/// are at most a `long16` for each lane. Code also uses the room after `private_end` as a temporary.
-pub const SCRATCH_PADDING: u64 = MAX_LANES as u64 * 128;
-
 /// Every field is made of 64-bit words, and none changes while the task runs.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
