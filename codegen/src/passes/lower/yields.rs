@@ -6,6 +6,7 @@
 //! Needs: uniform branches, and variables still in place. Leaves: `Yield` and calls of the host function `yield` on
 //! back edges. Cost: a few walks.
 
+use clift_abi::HostFunctionName;
 use clift_ir::{BinaryOp, Block, Builder, Cfg, Compare, Func, Function, Op, Query, Type};
 
 use crate::analysis::constructs::Constructs;
@@ -76,7 +77,7 @@ fn call_yield(function: &mut Function, width: u32, next: Block) -> Block {
         let lane = b.query(Query::Lane, 0);
         b.mask = Some(b.compare_with(Compare::Eq, lane, 0));
     }
-    b.push(Op::Host("yield".into(), Vec::new()), Type::I64);
+    b.push(Op::Host(HostFunctionName::Yield.as_str().into(), Vec::new()), Type::I64);
     b.jump(next);
     block
 }

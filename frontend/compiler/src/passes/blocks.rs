@@ -3,6 +3,8 @@
 //! A block's literal points to its function, but clang always calls that directly, so null serves. A block that is
 //! enqueued also gets a kernel, whose address becomes its number among such kernels, from one.
 
+use clift_abi::HostFunctionName;
+
 use super::attributes::DEBUG;
 use crate::kernels::{has_uniform_groups, is_block};
 use crate::llvm::{Builder, Linkage, Module, Opcode, Shape, Value};
@@ -46,7 +48,8 @@ pub fn wants_detailed_errors(module: &Module) -> bool {
 
 /// Whether a lowered program calls any builtin for device queues.
 pub fn uses_device_queues(module: &Module) -> bool {
-    module.functions().any(|function| function.name().starts_with("__clift_host_device_queue_"))
+    let mut host_functions = HostFunctionName::ALL.iter().filter(|name| name.uses_device_queues());
+    host_functions.any(|name| module.function(name.symbol()).is_some())
 }
 
 pub(super) fn run(module: &Module) {

@@ -2,6 +2,8 @@
 //!
 //! Leaves: no call to `printf` or to C's math library, and no division that LLVM takes to be undefined.
 
+use clift_abi::HostFunctionName;
+
 use super::attributes::{FROM_USER, RELAXED_MATH};
 use super::{library, math};
 use crate::llvm::{AttributePlace, Builder, Linkage, Module, Opcode, Shape, Value};
@@ -78,7 +80,7 @@ fn guard_division(module: &Module, division: Value) {
     }
 }
 
-/// Passes the arguments in an array of 64-bit slots, as `clift_builtins::host_function` describes.
+/// Passes the arguments in an array of 64-bit slots, as `clift_abi::host::Printf` describes.
 fn lower_printf(module: &Module, call: Value) {
     let Some(format) = call.arguments().next() else { return };
     let word = module.context.int(64);
@@ -98,7 +100,7 @@ fn lower_printf(module: &Module, call: Value) {
     let array = Builder::before(module, first).alloca(word.array(slots.len() as u64));
     (0..).zip(&slots).for_each(|(index, &slot)| builder.store(slot, array, index));
 
-    let host = module.declare("__clift_host_printf", word.function(&[format.ty(), array.ty(), word]));
+    let host = module.declare(HostFunctionName::Printf.symbol(), word.function(&[format.ty(), array.ty(), word]));
     let status = builder.call(host, &[format, array, word.int(slots.len() as u64)]);
     if matches!(call.ty().shape(), Shape::Int(..=64)) {
         call.replace_uses(builder.cast(Opcode::LLVMTrunc, status, call.ty()));
