@@ -199,7 +199,7 @@ impl Function {
             Op::Atomic { value, .. } | Op::CompareExchange { value, .. } => self.ty(value),
             Op::Pack(ref lanes) => self.ty(*lanes.first()?),
             Op::Compare(..) => Type::Bool,
-            Op::Offset(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) => Type::Ptr,
+            Op::Offset(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::StagingBuffer(_) => Type::Ptr,
             Op::Query(query, _) => query.ty(),
             Op::Key(_) | Op::Ballot(_) | Op::Host(..) => Type::I64,
             Op::Load { element, count: 1, .. } => element,

@@ -56,6 +56,9 @@ pub enum Op {
         pointer: Value,
         values: Vec<Value>,
     },
+    /// The address of a buffer of so many bytes on the stack, which all such operations of a function share. For
+    /// `codegen` alone.
+    StagingBuffer(u32),
     /// Copies so many bytes for each active lane, in ascending order. For `codegen` alone.
     CopyLanes {
         to: Address,
@@ -115,7 +118,7 @@ macro_rules! visit_operands {
     ($op:expr, $visit:ident, $($borrow:tt)+) => {
         match $op {
             Op::Const(_) | Op::Unused | Op::Param(_) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Query(..) => {}
-            Op::Fence | Op::Barrier | Op::Yield => {}
+            Op::StagingBuffer(_) | Op::Fence | Op::Barrier | Op::Yield => {}
             Op::Phi(entries) => entries.into_iter().for_each(|(_, value)| $visit(value)),
             Op::Unary(_, a) | Op::Cast(_, a) | Op::Key(a) | Op::Ballot(a) | Op::Part(a, _) => $visit(a),
             Op::Restore { frame, .. } => $visit(frame),
@@ -184,7 +187,7 @@ impl Op {
         match self {
             Const(_) | Unused | Param(_) | SlotAddress(_) | GlobalAddress(_) | Query(..) => Class::Pure,
             Unary(..) | Binary(..) | Compare(..) | Cast(..) | Select(..) | Fma(..) | MulAdd(..) => Class::Pure,
-            Offset(..) | Shuffle(..) | Pack(_) => Class::Pure,
+            Offset(..) | Shuffle(..) | Pack(_) | StagingBuffer(_) => Class::Pure,
             Phi(_) | Part(..) | Key(_) | Restore { .. } => Class::Pinned,
             Load { access, .. } if access.volatile => Class::MaskedEffect,
             Load { .. } | Ballot(_) => Class::MaskedRead,

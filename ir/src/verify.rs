@@ -168,6 +168,7 @@ impl Verifier<'_> {
             Op::StoreNonTemporal { pointer, values } => {
                 self.module.is_none() && ty(pointer) == Ptr && are_storable(values)
             }
+            Op::StagingBuffer(_) => self.module.is_none(),
             Op::CopyLanes { to, from, .. } => self.module.is_none() && addresses(to) && addresses(from),
             Op::Atomic { pointer, .. } => ty(pointer) == Ptr && matches!(result, I32 | I64),
             Op::CompareExchange { pointer, expected, .. } => {

@@ -56,7 +56,7 @@ impl Constructs {
             Op::Const(_) | Op::Unused | Op::Param(_) | Op::Phi(_) | Op::Part(..) | Op::Call(..) => Self::empty(),
             Op::Unary(..) | Op::Binary(..) | Op::Compare(..) | Op::Cast(..) | Op::Select(..) => Self::empty(),
             Op::Fma(..) | Op::MulAdd(..) | Op::Offset(..) | Op::GlobalAddress(_) => Self::empty(),
-            Op::Yield | Op::Pack(_) | Op::Save { .. } | Op::Restore { .. } => Self::empty(),
+            Op::Yield | Op::StagingBuffer(_) | Op::Pack(_) | Op::Save { .. } | Op::Restore { .. } => Self::empty(),
         }
     }
 

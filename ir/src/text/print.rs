@@ -136,6 +136,7 @@ impl Printer<'_> {
                 format!("store {} {}, {}", access_words(*access), self.address(address), self.values(values))
             }
             Op::StoreNonTemporal { .. } => plain("store_non_temporal"),
+            Op::StagingBuffer(bytes) => format!("staging_buffer {bytes}"),
             Op::CopyLanes { to, from, bytes } => {
                 format!("copy_lanes {bytes} {}, {}", self.address(to), self.address(from))
             }

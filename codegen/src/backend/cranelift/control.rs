@@ -33,7 +33,10 @@ pub fn translate(
     let shapes = lowered.shapes(function, &cfg);
     let early = early_forms(function, &cfg, &shapes);
     b.func.signature = signature(isa, function.params.len(), false);
-    let scratch = b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
+    // Both slots grow as instructions need them.
+    let mut empty_slot = || b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
+    let scratch = empty_slot();
+    let staging = empty_slot();
     let blocks: FxHashMap<_, _> = cfg.order().iter().map(|&block| (block, b.create_block())).collect();
     b.append_block_params_for_function_params(blocks[&Function::ENTRY]);
     let mut e = Translator {
@@ -48,6 +51,7 @@ pub fn translate(
         block: Function::ENTRY,
         scratch,
         scratch_used: 0,
+        staging,
     };
     for &block in cfg.order() {
         function.phis(block).iter().for_each(|&phi| e.declare_phi(phi, blocks[&block]));
@@ -177,6 +181,12 @@ impl Translator<'_> {
             }
             Op::Load { .. } => self.load(value, transfer()),
             Op::Store { ref values, .. } => self.store(transfer(), values),
+            Op::StagingBuffer(bytes) => {
+                let slot = &mut self.b.func.sized_stack_slots[self.staging];
+                slot.size = slot.size.max(bytes);
+                let address = self.b.ins().stack_addr(I64, self.staging, 0);
+                self.define_scalar(value, address);
+            }
             Op::CopyLanes { to, from, bytes } => {
                 let from = self.places(from);
                 let to = self.places(to);

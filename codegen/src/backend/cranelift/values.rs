@@ -49,6 +49,8 @@ pub struct Translator<'a> {
     /// Stack memory for one instruction at a time.
     pub scratch: StackSlot,
     pub scratch_used: u32,
+    /// Stack memory for `Op::StagingBuffer`.
+    pub staging: StackSlot,
 }
 
 pub fn scalar_type(ty: Type) -> clif::Type {

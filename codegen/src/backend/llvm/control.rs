@@ -149,7 +149,9 @@ impl LlvmWriter<'_> {
                 results.push(self.inst(ty, format_args!("load {ty}, {cell}, align 1")));
             }
             Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
-            Op::CopyLanes { .. } => unreachable!("only a target without masked moves has a staging buffer"),
+            Op::StagingBuffer(_) | Op::CopyLanes { .. } => {
+                unreachable!("only a target without masked moves has a staging buffer")
+            }
             Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
                 unreachable!("{:?} is lowered by a pass", inst.op)
             }

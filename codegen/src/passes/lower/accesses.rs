@@ -13,8 +13,6 @@
 //! Needs: every other pass done. Leaves: uniform values in each store to a uniform address; no mask on a dense access
 //! that the target cannot apply. Cost: one walk.
 
-use std::mem::offset_of;
-
 use clift_ir::BinaryOp::{Add, And, Mul, Xor};
 use clift_ir::{Address, Block, Builder, Cast, Cfg, Compare, Function, Index, Op, Query, Space, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
@@ -34,7 +32,6 @@ pub struct AccessOptions {
     pub non_temporal: bool,
 }
 
-/// The function's first parameter is the task's context.
 pub fn lower_accesses(function: &mut Function, shape_inputs: ShapeInputs, options: AccessOptions) {
     let cfg = Cfg::new(function);
     let shapes = Shapes::new(function, &cfg, shape_inputs);
@@ -328,11 +325,9 @@ impl AccessLowering<'_> {
         Vec::new()
     }
 
-    /// Room for a whole batch's elements side by side: the padding after private memory.
+    /// Room for a whole batch's elements side by side.
     fn staging_buffer(&mut self, transfer: Transfer) -> Value {
-        let offset = offset_of!(TaskContext, private_end) as i32;
-        let field = Address { base: self.b.function.param(0), index: None, offset };
-        let start = self.b.load(Type::Ptr, field, Space::Constant);
+        let start = self.b.push(Op::StagingBuffer(self.options.width * transfer.size()), Type::Ptr);
         self.with_stride(start, transfer.size().into())
     }
 

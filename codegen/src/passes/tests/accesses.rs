@@ -119,7 +119,7 @@ fn without_masked_moves_a_load_across_pages_goes_through_the_staging_buffer() {
         %13 = sle %12, 4064_i64
         branch %13, b3, b2
     b2: rare
-        %14 = load constant ptr 1 [%0 + 216]
+        %14 = staging_buffer 32
         %15 = query lane 0
         %16 = mul %15, 4_i64
         %17 = offset %14, %16
@@ -136,7 +136,7 @@ fn without_masked_moves_a_partial_store_goes_through_the_staging_buffer() {
     assert_snapshot!(lowered(VectorTarget::BASELINE, "store global [%own], %i if %mask"), @"
         %8 = ballot %7
         %9 = eq %8, 255_i64
-        %10 = load constant ptr 1 [%0 + 216]
+        %10 = staging_buffer 32
         %11 = query lane 0
         %12 = mul %11, 4_i64
         %13 = offset %10, %12

@@ -334,3 +334,24 @@ fn a_large_constant_joins_the_wrapping_index_into_local_memory() {
     }
     ");
 }
+
+#[test]
+fn a_uniform_difference_of_two_strides_is_not_taken_apart() {
+    let input = "
+    fn f(%p: ptr, %n: i32) {
+    entry:
+        %id = query global_id 0
+        %x = trunc i32 %id
+        %a = mul %x, 268435457_i32
+        %b = add %a, %n
+        %difference = sub.nsw %b, %a
+        %bytes = sext i64 %difference
+        %at = offset %p, %bytes
+        store global [%at], 0_i8
+        return
+    }";
+    // Extended apart, the two would give each masked-off lane an address of its own.
+    let text = tidied(|f| lower_addresses(f, rows(), SMALL), input);
+    assert_eq!(text.matches("sext").count(), 1, "{text}");
+    assert!(text.contains("sub.nsw"), "{text}");
+}
