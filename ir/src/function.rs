@@ -94,6 +94,8 @@ impl Terminator {
 pub struct BlockData {
     pub insts: Vec<Value>,
     pub end: Terminator,
+    /// Where the block ends in the source. A loop with no instructions has no other line.
+    pub end_location: Location,
     /// The block is seldom run, so back ends lay it out of the way. Only `codegen` sets this.
     pub is_rare: bool,
 }
@@ -101,7 +103,12 @@ pub struct BlockData {
 impl Default for BlockData {
     /// An empty block that returns nothing.
     fn default() -> Self {
-        Self { insts: Vec::new(), end: Terminator::Return(Vec::new()), is_rare: false }
+        Self {
+            insts: Vec::new(),
+            end: Terminator::Return(Vec::new()),
+            end_location: Location::default(),
+            is_rare: false,
+        }
     }
 }
 
@@ -156,6 +163,13 @@ impl Function {
     /// Adds an empty block, which returns nothing until it is given another end.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
+    }
+
+    /// The place to report for a block's terminator: that of the last instruction, or else the block's own.
+    pub fn terminator_location(&self, block: Block) -> Location {
+        let BlockData { insts, end_location, .. } = &self.blocks[block];
+        let last = insts.last().map(|&value| self.insts[value].location);
+        last.filter(|location| location.line != 0).unwrap_or(*end_location)
     }
 
     /// Makes an instruction that lies in no block yet.

@@ -76,6 +76,7 @@ pub fn translate(
                 e.define(value, form, registers);
             }
         }
+        e.b.set_srcloc(SourceLoc::new(function.insts.len() as u32 + block.as_u32()));
         e.terminator(block, &blocks);
     }
     e.b.seal_all_blocks();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use clift_ir::{Function, Location, Value};
+use clift_ir::{Block, Function, Location, Value};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, LibCall};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
@@ -25,7 +25,8 @@ pub struct Linker {
 }
 
 impl Linker {
-    /// Takes the code that the context has just compiled. Its source locations are the numbers of IR values.
+    /// Takes the code that the context has just compiled. Its source locations are the numbers of IR values, and after
+    /// those the numbers of blocks, which stand for their terminators.
     pub fn add(&mut self, function: &Function, context: &Context) {
         let buffer = &context.compiled_code().expect("the function was compiled").buffer;
         let start = self.bytes.len().next_multiple_of(CACHE_LINE as usize);
@@ -45,7 +46,10 @@ impl Linker {
             self.relocations.push((start + relocation.offset as usize, symbol));
         }
         for span in buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
-            let location = function.insts[Value::from_u32(span.loc.bits())].location;
+            let location = match span.loc.bits().checked_sub(function.insts.len() as u32) {
+                None => function.insts[Value::from_u32(span.loc.bits())].location,
+                Some(block) => function.terminator_location(Block::from_u32(block)),
+            };
             let range = start as u32 + span.start..start as u32 + span.end;
             match self.locations.last_mut() {
                 Some(last) if last.1 == location => last.0.end = range.end,

@@ -60,6 +60,7 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
             w.values[value] = w.instruction(value);
         }
         let body = std::mem::take(&mut w.body);
+        locate(&mut w, function.terminator_location(block));
         w.terminator(block, &mut inputs);
         texts.push((body, std::mem::take(&mut w.body)));
     }

@@ -129,6 +129,7 @@ fn splice(caller: &mut Function, block: Block, position: usize, callee: &Functio
             end = Terminator::Jump(rest);
         }
         caller.blocks[new].end = end;
+        caller.blocks[new].end_location = callee.blocks[old].end_location;
     }
     caller.blocks[block].end = Terminator::Jump(new_block(Function::ENTRY));
     results

@@ -81,22 +81,35 @@ fn a_runaway_kernel_is_ended_by_the_timeout() {
     });
 }
 
-#[test]
-fn the_timeout_ends_every_shape_of_endless_loop() {
-    in_child(&[("CLIFT_KERNEL_TIMEOUT", "0.05")], || {
-        let cl = Cl::new();
+fn stop_every_shape_of_endless_loop(tier: &str) {
+    in_child(&[("CLIFT_KERNEL_TIMEOUT", "0.05"), ("CLIFT_TIER", tier)], || {
+        let (cl, heard) = listening_context(&[]);
         let flag = cl.zeroed::<u32>(1);
         for body in [
             "for (;;);",
             "again: goto again;",
+            "while (item != 3);",
             "while (!*p) barrier(CLK_GLOBAL_MEM_FENCE);",
             "while (!*p) printf(\"\");",
             "for (float x = 1; !*p; x = sin(x)) if (x > 2) *p = 1;",
         ] {
-            let kernel = cl.kernel(format!("kernel void k(volatile global uint *p) {{ {body} }}"));
+            let start = "kernel void k(volatile global uint *p) {\n    int item = get_local_id(0);";
+            let kernel = cl.kernel(format!("{start}\n    {body}\n}}"));
             assert_eq!(kernel.try_run(Range::groups(256, 64), &[&flag]), Err(CL_OUT_OF_RESOURCES), "{body}");
+            let sentence = "kernel `k` was stopped: at <source>:3, it ran for longer than CLIFT_KERNEL_TIMEOUT";
+            assert_eq!(heard.iter().find(|message| message.starts_with("kernel")).unwrap(), sentence, "{body}");
         }
     });
+}
+
+#[test]
+fn the_timeout_ends_every_shape_of_endless_loop_at_its_line() {
+    stop_every_shape_of_endless_loop("cranelift");
+}
+
+#[test]
+fn the_timeout_finds_the_line_in_optimized_code_too() {
+    stop_every_shape_of_endless_loop("wide");
 }
 
 #[test]

@@ -50,6 +50,7 @@ pub fn translate(translation: &mut Translation, source: llvm::Value, convention:
             let parts = body.instruction(instruction).map_err(|failure| failure.at(instruction))?;
             body.values.insert(instruction, parts);
         }
+        body.build.function.blocks[body.build.block].end_location = body.build.location;
         exits.insert(block, body.build.block);
     }
     for block in order {
