@@ -94,7 +94,8 @@ impl Terminator {
 pub struct BlockData {
     pub insts: Vec<Value>,
     pub end: Terminator,
-    /// Where the block ends in the source. A loop with no instructions has no other line.
+    /// Where the block ends in the source. Back ends give this place to the block's code that has none of its own, so
+    /// that even an empty loop has a line.
     pub end_location: Location,
     /// The block is seldom run, so back ends lay it out of the way. Only `codegen` sets this.
     pub is_rare: bool,
@@ -163,13 +164,6 @@ impl Function {
     /// Adds an empty block, which returns nothing until it is given another end.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
-    }
-
-    /// The place to report for a block's terminator: that of the last instruction, or else the block's own.
-    pub fn terminator_location(&self, block: Block) -> Location {
-        let BlockData { insts, end_location, .. } = &self.blocks[block];
-        let last = insts.last().map(|&value| self.insts[value].location);
-        last.filter(|location| location.line != 0).unwrap_or(*end_location)
     }
 
     /// Makes an instruction that lies in no block yet.

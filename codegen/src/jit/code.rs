@@ -59,9 +59,16 @@ impl LoadedCode {
         self.hosts.as_ptr() as u64
     }
 
-    pub fn locate(&self, address: usize) -> Option<Location> {
-        let offset = u32::try_from(address.checked_sub(self.pages.as_ptr() as usize)?).ok()?;
-        let (range, location) = self.locations.get(self.locations.partition_point(|entry| entry.0.end <= offset))?;
-        range.contains(&offset).then_some(*location)
+    /// The place in the source of the instruction at this address, or else of the nearest that has one. Also gives the
+    /// distance to that instruction in bytes.
+    pub fn locate(&self, address: usize) -> Option<(Location, u32)> {
+        let offset = address.checked_sub(self.pages.as_ptr() as usize).filter(|&offset| offset < self.pages.len())?;
+        let offset = offset as u32;
+        let next = self.locations.partition_point(|(range, _)| range.end <= offset);
+        let with_distance = |(range, location): &(Range<u32>, Location)| {
+            (*location, range.start.saturating_sub(offset).max((offset + 1).saturating_sub(range.end)))
+        };
+        let neighbours = self.locations[next.saturating_sub(1)..].iter().take(2);
+        neighbours.map(with_distance).min_by_key(|&(_, distance)| distance)
     }
 }

@@ -220,9 +220,14 @@ impl Launch {
         (context, skipped as usize)
     }
 
-    /// The source line of the instruction at this address, if it is in this launch's code.
+    /// Whether the instruction at this address stands for a line of the source. Some only run the loops over batches.
+    pub fn has_line(&self, address: usize) -> bool {
+        self.compiled.code.locate(address).is_some_and(|(_, distance)| distance == 0)
+    }
+
+    /// The source line of the instruction at this address, or of the nearest with a line, if it is in this launch's code.
     pub fn locate(&self, address: usize) -> Option<(&str, u32)> {
-        let location = self.compiled.code.locate(address)?;
+        let (location, _) = self.compiled.code.locate(address)?;
         Some((self.compiled.program.module.files.get(location.file)?, location.line))
     }
 

@@ -114,6 +114,7 @@ pub fn split_block(function: &mut Function, block: Block, position: usize) -> Bl
     let tail = function.add_block();
     function.blocks[tail].insts = function.blocks[block].insts.split_off(position);
     function.blocks[tail].end = std::mem::replace(&mut function.blocks[block].end, Terminator::Jump(tail));
+    function.blocks[tail].end_location = function.blocks[block].end_location;
     for successor in function.blocks[tail].end.successors() {
         rename_predecessor(function, successor, block, tail);
     }

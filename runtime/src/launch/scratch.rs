@@ -14,8 +14,8 @@ use crate::{Result, catch_panic, error};
 const LEAST_SIZE: usize = 64 << 10;
 /// Scratch that is larger than this is given back after each launch.
 const MOST_KEPT: usize = 16 << 20;
-/// How often an interruption is put off because the instruction has no source line to report.
-const MOST_DECLINED: u32 = 100;
+/// This many interruptions are declined if the instruction has no source line to report.
+const ATTEMPTS_FOR_A_LINE: u32 = 100;
 
 thread_local! {
     static IDLE: Cell<Option<Pages>> = const { Cell::new(None) };
@@ -54,15 +54,14 @@ pub unsafe fn run(
             launch.run(task..task + 1, scratch);
         }
     };
-    let declined = Cell::new(0);
+    let attempts = Cell::new(0);
     let may_interrupt = |instruction: usize| {
-        let has_line = || launch.locate(instruction).is_some_and(|(_, line)| line != 0);
+        let is_overdue = attempts.replace(attempts.get() + 1) >= ATTEMPTS_FOR_A_LINE;
         // The kernel's own code holds no lock. The watchdog tries again if it is declined.
-        launch.addresses().contains(&instruction)
-            && (has_line() || declined.replace(declined.get() + 1) >= MOST_DECLINED)
+        launch.addresses().contains(&instruction) && (is_overdue || launch.has_line(instruction))
     };
     fitness::expect_faults();
-    // SAFETY: `Launch::run` and the host functions hold nothing where they can fault, and `locate` only reads tables.
+    // SAFETY: `Launch::run` and the host functions hold nothing where they can fault, and `has_line` only reads tables.
     let outcome = catch_panic(|| Ok(unsafe { faults::catch(&may_interrupt, || tasks.for_each(run)) }));
     if pages.size() <= MOST_KEPT {
         // In an exit handler the thread-local is gone, and the pages are released.

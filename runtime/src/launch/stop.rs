@@ -42,7 +42,7 @@ impl KernelLaunch {
                 because(&format!("it used the invalid address {address:#x}{near}"))
             }
         };
-        let location = launch.locate(fault.instruction).filter(|&(_, line)| line != 0);
+        let location = launch.locate(fault.instruction);
         Stopped { error, location: location.map(|(file, line)| (file.to_owned(), line)) }
     }
 

@@ -67,8 +67,11 @@ pub fn translate(
         if !follows_test_of_access(function, &cfg, block) {
             e.derived.clear();
         }
+        let block_number = function.insts.len() as u32 + block.as_u32();
+        e.b.set_srcloc(SourceLoc::new(block_number));
         for &value in &function.blocks[block].insts {
-            e.b.set_srcloc(SourceLoc::new(value.as_u32()));
+            let has_line = function.insts[value].location.line != 0;
+            e.b.set_srcloc(SourceLoc::new(if has_line { value.as_u32() } else { block_number }));
             e.scratch_used = 0;
             e.instruction(value, hosts)?;
             if let Some(form) = early[value] {
@@ -76,7 +79,6 @@ pub fn translate(
                 e.define(value, form, registers);
             }
         }
-        e.b.set_srcloc(SourceLoc::new(function.insts.len() as u32 + block.as_u32()));
         e.terminator(block, &blocks);
     }
     e.b.seal_all_blocks();

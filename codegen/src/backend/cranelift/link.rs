@@ -26,7 +26,7 @@ pub struct Linker {
 
 impl Linker {
     /// Takes the code that the context has just compiled. Its source locations are the numbers of IR values, and after
-    /// those the numbers of blocks, which stand for their terminators.
+    /// those the numbers of blocks.
     pub fn add(&mut self, function: &Function, context: &Context) {
         let buffer = &context.compiled_code().expect("the function was compiled").buffer;
         let start = self.bytes.len().next_multiple_of(CACHE_LINE as usize);
@@ -48,7 +48,7 @@ impl Linker {
         for span in buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
             let location = match span.loc.bits().checked_sub(function.insts.len() as u32) {
                 None => function.insts[Value::from_u32(span.loc.bits())].location,
-                Some(block) => function.terminator_location(Block::from_u32(block)),
+                Some(block) => function.blocks[Block::from_u32(block)].end_location,
             };
             let range = start as u32 + span.start..start as u32 + span.end;
             match self.locations.last_mut() {

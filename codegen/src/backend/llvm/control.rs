@@ -55,12 +55,14 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
     let mut inputs = PhiInputs::new();
     for &block in cfg.order() {
         w.block = block;
+        let end_location = function.blocks[block].end_location;
+        locate(&mut w, end_location);
         for &value in &function.blocks[block].insts {
-            locate(&mut w, function.insts[value].location);
+            let location = function.insts[value].location;
+            locate(&mut w, if location.line == 0 { end_location } else { location });
             w.values[value] = w.instruction(value);
         }
         let body = std::mem::take(&mut w.body);
-        locate(&mut w, function.terminator_location(block));
         w.terminator(block, &mut inputs);
         texts.push((body, std::mem::take(&mut w.body)));
     }

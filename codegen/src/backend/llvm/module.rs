@@ -65,7 +65,7 @@ pub fn compile(
     let locate = |(&(start, line), end): (&(u32, u32), u32)| {
         Some((start..end, tables.locations.items.get((line as usize).checked_sub(1)?)?.1))
     };
-    let locations = lines.iter().zip(ends).filter_map(locate).collect();
+    let locations = lines.iter().zip(ends).filter_map(locate).filter(|(_, location)| location.line != 0).collect();
     let hosts = tables.hosts.items.into_iter().map(|name| hosts(&name).ok_or(Error::UnknownHostFunction(name)));
     Ok(ObjectCode { bytes, relocations: Vec::new(), locations, hosts: hosts.collect::<Result<_, _>>()? })
 }

@@ -19,7 +19,6 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::access::{AccessPattern, Transfer, Wrap, is_padded};
 use crate::analysis::shapes::{ShapeInputs, Shapes};
-use crate::context::TaskContext;
 use crate::mask::full_mask;
 use crate::ssa::edit::{Aliases, rename_predecessor};
 use crate::target::{CACHE_LINE, PAGE_SIZE, VectorTarget};
