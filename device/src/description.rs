@@ -7,6 +7,7 @@ use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
 
 use crate::features::{CoreFeature, Extension, REQUIRED};
+use crate::liberties::Liberties;
 use crate::limits::Limits;
 use crate::row::Row;
 use crate::version::Version;
@@ -19,6 +20,7 @@ pub struct Description {
     pub c_versions: Vec<Version>,
     pub features: FeatureSet,
     pub limits: Limits,
+    pub liberties: Liberties,
     /// Multiply-add is fused in hardware.
     pub has_fma: bool,
     /// The device and the host work on the same memory.
@@ -45,6 +47,7 @@ impl Description {
             c_versions: c_versions.map(|(major, minor)| Version::new(major, minor, 0)).into(),
             features: FeatureSet::all(),
             limits: Limits::of_cpu(machine.memory),
+            liberties: Liberties::default(),
             has_fma: machine.has_fma,
             has_unified_memory: true,
             vector_bytes: machine.vector_bytes,

@@ -7,12 +7,14 @@
 
 mod description;
 mod features;
+mod liberties;
 mod limits;
 mod row;
 mod version;
 
 pub use description::{Description, FeatureSet, Machine};
 pub use features::{CoreFeature, Extension, ExtensionFunction};
+pub use liberties::{JUNK_WORD, Liberties};
 pub use limits::{BASE_ALIGNMENT, GroupLimits, LARGEST_GROUP, LARGEST_IMAGE, Limits};
 pub use row::Row;
 pub use version::Version;

@@ -1,6 +1,6 @@
 //! What a program is compiled for.
 
-use clift_device::{Description, FeatureSet, GroupLimits, Version};
+use clift_device::{Description, FeatureSet, GroupLimits, Liberties, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::checks::CheckLevel;
@@ -11,6 +11,7 @@ pub struct CompileTarget {
     pub version: Version,
     pub features: FeatureSet,
     pub groups: GroupLimits,
+    pub liberties: Liberties,
     /// The value of `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`.
     pub max_global_variable_size: u64,
     /// The CPU fuses multiply-add, so `FP_FAST_FMA` and `FP_FAST_FMAF` are defined.
@@ -25,6 +26,7 @@ impl CompileTarget {
             version: device.version,
             features: device.features.clone(),
             groups: device.limits.groups,
+            liberties: device.liberties,
             max_global_variable_size: device.limits.global_variable,
             fast_fma: device.has_fma,
             checks,

@@ -29,6 +29,10 @@ macro_rules! settings {
 settings! {
     /// Prints the reason for each error.
     log: bool = false, "CLIFT_LOG", "0 or 1", switch;
+    /// The name or file of the profile that the device follows, in place of being the CPU.
+    profile: Option<String> = None, "CLIFT_PROFILE", "a profile's name or file", |text| Some(text.to_owned());
+    /// Picks the order of work-items under a profile.
+    seed: u32 = 0, "CLIFT_SEED", "a number", |text| text.parse::<u32>().ok();
     /// Reports kernels' bugs. Under `clift run --check` it is at least that run's level.
     check: CheckLevel = CheckLevel::Off, "CLIFT_CHECK", "0, 1 or bounds", check_level;
     /// A file that gets checking mode's reports as lines of JSON, in place of standard error.

@@ -57,7 +57,13 @@ impl Device {
     /// All of the machine that this process may use.
     pub fn root() -> &'static Arc<Self> {
         static ROOT: LazyLock<Arc<Device>> = LazyLock::new(|| {
-            let root = Device::new(Arc::new(Description::of_cpu(machine::machine())), None);
+            let mut description = Description::of_cpu(machine::machine());
+            if settings::get().profile.as_deref() == Some("gpu") {
+                description.liberties =
+                    clift_device::Liberties { seed: settings::get().seed, ..clift_device::Liberties::ALL };
+                description.has_unified_memory = false;
+            }
+            let root = Device::new(Arc::new(description), None);
             // The thread that asks for the device decides its CPUs, not some pinned thread that uses it later.
             root.cores();
             root
