@@ -10,6 +10,7 @@ mod command;
 mod explain;
 mod runner;
 #[macro_use]
+mod gpu;
 mod host;
 mod hot;
 mod il;
