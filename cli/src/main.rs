@@ -11,6 +11,7 @@ mod manual;
 #[allow(unsafe_code)]
 mod opencl;
 mod run;
+mod stand_in;
 mod vendors;
 
 use std::io::{self, Write};

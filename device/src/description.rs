@@ -7,6 +7,7 @@ use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
 
 use crate::features::{CoreFeature, Extension, REQUIRED};
+use crate::image_format::ImageFormat;
 use crate::liberties::Liberties;
 use crate::limits::Limits;
 use crate::row::Row;
@@ -14,12 +15,17 @@ use crate::version::Version;
 
 #[derive(Clone, Debug)]
 pub struct Description {
+    /// The name or file of the profile that the device follows. The CPU follows none.
+    pub profile: Option<String>,
+    pub device_type: DeviceType,
     /// The version of the API.
     pub version: Version,
     /// The versions of OpenCL C that are supported in full.
     pub c_versions: Vec<Version>,
     pub features: FeatureSet,
     pub limits: Limits,
+    /// The only image formats that may be offered. Without a list, all that Clift implements are.
+    pub image_formats: Option<BTreeSet<ImageFormat>>,
     pub liberties: Liberties,
     /// Multiply-add is fused in hardware.
     pub has_fma: bool,
@@ -27,6 +33,26 @@ pub struct Description {
     pub has_unified_memory: bool,
     /// The width of the vector registers that kernels use.
     pub vector_bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceType {
+    Cpu,
+    Gpu,
+    Accelerator,
+}
+
+impl DeviceType {
+    pub const ALL: [Self; 3] = [Self::Cpu, Self::Gpu, Self::Accelerator];
+
+    /// What profiles call it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Gpu => "gpu",
+            Self::Accelerator => "accelerator",
+        }
+    }
 }
 
 /// What the CPU's description takes from the machine.
@@ -43,10 +69,13 @@ impl Description {
     pub fn of_cpu(machine: Machine) -> Self {
         let c_versions = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
         Self {
+            profile: None,
+            device_type: DeviceType::Cpu,
             version: Version::new(3, 1, 0),
             c_versions: c_versions.map(|(major, minor)| Version::new(major, minor, 0)).into(),
             features: FeatureSet::all(),
             limits: Limits::of_cpu(machine.memory),
+            image_formats: None,
             liberties: Liberties::default(),
             has_fma: machine.has_fma,
             has_unified_memory: true,

@@ -163,31 +163,34 @@ extensions! {
 rows! {
     /// A part of the core specification that a device may lack, and that no extension stands for.
     CoreFeature {
-        AcquireReleaseAtomics { macros: ["__opencl_c_atomic_order_acq_rel"] }
-        SequentiallyConsistentAtomics { macros: ["__opencl_c_atomic_order_seq_cst"] }
-        DeviceScopeAtomics { macros: ["__opencl_c_atomic_scope_device"] }
-        AllDevicesScopeAtomics { macros: ["__opencl_c_atomic_scope_all_devices"] }
-        DeviceEnqueue { macros: ["__opencl_c_device_enqueue"], capabilities: [Spirv::DeviceEnqueue] }
-        GenericAddressSpace { macros: ["__opencl_c_generic_address_space"], capabilities: [Spirv::GenericPointer] }
-        GlobalVariables { macros: ["__opencl_c_program_scope_global_variables"] }
-        Images {
+        AcquireReleaseAtomics "atomic_order_acq_rel" { macros: ["__opencl_c_atomic_order_acq_rel"] }
+        SequentiallyConsistentAtomics "atomic_order_seq_cst" { macros: ["__opencl_c_atomic_order_seq_cst"] }
+        DeviceScopeAtomics "atomic_scope_device" { macros: ["__opencl_c_atomic_scope_device"] }
+        AllDevicesScopeAtomics "atomic_scope_all_devices" { macros: ["__opencl_c_atomic_scope_all_devices"] }
+        DeviceEnqueue "device_enqueue" { macros: ["__opencl_c_device_enqueue"], capabilities: [Spirv::DeviceEnqueue] }
+        GenericAddressSpace "generic_address_space" { macros: ["__opencl_c_generic_address_space"], capabilities: [Spirv::GenericPointer] }
+        GlobalVariables "program_scope_global_variables" { macros: ["__opencl_c_program_scope_global_variables"] }
+        Images "images" {
             macros: ["__opencl_c_images"],
             capabilities: [
                 Spirv::Image1D, Spirv::ImageBasic, Spirv::ImageBuffer,
                 Spirv::LiteralSampler, Spirv::Sampled1D, Spirv::SampledBuffer,
             ],
         }
-        ReadWriteImages { macros: ["__opencl_c_read_write_images"], capabilities: [Spirv::ImageReadWrite] }
-        Pipes { macros: ["__opencl_c_pipes"], capabilities: [Spirv::Pipes] }
-        WorkGroupCollectives { macros: ["__opencl_c_work_group_collective_functions"], capabilities: [Spirv::Groups] }
+        ReadWriteImages "read_write_images" { macros: ["__opencl_c_read_write_images"], capabilities: [Spirv::ImageReadWrite] }
+        Pipes "pipes" { macros: ["__opencl_c_pipes"], capabilities: [Spirv::Pipes] }
+        WorkGroupCollectives "work_group_collective_functions" { macros: ["__opencl_c_work_group_collective_functions"], capabilities: [Spirv::Groups] }
 
         // Kernels' languages show nothing of these.
-        NonUniformGroups {}
-        NativeKernels {}
-        CoarseGrainSvm {}
-        FineGrainBufferSvm {}
-        FineGrainSystemSvm {}
-        SvmAtomics {}
+        NonUniformGroups "non_uniform_work_groups" {}
+        NativeKernels "native_kernels" {}
+        CoarseGrainSvm "coarse_grain_buffer_svm" {}
+        FineGrainBufferSvm "fine_grain_buffer_svm" {}
+        FineGrainSystemSvm "fine_grain_system_svm" {}
+        SvmAtomics "svm_atomics" {}
+        OutOfOrderQueues "out_of_order_queues" {}
+        SubDevices "sub_devices" {}
+        BuiltInKernels "built_in_kernels" {}
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The size of `long16`, the largest built-in type. Buffers and sub-buffers are aligned to it.
+/// The size of `long16`, the largest built-in type. No description aligns buffers and sub-buffers to less.
 pub const BASE_ALIGNMENT: usize = 128;
 /// The most work-items in a group that any description may allow. Checking mode's tables have room for this many.
 pub const LARGEST_GROUP: u64 = 4096;
@@ -17,6 +17,10 @@ const MOST_OF_ONE_KIND: u32 = MOST_PARAMETERS - 1;
 #[derive(Clone, Debug)]
 pub struct Limits {
     pub groups: GroupLimits,
+    /// The most work-items of a group along each dimension.
+    pub work_item_sizes: [u64; 3],
+    /// The bytes to which buffers and sub-buffers are aligned.
+    pub base_alignment: usize,
 
     /// The bytes of all buffers and allocations together.
     pub global_memory: u64,
@@ -24,6 +28,8 @@ pub struct Limits {
     pub allocation: u64,
     /// The bytes of one work-group's local memory.
     pub local_memory: u64,
+    /// The bytes of one work-item's private memory.
+    pub private_memory: u64,
     /// The bytes of one `constant` argument or variable.
     pub constant_buffer: u64,
     /// The bytes of one program-scope `global` variable.
@@ -32,8 +38,10 @@ pub struct Limits {
     /// The bytes of all of a kernel's arguments.
     pub parameter_bytes: u64,
     pub constant_arguments: u32,
-    /// For each of `read_only`, `write_only` and `read_write`.
-    pub image_arguments: u32,
+    pub read_image_arguments: u32,
+    pub write_image_arguments: u32,
+    /// For `write_only` and `read_write` images together.
+    pub read_write_image_arguments: u32,
     pub sampler_arguments: u32,
     pub pipe_arguments: u32,
 
@@ -61,12 +69,12 @@ pub struct Limits {
 /// The sizes of work-groups and sub-groups.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct GroupLimits {
-    /// The most work-items in a group, along any dimension.
+    /// The most work-items in a group.
     pub max_size: u64,
     /// A multiple of this fills the batches of most kernels.
     pub preferred_multiple: u32,
-    /// The sizes that a kernel may require of its sub-groups, the smallest first.
-    pub sub_group_sizes: [u32; 5],
+    /// The sizes that a kernel may require of its sub-groups. Each is a power of two, and so one bit.
+    pub sub_group_size_bits: u32,
     /// The size for a kernel that requires none.
     pub default_sub_group_size: u32,
 }
@@ -75,17 +83,30 @@ impl GroupLimits {
     pub const CPU: Self = Self {
         max_size: LARGEST_GROUP,
         preferred_multiple: 16,
-        sub_group_sizes: [4, 8, 16, 32, 64],
+        sub_group_size_bits: 4 | 8 | 16 | 32 | 64,
         // Each 32-bit value then takes two of Cranelift's 128-bit registers.
         default_sub_group_size: 8,
     };
 
+    /// The sizes that a kernel may require of its sub-groups, the smallest first.
+    pub fn sub_group_sizes(&self) -> Vec<u32> {
+        (0..u32::BITS).map(|bit| 1 << bit).filter(|size| self.sub_group_size_bits & size != 0).collect()
+    }
+
     pub fn max_sub_groups(&self) -> u32 {
-        self.max_size as u32 / self.sub_group_sizes[0]
+        (self.max_size as u32).div_ceil(self.sub_group_sizes()[0])
     }
 }
 
 impl Limits {
+    /// Cuts each side of a work-group to its largest divisor that the dimension allows.
+    pub fn within_work_item_sizes(&self, local: [u64; 3]) -> [u64; 3] {
+        std::array::from_fn(|axis| {
+            let mut sizes = (1..=local[axis].min(self.work_item_sizes[axis])).rev();
+            sizes.find(|&size| local[axis].is_multiple_of(size)).unwrap_or(1)
+        })
+    }
+
     /// What a CPU with this many bytes of memory can do.
     pub fn of_cpu(memory: u64) -> Self {
         const LARGEST_PIXEL: u64 = 16;
@@ -93,15 +114,21 @@ impl Limits {
         let allocation = memory / 2;
         Self {
             groups: GroupLimits::CPU,
+            work_item_sizes: [LARGEST_GROUP; 3],
+            base_alignment: BASE_ALIGNMENT,
             global_memory: memory,
             allocation,
             local_memory: 256 << 10,
+            // Only the memory that a launch can get bounds it. This is the largest number of TOML.
+            private_memory: i64::MAX as u64,
             constant_buffer: allocation,
             // Kernels see this limit as a macro. A power of two lets similar machines share their caches of programs.
             global_variable: 1 << memory.ilog2(),
             parameter_bytes: u64::from(MOST_PARAMETERS) * size_of::<u64>() as u64,
             constant_arguments: MOST_OF_ONE_KIND,
-            image_arguments: MOST_OF_ONE_KIND,
+            read_image_arguments: MOST_OF_ONE_KIND,
+            write_image_arguments: MOST_OF_ONE_KIND,
+            read_write_image_arguments: MOST_OF_ONE_KIND,
             sampler_arguments: MOST_OF_ONE_KIND,
             pipe_arguments: MOST_OF_ONE_KIND,
             pipe_packet: 4096,

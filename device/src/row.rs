@@ -22,9 +22,9 @@ impl Row {
         Self { macros: &[], capabilities: &[], spirv_extensions: &[], instruction_sets: &[] };
 }
 
-/// Declares an enum with a [`Row`] for each variant. A row leaves out the fields that it has nothing for.
+/// Declares an enum with a name and a [`Row`] for each variant. A row leaves out the fields that it has nothing for.
 macro_rules! rows {
-    ($(#[$meta:meta])* $name:ident { $($variant:ident { $($field:ident: $list:expr),* $(,)? })+ }) => {
+    ($(#[$meta:meta])* $name:ident { $($variant:ident $text:literal { $($field:ident: $list:expr),* $(,)? })+ }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub enum $name {
@@ -33,6 +33,16 @@ macro_rules! rows {
 
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$variant,)+];
+
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)+
+                }
+            }
+
+            pub fn named(name: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|known| known.name() == name)
+            }
 
             #[allow(clippy::needless_update)]
             pub const fn row(self) -> $crate::row::Row {
@@ -44,21 +54,15 @@ macro_rules! rows {
     };
 }
 
-/// Declares `Extension`, whose variants also have a name, a version and functions, and `ExtensionFunction`.
+/// Declares `Extension`, whose variants also have a version and functions, and `ExtensionFunction`.
 macro_rules! extensions {
     ($($variant:ident $name:literal $version:tt $([$($function:ident),+ $(,)?])? { $($fields:tt)* })+) => {
         $crate::row::rows! {
             /// An extension that Clift implements.
-            Extension { $($variant { $($fields)* })+ }
+            Extension { $($variant $name { $($fields)* })+ }
         }
 
         impl Extension {
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)+
-                }
-            }
-
             pub const fn version(self) -> $crate::version::Version {
                 match self {
                     $(Self::$variant => $crate::version::Version::new $version,)+

@@ -1,5 +1,6 @@
 //! The source languages that `-cl-std` chooses from.
 
+use clift_device::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::error::BuildError;
@@ -45,6 +46,20 @@ impl Language {
     pub fn name(self) -> &'static str {
         let (name, _) = NAMES.into_iter().find(|&(_, language)| language == self).expect("every language has a name");
         name
+    }
+
+    /// Gives nothing for C++.
+    pub fn c_version(self) -> Option<Version> {
+        let (major, minor) = match self {
+            Self::C1_0 => (1, 0),
+            Self::C1_1 => (1, 1),
+            Self::C1_2 => (1, 2),
+            Self::C2_0 => (2, 0),
+            Self::C3_0 => (3, 0),
+            Self::C3_1 => (3, 1),
+            Self::Cxx1_0 | Self::Cxx2021 => return None,
+        };
+        Some(Version::new(major, minor, 0))
     }
 
     /// OpenCL C 1.0 to 1.2 have no generic address space, blocks, atomic types or optional features.

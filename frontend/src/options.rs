@@ -1,5 +1,6 @@
 //! Compiler and linker options. Only what is listed here reaches clang.
 
+use clift_device::DeviceType;
 use serde::{Deserialize, Serialize};
 
 use crate::error::BuildError;
@@ -31,6 +32,12 @@ const IDLE_LINK_FLAGS: &[&str] = &[
     "-g",
 ];
 
+/// How the options start with which GPUs' vendors tune their compilers. None of them changes what a program means.
+const TUNING_PREFIXES: &[&str] = &["-cl-nv-", "-cl-intel-", "-ze-", "-fbin-", "-fno-bin-", "-O4", "-O5"];
+/// The tuning options whose value may be the next word.
+const TUNING_WITH_VALUE: &[&str] =
+    &["-cl-nv-arch", "-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-intel-reqd-eu-thread-count"];
+
 const KERNEL_ARG_INFO: &str = "-cl-kernel-arg-info";
 
 /// The options of a build, a compilation or a link.
@@ -61,10 +68,10 @@ pub struct CompileOptions {
 
 impl BuildOptions {
     /// Parses the options of `clBuildProgram` or `clCompileProgram`.
-    pub fn for_compiling(text: &[u8]) -> Result<Self, BuildError> {
+    pub fn for_compiling(text: &[u8], device: DeviceType) -> Result<Self, BuildError> {
         let mut options = Self::default();
         let compile = &mut options.compile;
-        let mut words = split(text)?.into_iter();
+        let mut words = words_for(text, device)?.into_iter();
         while let Some(mut word) = words.next() {
             match &*String::from_utf8_lossy(&word).into_owned() {
                 flag @ ("-D" | "-U" | "-I") => {
@@ -99,10 +106,10 @@ impl BuildOptions {
     }
 
     /// Parses the options of `clLinkProgram`.
-    pub fn for_linking(text: &[u8]) -> Result<Self, BuildError> {
+    pub fn for_linking(text: &[u8], device: DeviceType) -> Result<Self, BuildError> {
         let mut options = Self::default();
         let mut enable_link_options = false;
-        for word in split(text)? {
+        for word in words_for(text, device)? {
             match &*String::from_utf8_lossy(&word) {
                 "-create-library" => options.create_library = true,
                 "-enable-link-options" => enable_link_options = true,
@@ -120,6 +127,21 @@ impl BuildOptions {
 
 fn unknown(flag: &str) -> BuildError {
     BuildError::Options(format!("`{flag}` is not an option"))
+}
+
+/// A GPU takes its vendors' tuning options, and ignores them.
+fn words_for(text: &[u8], device: DeviceType) -> Result<Vec<Vec<u8>>, BuildError> {
+    let mut kept: Vec<Vec<u8>> = Vec::new();
+    let mut words = split(text)?.into_iter();
+    while let Some(word) = words.next() {
+        let is_tuning = TUNING_PREFIXES.iter().any(|prefix| word.starts_with(prefix.as_bytes()));
+        if device != DeviceType::Gpu || !is_tuning {
+            kept.push(word);
+        } else if TUNING_WITH_VALUE.iter().any(|flag| word == flag.as_bytes()) {
+            words.next();
+        }
+    }
+    Ok(kept)
 }
 
 /// Splits at white space outside double quotes, and drops those quotes.
@@ -173,7 +195,9 @@ mod tests {
 
     #[test]
     fn values_are_joined_to_their_flags_and_unquoted() {
-        let options = BuildOptions::for_compiling(b"-D A=1\r\n-I \"my dir\" -DS(x)=#x -D T=\\\"t\\\" -I\xe9").unwrap();
+        let options =
+            BuildOptions::for_compiling(b"-D A=1\r\n-I \"my dir\" -DS(x)=#x -D T=\\\"t\\\" -I\xe9", DeviceType::Cpu)
+                .unwrap();
         let wanted: [&[u8]; 5] = [b"-DA=1", b"-Imy dir", b"-DS(x)=#x", b"-DT=\"t\"", b"-I\xe9"];
         assert_eq!(options.compile.clang_arguments, wanted);
     }
@@ -202,11 +226,11 @@ mod tests {
     #[test]
     fn bad_options_are_named() {
         for (text, named) in [("-load x", "-load"), ("-D", "-D"), ("-cl-std=CL9", "CL9"), ("-I \"a", "quote")] {
-            let error = BuildOptions::for_compiling(text.as_bytes()).unwrap_err();
+            let error = BuildOptions::for_compiling(text.as_bytes(), DeviceType::Cpu).unwrap_err();
             assert!(error.to_string().contains(named), "{error}");
         }
-        assert!(BuildOptions::for_linking(b"-enable-link-options").is_err());
-        assert!(BuildOptions::for_linking(b"-DA").is_err());
+        assert!(BuildOptions::for_linking(b"-enable-link-options", DeviceType::Cpu).is_err());
+        assert!(BuildOptions::for_linking(b"-DA", DeviceType::Cpu).is_err());
     }
 
     proptest! {
@@ -216,8 +240,8 @@ mod tests {
         fn only_listed_options_reach_clang(
             text in prop::string::bytes_regex(r#"(-[DIUWwo]|-cl-std=|CL3.0|[ "'\\=]|(?s-u:.)){0,12}"#).unwrap(),
         ) {
-            let _ = BuildOptions::for_linking(&text);
-            for argument in BuildOptions::for_compiling(&text).unwrap_or_default().compile.clang_arguments {
+            let _ = BuildOptions::for_linking(&text, DeviceType::Cpu);
+            for argument in BuildOptions::for_compiling(&text, DeviceType::Cpu).unwrap_or_default().compile.clang_arguments {
                 prop_assert!(argument == b"-w" || matches!(&argument[..2], b"-D" | b"-I" | b"-U" | b"-W"));
                 prop_assert!(!argument.contains(&0));
             }

@@ -9,6 +9,7 @@ use crate::checks::CheckLevel;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CompileTarget {
     pub version: Version,
+    pub c_versions: Vec<Version>,
     pub features: FeatureSet,
     pub groups: GroupLimits,
     pub liberties: Liberties,
@@ -24,6 +25,7 @@ impl CompileTarget {
     pub fn new(device: &Description, checks: CheckLevel) -> Self {
         Self {
             version: device.version,
+            c_versions: device.c_versions.clone(),
             features: device.features.clone(),
             groups: device.limits.groups,
             liberties: device.liberties,

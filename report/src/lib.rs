@@ -8,7 +8,7 @@ mod kind;
 mod record;
 
 pub use kind::Kind;
-pub use record::{Greeting, Launches, Level, Record};
+pub use record::{Greeting, Launches, Level, Record, StandIn};
 use serde::{Deserialize, Serialize};
 
 /// One kind of bug at one place in one kernel.

@@ -1,5 +1,7 @@
 //! What `clift run --check` and the driver in each of its processes say to each other, one line of JSON at a time.
 
+use std::ffi::OsString;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Report;
@@ -8,6 +10,14 @@ use crate::Report;
 #[derive(Serialize, Deserialize)]
 pub struct Greeting {
     pub level: Level,
+    pub stand_in: Option<StandIn>,
+}
+
+/// The values of `CLIFT_PROFILE` and `CLIFT_SEED`, for a process whose environment has lost them.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StandIn {
+    pub profile: OsString,
+    pub seed: u32,
 }
 
 /// How much a run checks.

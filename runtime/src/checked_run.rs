@@ -11,7 +11,7 @@ use std::io::{self, BufRead, BufReader};
 use std::sync::OnceLock;
 
 use clift_frontend::checks::CheckLevel;
-use clift_report::{Greeting, Record};
+use clift_report::{Greeting, Record, StandIn};
 use clift_system::ancestors::ancestors;
 use clift_system::fork::PerProcess;
 use clift_system::socket::{Address, Socket};
@@ -26,6 +26,7 @@ pub const SOCKET_PREFIX: &str = "clift:";
 struct Run {
     address: Address,
     level: CheckLevel,
+    stand_in: Option<StandIn>,
 }
 
 /// A forked child makes a connection of its own, so that its lines do not mix with its parent's.
@@ -48,7 +49,7 @@ fn join(address: Address) -> Option<Run> {
         clift_report::Level::Bounds => CheckLevel::Bounds,
         clift_report::Level::All => CheckLevel::All,
     };
-    Some(Run { address, level })
+    Some(Run { address, level, stand_in: greeting.stand_in })
 }
 
 /// A process outside any run pays for reading one small file for each of its ancestors, once.
@@ -68,6 +69,11 @@ fn run() -> Option<&'static Run> {
 /// How much the run checks, if there is a run.
 pub(crate) fn level() -> Option<CheckLevel> {
     run().map(|run| run.level)
+}
+
+/// The profile of the run, if there is a run and it has one.
+pub(crate) fn stand_in() -> Option<&'static StandIn> {
+    run()?.stand_in.as_ref()
 }
 
 /// Sends the record that `make` gives, and says whether the run took it. There may be no run, or it may have ended.

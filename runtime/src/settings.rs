@@ -1,6 +1,7 @@
 //! The `CLIFT_*` environment variables, read once. `docs/settings.md` lists them for users.
 
 use std::env;
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -12,16 +13,23 @@ use clift_system::files;
 
 use crate::checked_run;
 
+pub const PROFILE_VARIABLE: &str = "CLIFT_PROFILE";
+
 /// Each row has a field, its type and its default; then the variable, what it expects, and how it is read.
 macro_rules! settings {
     ($($(#[$meaning:meta])+ $field:ident: $type:ty = $default:expr, $variable:literal, $expected:literal, $parse:expr;)+) => {
         /// A field has its default if its variable is unset, empty or unusable.
         pub struct Settings {
+            /// The name or file of the profile that the device follows. An unusable one is never ignored.
+            pub profile: Option<OsString>,
             $($(#[$meaning])+ pub $field: $type,)+
         }
 
         fn read_all() -> Settings {
-            Settings { $($field: read($variable, $expected, $parse).map_or($default, Into::into),)+ }
+            Settings {
+                profile: env::var_os(PROFILE_VARIABLE).filter(|choice| !choice.is_empty()),
+                $($field: read($variable, $expected, $parse).map_or($default, Into::into),)+
+            }
         }
     };
 }
@@ -29,8 +37,6 @@ macro_rules! settings {
 settings! {
     /// Prints the reason for each error.
     log: bool = false, "CLIFT_LOG", "0 or 1", switch;
-    /// The name or file of the profile that the device follows, in place of being the CPU.
-    profile: Option<String> = None, "CLIFT_PROFILE", "a profile's name or file", |text| Some(text.to_owned());
     /// Picks the order of work-items under a profile.
     seed: u32 = 0, "CLIFT_SEED", "a number", |text| text.parse::<u32>().ok();
     /// Reports kernels' bugs. Under `clift run --check` it is at least that run's level.
@@ -82,6 +88,12 @@ pub fn get() -> &'static Settings {
             && settings.check != CheckLevel::All
         {
             settings.check = level;
+        }
+        if let Some(stand_in) = checked_run::stand_in()
+            && settings.profile.is_none()
+        {
+            settings.profile = Some(stand_in.profile.clone());
+            settings.seed = stand_in.seed;
         }
         settings
     });

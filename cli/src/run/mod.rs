@@ -10,15 +10,23 @@ use std::io;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use check::{Check, CheckArguments};
+use clift_report::StandIn;
+use clift_runtime::settings::PROFILE_VARIABLE;
 use clift_system::children;
 use trace::Trace;
 
+use crate::stand_in::ProfileArgument;
 use crate::{files, vendors};
 
 #[derive(clap::Args)]
 pub struct RunArguments {
+    #[command(flatten)]
+    profile: ProfileArgument,
+    /// Pick another order of work-items under a profile
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
     #[command(flatten)]
     check: CheckArguments,
     /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
@@ -33,7 +41,8 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
     let vendors = vendors::select(&mut command, &files::library()?);
-    let check = Check::begin(&mut command, &arguments.check, &vendors)?;
+    let stand_in = select_profile(&mut command, arguments)?;
+    let check = Check::begin(&mut command, &arguments.check, &vendors, stand_in)?;
     let trace = arguments.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
     let has_work_afterwards = check.is_some() || trace.is_some();
     let ending =
@@ -50,6 +59,21 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
         Some(verdict) if status.success() => ExitCode::from(verdict as u8),
         _ => watch::end_like(status),
     })
+}
+
+/// Fails for a bad profile, since a program that finds no device may skip its tests and pass.
+fn select_profile(command: &mut Command, arguments: &RunArguments) -> Result<Option<StandIn>> {
+    const SEED_VARIABLE: &str = "CLIFT_SEED";
+    let Some(chosen) = arguments.profile.choose()? else {
+        ensure!(arguments.seed.is_none(), "--seed needs a profile, such as `--as gpu`");
+        return Ok(None);
+    };
+    command.env(PROFILE_VARIABLE, &chosen.setting);
+    if let Some(seed) = arguments.seed {
+        command.env(SEED_VARIABLE, seed.to_string());
+    }
+    let inherited_seed = || std::env::var(SEED_VARIABLE).ok()?.parse().ok();
+    Ok(Some(StandIn { profile: chosen.setting, seed: arguments.seed.or_else(inherited_seed).unwrap_or(0) }))
 }
 
 /// Ends with the status that a shell would give.

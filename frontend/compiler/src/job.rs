@@ -9,7 +9,7 @@ use clift_system::files::as_path;
 use crate::dump::Dump;
 use crate::error::{CompileError, Result};
 use crate::input::clang::{Disk, Source, SourceRecord};
-use crate::input::{objects, spir, spirv};
+use crate::input::{objects, optional, spir, spirv};
 use crate::llvm::{Context, Module};
 use crate::passes::{self, blocks, lifetime, linkage};
 use crate::translate::{Translation, signature};
@@ -53,6 +53,12 @@ fn compile(
     if matches!(job.input, Input::Source { .. }) {
         refusal::refuse_invalid_code(&module)?;
     }
+    if job.is_executable {
+        optional::check_builtins(&module, &job.target.features)?;
+        if matches!(job.input, Input::Bitcode(_) | Input::Spir { .. }) {
+            optional::check_doubles(&module, &job.target.features)?;
+        }
+    }
 
     let mut program = CompiledProgram {
         bitcode: module.bitcode().into(),
@@ -71,6 +77,7 @@ fn compile(
 fn read_input<'c>(context: &'c Context, job: &'c ProgramJob, record: &mut SourceRecord) -> Result<Module<'c>> {
     let (module, options) = match &job.input {
         Input::Source { text, options, headers, unused_functions } => {
+            optional::check_language(options.language, &job.target)?;
             let max_helper_bytes = match unused_functions {
                 UnusedFunctions::MayBeDeferred if job.is_executable => 0,
                 UnusedFunctions::MayBeDeferred => MOST_UNUSED_BYTES,
@@ -103,8 +110,9 @@ fn make_kernel_ir(module: &Module, target: &CompileTarget, dump: &Dump) -> Resul
     let uses_device_queues = blocks::uses_device_queues(module);
     let mut translation = Translation::new(module.layout());
     let kernels = module.definitions().filter(|function| function.is_kernel());
-    let kernels = kernels
-        .map(|kernel| signature::describe(module, kernel, translation.kernel(kernel), &target.groups.sub_group_sizes));
+    let kernels = kernels.map(|kernel| {
+        signature::describe(module, kernel, translation.kernel(kernel), &target.groups.sub_group_sizes())
+    });
     let kernels = kernels.collect::<Result<_>>()?;
     let module = translation.finish()?;
     dump.write("ir", &module);

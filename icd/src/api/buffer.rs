@@ -1,5 +1,6 @@
 //! Making and mapping buffers.
 
+use clift_device::Extension;
 use clift_runtime::allocate;
 use clift_runtime::command::Place;
 use clift_runtime::memory::CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT;
@@ -42,7 +43,9 @@ pub fn create_with_properties(
         let context = context::alive(context)?;
         let properties = properties.read(CL_INVALID_PROPERTY)?;
         for (name, value) in properties.pairs() {
-            let known = name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && value <= 1;
+            let known = name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT
+                && value <= 1
+                && context.features().has_extension(Extension::BufferDeviceAddress);
             ensure!(known, CL_INVALID_PROPERTY, "property {name:#x} with value {value:#x} is not supported");
         }
         new(context, properties.words, flags, host)

@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 
-use clift_device::FeatureSet;
+use clift_device::Extension;
 use clift_runtime::context::{ContextOptions, Listener};
 
 use super::{device, platform};
@@ -18,22 +18,18 @@ pub fn alive(context: Handle<Context>) -> Result<Arc<Context>> {
     Ok(context)
 }
 
-/// A context's devices are all parts of one, and share its features.
-pub fn features(context: &Context) -> &FeatureSet {
-    &context.devices()[0].description().features
-}
-
 fn options(properties: PropertyList<cl_context_properties>, notify: Notify<ErrorFunction>) -> Result<ContextOptions> {
     const MEMORY_INITIALIZE: cl_context_properties = CL_CONTEXT_MEMORY_INITIALIZE_KHR as _;
     const TERMINATE: cl_context_properties = CL_CONTEXT_TERMINATE_KHR as _;
     let properties = properties.read(CL_INVALID_PROPERTY)?;
     let mut options = ContextOptions::default();
+    let has = |extension| platform::description().features.has_extension(extension);
     for (name, value) in properties.pairs() {
         match (name, value) {
             (CL_CONTEXT_PLATFORM, _) => platform::check(Handle::from_address(value as usize))?,
             (CL_CONTEXT_INTEROP_USER_SYNC, 0 | 1) => {}
-            (MEMORY_INITIALIZE, 0..=3) => options.zero_memory = value != 0,
-            (TERMINATE, 0 | 1) => options.terminable = value != 0,
+            (MEMORY_INITIALIZE, 0..=3) if has(Extension::InitializeMemory) => options.zero_memory = value != 0,
+            (TERMINATE, 0 | 1) if has(Extension::TerminateContext) => options.terminable = value != 0,
             _ => bail!(CL_INVALID_PROPERTY, "property {name:#x} with value {value:#x} is not supported"),
         }
     }

@@ -1,5 +1,7 @@
 //! Finding devices, and their timers.
 
+use clift_device::DeviceType;
+use clift_runtime::device::profile_error;
 use clift_system::clock;
 
 use super::platform;
@@ -8,13 +10,25 @@ use crate::prelude::*;
 
 reference_counting!(Device, "Device");
 
+pub fn type_bit(device_type: DeviceType) -> cl_device_type {
+    match device_type {
+        DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
+        DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
+        DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
+    }
+}
+
 pub fn of_type(kind: cl_device_type) -> Result<&'static Arc<Device>> {
-    let ours = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
-    let known = ours | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    let device_type = platform::description().device_type;
+    let ours = CL_DEVICE_TYPE_DEFAULT | type_bit(device_type);
+    let known = ours | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     // Some bindings extend `CL_DEVICE_TYPE_ALL` to 64 bits.
     let valid = kind != 0 && kind & !known == 0 || kind == CL_DEVICE_TYPE_ALL || kind == cl_device_type::MAX;
     ensure!(valid, CL_INVALID_DEVICE_TYPE, "device_type {kind:#x} is unknown");
-    ensure!(kind & ours != 0, CL_DEVICE_NOT_FOUND, "the only device is a CPU");
+    if let Some(error) = profile_error() {
+        bail!(CL_DEVICE_NOT_FOUND, "CLIFT_PROFILE is unusable: {error}");
+    }
+    ensure!(kind & ours != 0, CL_DEVICE_NOT_FOUND, "the only device is a {}", device_type.name().to_uppercase());
     Ok(Device::root())
 }
 

@@ -1,10 +1,10 @@
 //! The core specification's queries of a device. A feature with a file of its own answers its queries there.
 
-use clift_device::{BASE_ALIGNMENT, CoreFeature, Description, Extension, FeatureSet, Version};
+use clift_device::{BASE_ALIGNMENT, CoreFeature, Description, DeviceType, Extension, FeatureSet, Version};
 use clift_runtime::program::BUILT_IN_KERNELS;
-use clift_runtime::queue::HOST_PROPERTIES;
 use clift_system::{clock, cpu};
 
+use super::device::type_bit;
 use super::partition::CORE;
 use super::{device_queue, il, image, pipe, platform};
 use crate::prelude::*;
@@ -15,7 +15,7 @@ const FLOATS: cl_device_fp_config =
 
 /// Gives `None` for a name that is not of the core specification.
 pub fn info(device: &Arc<Device>, description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
-    identity(description, name, reply)
+    identity(device, description, name, reply)
         .or_else(|| language(description, name, reply))
         .or_else(|| arithmetic(description, name, reply))
         .or_else(|| execution(device, description, name, reply))
@@ -57,10 +57,13 @@ fn svm_capabilities(features: &FeatureSet) -> cl_device_svm_capabilities {
     bits(features, &optional)
 }
 
-fn identity(description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
+fn identity(device: &Device, description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
     Some(match name {
-        CL_DEVICE_TYPE => reply.value::<cl_device_type>(CL_DEVICE_TYPE_CPU),
-        CL_DEVICE_NAME => reply.text(format!("Clift CPU ({})", cpu::description().name)),
+        CL_DEVICE_TYPE => reply.value::<cl_device_type>(type_bit(description.device_type)),
+        CL_DEVICE_NAME => reply.text(device.name()),
+        // The CPU's maker also makes GPUs, and programs would take the paths that they have for those.
+        CL_DEVICE_VENDOR if description.profile.is_some() => reply.text(platform::NAME),
+        CL_DEVICE_VENDOR_ID if description.profile.is_some() => reply.value::<cl_uint>(0),
         CL_DEVICE_VENDOR => reply.text(&cpu::description().vendor),
         CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(cpu::description().vendor_id),
         CL_DEVICE_PLATFORM => reply.value(Handle::platform()),
@@ -78,6 +81,7 @@ fn identity(description: &Description, name: cl_device_info, reply: Reply) -> Op
 
 fn language(description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
     let Description { c_versions, features, .. } = description;
+    let built_in_kernels = BUILT_IN_KERNELS.iter().filter(|_| features.has(CoreFeature::BuiltInKernels));
     Some(match name {
         CL_DEVICE_EXTENSIONS => reply.joined(features.named_extensions().map(|(name, _)| name), " "),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => reply.versioned(features.named_extensions()),
@@ -89,9 +93,9 @@ fn language(description: &Description, name: cl_device_info, reply: Reply) -> Op
         CL_DEVICE_OPENCL_C_FEATURES => {
             reply.versioned(features.feature_macros().map(|name| (name, Version::new(3, 0, 0))))
         }
-        CL_DEVICE_BUILT_IN_KERNELS => reply.joined(BUILT_IN_KERNELS.iter().map(|&(name, _)| name), ";"),
+        CL_DEVICE_BUILT_IN_KERNELS => reply.joined(built_in_kernels.map(|&(name, _)| name), ";"),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            reply.versioned(BUILT_IN_KERNELS.iter().map(|&(name, _)| (name, Version::new(1, 0, 0))))
+            reply.versioned(built_in_kernels.map(|&(name, _)| (name, Version::new(1, 0, 0))))
         }
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => reply.boolean(features.has(CoreFeature::GenericAddressSpace)),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
@@ -109,7 +113,8 @@ fn language(description: &Description, name: cl_device_info, reply: Reply) -> Op
 fn arithmetic(description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
     let halves = reply.zero_unless(description.features.has_extension(Extension::Fp16));
     let doubles = reply.zero_unless(description.features.has_extension(Extension::Fp64));
-    let lanes = |element_size: cl_uint| description.vector_bytes / element_size;
+    let is_cpu = description.device_type == DeviceType::Cpu;
+    let lanes = |element_size: cl_uint| if is_cpu { description.vector_bytes / element_size } else { 1 };
     Some(match name {
         CL_DEVICE_SINGLE_FP_CONFIG => reply.value(float_config(description) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         // The specification requires `CL_FP_FMA` of every device that has doubles.
@@ -136,7 +141,7 @@ fn execution(device: &Device, description: &Description, name: cl_device_info, r
         CL_DEVICE_MAX_COMPUTE_UNITS => reply.value(device.compute_units() as cl_uint),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => reply.value::<cl_uint>(cpu::description().megahertz),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => reply.value::<cl_uint>(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => reply.value::<[usize; 3]>([limits.groups.max_size as usize; 3]),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => reply.value::<[usize; 3]>(limits.work_item_sizes.map(|size| size as usize)),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => reply.value::<usize>(limits.groups.max_size as usize),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.value::<usize>(limits.groups.preferred_multiple as usize),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => reply.boolean(features.has(CoreFeature::NonUniformGroups)),
@@ -146,7 +151,10 @@ fn execution(device: &Device, description: &Description, name: cl_device_info, r
         CL_DEVICE_EXECUTION_CAPABILITIES => reply.value::<cl_bitfield>(
             CL_EXEC_KERNEL | bits(features, &[(CoreFeature::NativeKernels, CL_EXEC_NATIVE_KERNEL)]),
         ),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => reply.value::<cl_command_queue_properties>(HOST_PROPERTIES),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
+            let out_of_order = [(CoreFeature::OutOfOrderQueues, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)];
+            reply.value::<cl_command_queue_properties>(CL_QUEUE_PROFILING_ENABLE | bits(features, &out_of_order))
+        }
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => reply.value(clock::resolution() as usize),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => reply.boolean(true),
         _ => return None,
@@ -165,9 +173,12 @@ fn memory(description: &Description, name: cl_device_info, reply: Reply) -> Opti
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => reply.value::<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => reply.value::<cl_ulong>(cpu::description().last_cache_size),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => reply.value::<cl_uint>(cpu::description().cache_line_size),
-        CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.value(BASE_ALIGNMENT as cl_uint * 8),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.value(limits.base_alignment as cl_uint * 8),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => reply.value(BASE_ALIGNMENT as cl_uint),
-        CL_DEVICE_LOCAL_MEM_TYPE => reply.value::<cl_device_local_mem_type>(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_TYPE => {
+            let is_cpu = description.device_type == DeviceType::Cpu;
+            reply.value::<cl_device_local_mem_type>(if is_cpu { CL_GLOBAL } else { CL_LOCAL })
+        }
         CL_DEVICE_LOCAL_MEM_SIZE => reply.value::<cl_ulong>(limits.local_memory),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => reply.value::<cl_ulong>(limits.constant_buffer),
         CL_DEVICE_MAX_CONSTANT_ARGS => reply.value::<cl_uint>(limits.constant_arguments),

@@ -29,6 +29,7 @@ pub fn set_default(context: Handle<Context>, device: Handle<Device>, queue: Hand
         let context = context::alive(context)?;
         let device = device.get()?;
         context.check_device(&device)?;
+        context.require(CoreFeature::DeviceEnqueue)?;
         let queue = queue.get()?;
         let suits =
             queue.is_on_device() && Arc::ptr_eq(queue.device(), &device) && Arc::ptr_eq(queue.context(), &context);

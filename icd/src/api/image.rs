@@ -1,6 +1,6 @@
 //! Making images, and the queries about them.
 
-use clift_device::{CoreFeature, Description, Extension, FeatureSet};
+use clift_device::{CoreFeature, Description, Extension, ImageFormat};
 use clift_runtime::image::{self, Format, ImageDesc, ImageType};
 use clift_runtime::memory::ImageRequest;
 use clift_runtime::storage::MemFlags;
@@ -35,6 +35,7 @@ unsafe fn new(
     desc: Option<Desc>,
     host: Address,
 ) -> Result<Arc<Memory>> {
+    context.require(CoreFeature::Images)?;
     let flags = MemFlags::parse(flags)?;
     let format = format.get().ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null"))?;
     let format = Format::parse(&format)?;
@@ -42,6 +43,7 @@ unsafe fn new(
     let has_parent = !parent.is_null();
     let parent = parent.try_get();
     ensure!(has_parent == parent.is_some(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not a live memory object");
+    check_offered(&context, flags, &format, &description, parent.as_deref())?;
     let request = ImageRequest { flags, properties, format, desc: description, parent, host: host.get() };
     // SAFETY: the caller's promise is the same.
     unsafe { allocate::image(context, request) }
@@ -154,9 +156,41 @@ pub fn create_3d(
     })
 }
 
-/// Whether a device with these features lists a format for this kind of access.
-fn offers(features: &FeatureSet, flags: cl_mem_flags, format: &Format) -> bool {
+/// Refuses an image that Clift can make, but that the device's description does not offer.
+fn check_offered(
+    context: &Context,
+    flags: MemFlags,
+    format: &Format,
+    desc: &ImageDesc,
+    parent: Option<&Memory>,
+) -> Result<()> {
+    // An image that kernels may both read and write is still of use if its format can only be read.
+    let access = flags.bits() & CL_MEM_WRITE_ONLY;
+    ensure!(
+        offers(context, access, desc.image_type, format),
+        CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        "the device has no such image in the format {}",
+        ImageFormat { order: format.order, data_type: format.data_type }
+    );
+    if desc.num_mip_levels > 1 {
+        context.require_extension(Extension::MipmapImage, CL_INVALID_IMAGE_DESCRIPTOR)?;
+    }
+    if desc.image_type == CL_MEM_OBJECT_IMAGE2D && parent.is_some_and(|it| it.object_type() == CL_MEM_OBJECT_BUFFER) {
+        context.require_extension(Extension::Image2dFromBuffer, CL_INVALID_OPERATION)?;
+    }
+    Ok(())
+}
+
+/// Whether the context's devices list a format for this kind of access and this type of image.
+fn offers(context: &Context, flags: cl_mem_flags, image_type: cl_mem_object_type, format: &Format) -> bool {
+    let Description { features, image_formats, .. } = context.devices()[0].description();
+    let listed = ImageFormat { order: format.order, data_type: format.data_type };
+    let is_written = flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE | CL_MEM_KERNEL_READ_AND_WRITE) != 0;
+    let can_be_written = (image_type != CL_MEM_OBJECT_IMAGE3D || features.has_extension(Extension::Image3dWrites))
+        && (![CL_sRGBA, CL_sBGRA].contains(&format.order) || features.has_extension(Extension::SrgbImageWrites));
     features.has(CoreFeature::Images)
+        && image_formats.as_ref().is_none_or(|formats| formats.contains(&listed))
+        && (!is_written || can_be_written)
         && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || features.has(CoreFeature::ReadWriteImages))
         && (format.order != CL_DEPTH || features.has_extension(Extension::DepthImages))
 }
@@ -174,9 +208,8 @@ pub fn supported_formats(
         let ty = ImageType::parse(code, CL_INVALID_VALUE)?;
         let has_room = formats.room() > 0 || formats.is_null();
         ensure!(has_room, CL_INVALID_VALUE, "num_entries is zero, but image_formats is given");
-        let features = context::features(&context);
         let supported =
-            || Format::all().filter(|format| image::supports(ty, format) && offers(features, flags, format));
+            || Format::all().filter(|format| image::supports(ty, format) && offers(&context, flags, code, format));
         formats.set_each(supported().map(|format| format.raw()));
         count.set(supported().count() as cl_uint);
         Ok(())
@@ -214,12 +247,11 @@ pub fn device_info(description: &Description, name: cl_device_info, reply: Reply
     let images = reply.zero_unless(features.has(CoreFeature::Images));
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT => images.value::<cl_bool>(CL_TRUE),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => {
-            images.value::<cl_uint>(limits.image_arguments)
-        }
-        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
-            reply.zero_unless(features.has(CoreFeature::ReadWriteImages)).value::<cl_uint>(limits.image_arguments)
-        }
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => images.value::<cl_uint>(limits.read_image_arguments),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => images.value::<cl_uint>(limits.write_image_arguments),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => reply
+            .zero_unless(features.has(CoreFeature::ReadWriteImages))
+            .value::<cl_uint>(limits.read_write_image_arguments),
         CL_DEVICE_MAX_SAMPLERS => images.value::<cl_uint>(limits.sampler_arguments),
         // Both count pixels.
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {

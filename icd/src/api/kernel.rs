@@ -1,5 +1,6 @@
 //! Making kernels and setting their arguments.
 
+use clift_device::{CoreFeature, Extension};
 use clift_runtime::kernel::ParameterKind;
 
 use super::device_queue;
@@ -76,12 +77,31 @@ fn handle_in<T>(value: Array<u8>) -> Handle<T> {
 }
 
 pub fn set_svm_argument(kernel: Handle<Kernel>, index: cl_uint, address: Address) -> cl_int {
-    boundary::call("clSetKernelArgSVMPointer", kernel, || kernel.get()?.set_address(index as usize, address.get()))
+    boundary::call("clSetKernelArgSVMPointer", kernel, || {
+        let kernel = kernel.get()?;
+        kernel.context().require(CoreFeature::CoarseGrainSvm)?;
+        kernel.set_address(index as usize, address.get())
+    })
 }
 
 /// Kernels reach all of the process's memory, so these lists are only checked.
 pub fn set_exec_info(kernel: Handle<Kernel>, name: cl_kernel_exec_info, value: Array<u8>) -> cl_int {
-    boundary::call("clSetKernelExecInfo", kernel, || kernel.get().and_then(|_| check_exec_info(name, value)))
+    boundary::call("clSetKernelExecInfo", kernel, || {
+        let kernel = kernel.get()?;
+        let context = kernel.context();
+        check_exec_info(name, value)?;
+        let is_set = value.optional().is_some_and(|bytes| bytes.iter().any(|&byte| byte != 0));
+        match name {
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if is_set => context.require(CoreFeature::FineGrainSystemSvm),
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM | CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+                context.require(CoreFeature::CoarseGrainSvm)
+            }
+            CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+                context.require_extension(Extension::BufferDeviceAddress, CL_INVALID_OPERATION)
+            }
+            _ => context.require_extension(Extension::UnifiedSharedMemory, CL_INVALID_VALUE),
+        }
+    })
 }
 
 pub fn check_exec_info(name: cl_kernel_exec_info, value: Array<u8>) -> Result<()> {

@@ -5,7 +5,6 @@ use clift_runtime::executable::Entry;
 use clift_runtime::kernel::{AccessQualifier, Parameter, ParameterKind};
 use clift_runtime::program::Origin;
 
-use super::context;
 use crate::prelude::*;
 
 pub fn info(handle: Handle<Kernel>, name: cl_kernel_info, reply: Reply) -> cl_int {
@@ -68,7 +67,7 @@ fn entry(kernel: &Kernel, device: Handle<Device>) -> Result<&Arc<Entry>> {
 }
 
 fn can_require_sub_group_size(kernel: &Kernel) -> bool {
-    context::features(kernel.context()).has_extension(Extension::RequiredSubGroupSize)
+    kernel.context().features().has_extension(Extension::RequiredSubGroupSize)
 }
 
 pub fn group_info(
@@ -108,7 +107,7 @@ pub fn sub_group_info(
     boundary::call("clGetKernelSubGroupInfo", kernel, || {
         let kernel = kernel.get()?;
         let entry = entry(&kernel, device)?;
-        let has_sub_groups = context::features(kernel.context()).has_extension(Extension::SubGroups);
+        let has_sub_groups = kernel.context().features().has_extension(Extension::SubGroups);
         ensure!(has_sub_groups, CL_INVALID_OPERATION, "the device has no sub-groups");
         let words = |most: usize| {
             let size = input.count();

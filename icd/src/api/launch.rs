@@ -1,5 +1,6 @@
 //! Launching kernels, and functions of the host.
 
+use clift_device::CoreFeature;
 use clift_runtime::command::{Command, NativeFunction};
 use clift_runtime::launch::Range;
 
@@ -79,6 +80,7 @@ pub fn native(
     order: Order,
 ) -> cl_int {
     order.call("clEnqueueNativeKernel", queue, |queue| {
+        queue.context().require(CoreFeature::NativeKernels)?;
         let function = function.ok_or_else(|| error!(CL_INVALID_VALUE, "user_func is null"))?;
         ensure!(
             arguments.is_null() == (arguments.count() == 0),

@@ -3,7 +3,6 @@
 use clift_device::Extension;
 use clift_runtime::command::{Command, Place};
 
-use super::context;
 use super::enqueue::Order;
 use crate::boundary::{Notify, ObjectFunction, reference_counting};
 use crate::prelude::*;
@@ -13,7 +12,7 @@ reference_counting!(Memory, "MemObject");
 pub fn info(handle: Handle<Memory>, name: cl_mem_info, reply: Reply) -> cl_int {
     boundary::call("clGetMemObjectInfo", handle, || {
         let memory = handle.get()?;
-        let has_addresses = || context::features(memory.context()).has_extension(Extension::BufferDeviceAddress);
+        let has_addresses = || memory.context().features().has_extension(Extension::BufferDeviceAddress);
         match name {
             CL_MEM_TYPE => reply.value::<cl_mem_object_type>(memory.object_type()),
             CL_MEM_FLAGS => reply.value::<cl_mem_flags>(memory.flags().bits()),

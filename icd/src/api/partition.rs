@@ -3,6 +3,7 @@
 use clift_device::Extension;
 use clift_runtime::device::{Domain, Partition};
 
+use super::platform;
 use crate::prelude::*;
 
 /// The numbers in a partition's property list, which OpenCL 1.2 and `cl_ext_device_fission` choose differently.
@@ -75,7 +76,9 @@ impl Dialect {
         let scheme = words.next().ok_or_else(|| error!(CL_INVALID_VALUE, "properties is null"))?;
         let mut until = |end| words.by_ref().take_while(|&it| it != end).map(|it| it as usize).collect();
         Ok(match scheme {
-            BY_NAMES => Partition::Names(until(END_OF_NAMES)),
+            BY_NAMES if platform::description().features.has_extension(Extension::PartitionByNames) => {
+                Partition::Names(until(END_OF_NAMES))
+            }
             _ if scheme == self.by_counts => Partition::Counts(until(0)),
             _ if scheme == self.equally => Partition::Equally(words.next().unwrap_or(0) as usize),
             _ if scheme == self.by_affinity => {

@@ -28,6 +28,7 @@ pub fn create(
 ) -> Handle<Memory> {
     boundary::create("clCreatePipe", context, status, || {
         let context = context::alive(context)?;
+        context.require(CoreFeature::Pipes)?;
         ensure!(properties.is_null(), CL_INVALID_VALUE, "properties is not null");
         Memory::new_pipe(context, flags, packet_size, capacity)
     })

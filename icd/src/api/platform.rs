@@ -5,12 +5,12 @@ use clift_system::clock;
 
 use crate::prelude::*;
 
-const NAME: &str = "Clift";
+pub const NAME: &str = "Clift";
 pub const PROFILE: &str = "FULL_PROFILE";
 
-/// The platform offers what all of its devices have. This makes the root device, so the loader's first calls avoid it.
+/// The platform offers what all of its devices have. This reads the settings, so the loader's first calls avoid it.
 pub fn description() -> &'static Description {
-    Device::root().description()
+    clift_runtime::device::description()
 }
 
 /// The version in the form that the platform and the device report.

@@ -1,5 +1,6 @@
 //! Command queues.
 
+use clift_device::{CoreFeature, Extension, FeatureSet};
 use clift_runtime::queue::{Priority, QueueOptions};
 
 use super::context;
@@ -15,6 +16,22 @@ pub fn on_host(queue: Handle<Queue>) -> Result<Arc<Queue>> {
     Ok(queue)
 }
 
+fn new(context: Arc<Context>, device: Arc<Device>, options: QueueOptions) -> Result<Arc<Queue>> {
+    check_supported(options.flags, context.features())?;
+    Queue::new(context, device, options)
+}
+
+fn check_supported(flags: cl_command_queue_properties, features: &FeatureSet) -> Result<()> {
+    // An on-device queue is always out of order, whatever the host's may be.
+    let needed = match flags {
+        _ if flags & CL_QUEUE_ON_DEVICE != 0 => CoreFeature::DeviceEnqueue,
+        _ if flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 => CoreFeature::OutOfOrderQueues,
+        _ => return Ok(()),
+    };
+    ensure!(features.has(needed), CL_INVALID_QUEUE_PROPERTIES, "the device lacks the feature {}", needed.name());
+    Ok(())
+}
+
 pub fn create(
     context: Handle<Context>,
     device: Handle<Device>,
@@ -22,7 +39,7 @@ pub fn create(
     status: Out<cl_int>,
 ) -> Handle<Queue> {
     boundary::create("clCreateCommandQueue", context, status, || {
-        Queue::new(context::alive(context)?, device.get()?, QueueOptions { flags, ..QueueOptions::default() })
+        new(context::alive(context)?, device.get()?, QueueOptions { flags, ..QueueOptions::default() })
     })
 }
 
@@ -33,11 +50,14 @@ pub fn create_with_properties(
     status: Out<cl_int>,
 ) -> Handle<Queue> {
     boundary::create("clCreateCommandQueueWithProperties", context, status, || {
-        Queue::new(context::alive(context)?, device.get()?, options(properties)?)
+        let context = context::alive(context)?;
+        let device = device.get()?;
+        let options = options(properties, context.features())?;
+        new(context, device, options)
     })
 }
 
-fn options(properties: PropertyList<cl_queue_properties>) -> Result<QueueOptions> {
+fn options(properties: PropertyList<cl_queue_properties>, features: &FeatureSet) -> Result<QueueOptions> {
     const FLAGS: cl_queue_properties = CL_QUEUE_PROPERTIES as _;
     const SIZE: cl_queue_properties = CL_QUEUE_SIZE as _;
     let properties = properties.read(CL_INVALID_VALUE)?;
@@ -49,8 +69,12 @@ fn options(properties: PropertyList<cl_queue_properties>) -> Result<QueueOptions
             CL_QUEUE_PRIORITY_KHR | CL_QUEUE_THROTTLE_KHR if on_device => {
                 bail!(CL_INVALID_QUEUE_PROPERTIES, "an on-device queue has no priority or throttle")
             }
-            CL_QUEUE_PRIORITY_KHR => options.priority = level(value)?,
-            CL_QUEUE_THROTTLE_KHR => options.throttle = level(value)?,
+            CL_QUEUE_PRIORITY_KHR if features.has_extension(Extension::PriorityHints) => {
+                options.priority = level(value)?
+            }
+            CL_QUEUE_THROTTLE_KHR if features.has_extension(Extension::ThrottleHints) => {
+                options.throttle = level(value)?
+            }
             SIZE if on_device => options.size = Some(value),
             _ => bail!(CL_INVALID_VALUE, "property {name:#x} is not one of a host queue"),
         }
@@ -75,7 +99,11 @@ pub fn set_property(
     before: Out<cl_command_queue_properties>,
 ) -> cl_int {
     boundary::call("clSetCommandQueueProperty", queue, || {
-        on_host(queue)?.change_flags(flags, enable != CL_FALSE).map(|flags| before.set(flags))
+        let queue = on_host(queue)?;
+        if enable != CL_FALSE {
+            check_supported(flags, queue.context().features())?;
+        }
+        queue.change_flags(flags, enable != CL_FALSE).map(|flags| before.set(flags))
     })
 }
 

@@ -1,5 +1,6 @@
 //! Samplers.
 
+use clift_device::{CoreFeature, Extension};
 use clift_runtime::Sampler;
 use clift_runtime::sampler::Sampling;
 
@@ -18,6 +19,7 @@ pub fn create(
 ) -> Handle<Sampler> {
     boundary::create("clCreateSampler", context, status, || {
         let context = context::alive(context)?;
+        context.require(CoreFeature::Images)?;
         let pairs = [
             (CL_SAMPLER_NORMALIZED_COORDS, normalized),
             (CL_SAMPLER_ADDRESSING_MODE, addressing),
@@ -35,7 +37,12 @@ pub fn create_with_properties(
 ) -> Handle<Sampler> {
     boundary::create("clCreateSamplerWithProperties", context, status, || {
         let context = context::alive(context)?;
+        context.require(CoreFeature::Images)?;
         let properties = properties.read(CL_INVALID_VALUE)?;
+        let of_mipmaps = [CL_SAMPLER_MIP_FILTER_MODE, CL_SAMPLER_LOD_MIN, CL_SAMPLER_LOD_MAX].map(u64::from);
+        if properties.pairs().any(|(name, _)| of_mipmaps.contains(&name)) {
+            context.require_extension(Extension::MipmapImage, CL_INVALID_VALUE)?;
+        }
         let settings = Sampling::parse(properties.pairs())?;
         Ok(Sampler::new(context, settings, properties.words))
     })

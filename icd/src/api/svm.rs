@@ -1,5 +1,6 @@
 //! Shared virtual memory.
 
+use clift_device::CoreFeature;
 use clift_runtime::command::{Command, FreeFunction};
 
 use super::enqueue::Order;
@@ -7,10 +8,22 @@ use super::{context, transfer};
 use crate::boundary::{HostCopy, HostFill, Notify, SvmFreeFunction};
 use crate::prelude::*;
 
+fn require_svm(queue: &Queue) -> Result<()> {
+    queue.context().require(CoreFeature::CoarseGrainSvm)
+}
+
 pub fn allocate(context: Handle<Context>, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> usize {
     let mut allocated = 0;
     boundary::call("clSVMAlloc", context, || {
-        context::alive(context)?.allocate_svm(flags, size, alignment as usize).map(|address| allocated = address)
+        let context = context::alive(context)?;
+        context.require(CoreFeature::CoarseGrainSvm)?;
+        if flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 {
+            context.require(CoreFeature::FineGrainBufferSvm)?;
+        }
+        if flags & CL_MEM_SVM_ATOMICS != 0 {
+            context.require(CoreFeature::SvmAtomics)?;
+        }
+        context.allocate_svm(flags, size, alignment as usize).map(|address| allocated = address)
     });
     allocated
 }
@@ -25,7 +38,8 @@ pub fn enqueue_free(
     free: Notify<SvmFreeFunction>,
     order: Order,
 ) -> cl_int {
-    order.call("clEnqueueSVMFree", handle, |_| {
+    order.call("clEnqueueSVMFree", handle, |queue| {
+        require_svm(queue)?;
         let addresses = addresses.list("svm_pointers", CL_INVALID_VALUE)?.iter().map(|address| address.get()).collect();
         let function =
             free.get().map(|free| -> FreeFunction { Box::new(move |addresses| free.call(handle, addresses)) });
@@ -34,7 +48,9 @@ pub fn enqueue_free(
 }
 
 pub fn copy(queue: Handle<Queue>, blocking: cl_bool, copy: HostCopy, order: Order) -> cl_int {
-    order.blocking(blocking).call("clEnqueueSVMMemcpy", queue, |queue| copy_command(queue, copy))
+    order
+        .blocking(blocking)
+        .call("clEnqueueSVMMemcpy", queue, |queue| require_svm(queue).and_then(|()| copy_command(queue, copy)))
 }
 
 pub fn copy_command(queue: &Queue, copy: HostCopy) -> Result<Command> {
@@ -44,7 +60,7 @@ pub fn copy_command(queue: &Queue, copy: HostCopy) -> Result<Command> {
 }
 
 pub fn fill(queue: Handle<Queue>, fill: HostFill, order: Order) -> cl_int {
-    order.call("clEnqueueSVMMemFill", queue, |queue| fill_command(queue, fill))
+    order.call("clEnqueueSVMMemFill", queue, |queue| require_svm(queue).and_then(|()| fill_command(queue, fill)))
 }
 
 pub fn fill_command(queue: &Queue, fill: HostFill) -> Result<Command> {
@@ -56,13 +72,17 @@ pub fn map(queue: Handle<Queue>, blocking: cl_bool, flags: cl_map_flags, range: 
     boundary::call("clEnqueueSVMMap", queue, || {
         let order = order.blocking(blocking);
         order
-            .submit_map(queue, CL_COMMAND_SVM_MAP, flags, |queue| range.shared_place("svm_ptr", queue.context()))
+            .submit_map(queue, CL_COMMAND_SVM_MAP, flags, |queue| {
+                require_svm(queue)?;
+                range.shared_place("svm_ptr", queue.context())
+            })
             .map(drop)
     })
 }
 
 pub fn unmap(queue: Handle<Queue>, address: Address, order: Order) -> cl_int {
     order.call("clEnqueueSVMUnmap", queue, |queue| {
+        require_svm(queue)?;
         Ok(Command::unmap_shared(queue.context(), address.empty_range().shared_place("svm_ptr", queue.context())?))
     })
 }
@@ -75,6 +95,7 @@ pub fn migrate(
     order: Order,
 ) -> cl_int {
     order.call("clEnqueueSVMMigrateMem", queue, |queue| {
+        require_svm(queue)?;
         let addresses = addresses.required("svm_pointers")?.iter().enumerate();
         let places = addresses.map(|(index, &address)| {
             // A size of zero means the rest of the allocation.

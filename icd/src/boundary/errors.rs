@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use clift_runtime::{Context, Error, Result, catch_panic, settings};
+use clift_runtime::{Context, Error, Result, catch_panic, device, settings};
 use opencl_sys::{CL_SUCCESS, cl_int};
 
 use super::handles::{self, Handle, Kind};
@@ -42,7 +42,10 @@ pub fn create<S, T: Kind>(
 
 #[cold]
 fn report(function: &str, subject: usize, error: &Error) -> cl_int {
-    let sentence = format!("{function}: {error}");
+    let sentence = match &device::description().profile {
+        Some(profile) => format!("{function}: {} (under the profile `{profile}`)", error.message.trim_end()),
+        None => format!("{function}: {error}"),
+    };
     match handles::any_object(subject).as_ref().and_then(|object| object.owner()) {
         Some(context) => context.report(&sentence),
         None => settings::log(sentence),

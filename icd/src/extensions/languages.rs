@@ -55,8 +55,8 @@ pub fn kernel_clock(name: cl_device_info, reply: Reply) -> Option<Result<()>> {
 }
 
 pub fn required_sub_group_size(description: &Description, name: cl_device_info, reply: Reply) -> Option<Result<()>> {
-    let sizes = description.limits.groups.sub_group_sizes;
-    (name == CL_DEVICE_SUB_GROUP_SIZES_INTEL).then(|| reply.value(sizes.map(|size| size as usize)))
+    let sizes = description.limits.groups.sub_group_sizes();
+    (name == CL_DEVICE_SUB_GROUP_SIZES_INTEL).then(|| reply.each(sizes.iter().map(|&size| size as usize)))
 }
 
 pub fn spir(name: cl_device_info, reply: Reply) -> Option<Result<()>> {

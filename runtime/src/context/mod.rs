@@ -7,7 +7,7 @@ mod usm;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use clift_device::Limits;
+use clift_device::{CoreFeature, Extension, FeatureSet, Limits};
 use members::{DefaultQueues, WeakList};
 pub(crate) use members::{QueueMember, UserEventMember, queue_word};
 pub use object::Object;
@@ -76,6 +76,22 @@ impl Context {
     /// The devices are all parts of one, and share its limits.
     pub fn limits(&self) -> &Limits {
         &self.devices[0].description().limits
+    }
+
+    /// The devices are all parts of one, and share its features.
+    pub fn features(&self) -> &FeatureSet {
+        &self.devices[0].description().features
+    }
+
+    /// Fails with the error that the specification names for most calls of an optional feature.
+    pub fn require(&self, feature: CoreFeature) -> Result<()> {
+        ensure!(self.features().has(feature), CL_INVALID_OPERATION, "the device lacks the feature {}", feature.name());
+        Ok(())
+    }
+
+    pub fn require_extension(&self, extension: Extension, code: cl_int) -> Result<()> {
+        ensure!(self.features().has_extension(extension), code, "the device lacks {}", extension.name());
+        Ok(())
     }
 
     pub fn options(&self) -> &ContextOptions {

@@ -2,11 +2,13 @@
 
 mod machine;
 mod partition;
+mod profile;
 
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use machine::cpu_level;
 pub use partition::{Domain, Partition};
+pub use profile::{cpu_description, description, profile_error};
 
 use clift_device::Description;
 use clift_system::cpu;
@@ -57,13 +59,7 @@ impl Device {
     /// All of the machine that this process may use.
     pub fn root() -> &'static Arc<Self> {
         static ROOT: LazyLock<Arc<Device>> = LazyLock::new(|| {
-            let mut description = Description::of_cpu(machine::machine());
-            if settings::get().profile.as_deref() == Some("gpu") {
-                description.liberties =
-                    clift_device::Liberties { seed: settings::get().seed, ..clift_device::Liberties::ALL };
-                description.has_unified_memory = false;
-            }
-            let root = Device::new(Arc::new(description), None);
+            let root = Device::new(description().clone(), None);
             // The thread that asks for the device decides its CPUs, not some pinned thread that uses it later.
             root.cores();
             root
@@ -107,6 +103,17 @@ impl Device {
     /// How this sub-device was cut from its parent.
     pub fn partition(&self) -> Option<&Partition> {
         self.origin.as_ref().map(|origin| &origin.partition)
+    }
+
+    /// A stand-in's name has a digest of its profile, since programs keep their binaries by the device's name. The
+    /// profile's own name may be a vendor's, which would send programs down that vendor's paths.
+    pub fn name(&self) -> String {
+        let Description { profile, device_type, version, c_versions, features, limits, .. } = self.description();
+        if profile.is_none() {
+            return format!("Clift CPU ({})", cpu::description().name);
+        }
+        let digest = blake3::hash(format!("{version} {c_versions:?} {features:?} {:?}", limits.groups).as_bytes());
+        format!("Clift {} stand-in (profile {})", device_type.name().to_uppercase(), &digest.to_hex()[..8])
     }
 
     /// The same in every process on this machine, and different for sub-devices on different CPUs.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use clift_device::CoreFeature;
 use clift_system::cpu;
 use opencl_sys::*;
 
@@ -30,17 +31,19 @@ impl Device {
     /// The domains that divide this device, widest first.
     pub fn affinity_domains(&self) -> Vec<Domain> {
         let all = [Domain::Numa, Domain::Cache(4), Domain::Cache(3), Domain::Cache(2), Domain::Cache(1)];
-        all.into_iter().filter(|&domain| self.cpus_by_domain(domain).len() > 1).collect()
+        all.into_iter().filter(|&domain| self.max_sub_devices() > 0 && self.cpus_by_domain(domain).len() > 1).collect()
     }
 
     pub fn max_sub_devices(&self) -> usize {
-        if self.compute_units() > 1 { self.compute_units() } else { 0 }
+        let is_divisible = self.compute_units() > 1 && self.description.features.has(CoreFeature::SubDevices);
+        if is_divisible { self.compute_units() } else { 0 }
     }
 
     pub fn split(self: &Arc<Self>, mut partition: Partition) -> Result<Vec<Arc<Device>>> {
         let units = self.compute_units();
         let cpus = &self.cpus()[..units];
         ensure!(units > 1, CL_INVALID_VALUE, "a device of one compute unit cannot be partitioned");
+        ensure!(self.max_sub_devices() > 0, CL_INVALID_VALUE, "the device cannot be partitioned");
         let check_counts = |counts: &[usize]| {
             let total = counts.iter().fold(0usize, |total, &count| total.saturating_add(count));
             let fit = (1..=units).contains(&total) && !counts.contains(&0);

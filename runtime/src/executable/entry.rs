@@ -17,7 +17,7 @@ pub struct Entry {
     pub(crate) pace: Pace,
     pub(crate) may_enqueue: bool,
     pub(crate) checks: Option<KernelChecks>,
-    /// The error for every launch, if the kernel's parameters pass a limit of the device.
+    /// The error for every launch, if the kernel's parameters or private memory pass a limit of the device.
     pub(crate) within_limits: Result<()>,
     pub(super) _at_end: Option<Arc<Destructors>>,
 }

@@ -21,6 +21,12 @@ pub fn check_variables(module: &Module, limits: &Limits) -> Result<()> {
     Ok(())
 }
 
+pub fn check_private_memory(name: &str, bytes: u64, limits: &Limits) -> Result<()> {
+    let most = limits.private_memory;
+    ensure!(bytes <= most, CL_OUT_OF_RESOURCES, "`{name}` needs {bytes} of {most} bytes of private memory");
+    Ok(())
+}
+
 pub fn check_parameters(signature: &Signature, limits: &Limits) -> Result<()> {
     let Signature { name, parameters, .. } = signature;
     let bytes = parameters.iter().map(|parameter| parameter.size).fold(0, u64::saturating_add);
@@ -45,14 +51,22 @@ pub fn check_parameters(signature: &Signature, limits: &Limits) -> Result<()> {
     ] {
         check_count(query, most, &|parameter| parameter.kind == kind)?;
     }
-    for (accesses, query) in [
-        (&[AccessQualifier::ReadOnly, AccessQualifier::None][..], "CL_DEVICE_MAX_READ_IMAGE_ARGS"),
-        (&[AccessQualifier::WriteOnly], "CL_DEVICE_MAX_WRITE_IMAGE_ARGS"),
-        (&[AccessQualifier::WriteOnly, AccessQualifier::ReadWrite], "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS"),
+    for (accesses, query, most) in [
+        (
+            &[AccessQualifier::ReadOnly, AccessQualifier::None][..],
+            "CL_DEVICE_MAX_READ_IMAGE_ARGS",
+            limits.read_image_arguments,
+        ),
+        (&[AccessQualifier::WriteOnly], "CL_DEVICE_MAX_WRITE_IMAGE_ARGS", limits.write_image_arguments),
+        (
+            &[AccessQualifier::WriteOnly, AccessQualifier::ReadWrite],
+            "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS",
+            limits.read_write_image_arguments,
+        ),
     ] {
         let is_counted =
             |parameter: &Parameter| parameter.kind == ParameterKind::Image && accesses.contains(&parameter.access);
-        check_count(query, limits.image_arguments, &is_counted)?;
+        check_count(query, most, &is_counted)?;
     }
     Ok(())
 }
@@ -89,7 +103,9 @@ mod tests {
             constant_arguments: 2,
             sampler_arguments: 3,
             pipe_arguments: 4,
-            image_arguments: 5,
+            read_image_arguments: 5,
+            write_image_arguments: 5,
+            read_write_image_arguments: 5,
             ..Limits::of_cpu(1 << 30)
         };
         check_parameters(&signature, &limits).map_err(|error| error.message)

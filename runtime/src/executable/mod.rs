@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use clift_abi::HostFunction;
 use clift_codegen::CodegenSettings;
-use clift_device::Limits;
+use clift_device::{CoreFeature, Limits};
 use clift_frontend::{LinkedProgram, Signature};
 pub use entry::Entry;
 
@@ -31,12 +31,15 @@ pub struct Executable {
 
 impl Executable {
     pub(crate) fn new(
-        linked: LinkedProgram,
+        mut linked: LinkedProgram,
         context: &Context,
         host_function: fn(&str) -> Option<HostFunction>,
     ) -> Result<Self> {
         let limits = context.limits().clone();
         limits::check_variables(&linked.module, &limits)?;
+        if !context.features().has(CoreFeature::NonUniformGroups) {
+            linked.kernels.iter_mut().for_each(|signature| signature.uniform_groups = true);
+        }
         let settings = CodegenSettings {
             groups: limits.groups,
             lanes: settings::get().lanes,
@@ -112,14 +115,17 @@ impl Executable {
     fn make_entry(&self, index: usize, at_end: Option<Arc<Destructors>>) -> Arc<Entry> {
         let (signature, _) = &self.kernels[index];
         let code = self.code.kernel(signature.function, signature.required_sub_group_size);
+        let info = code.info();
+        let within_limits = limits::check_parameters(signature, &self.limits)
+            .and_then(|()| limits::check_private_memory(&signature.name, info.private_size, &self.limits));
         Arc::new(Entry {
             signature: signature.clone(),
-            info: code.info(),
+            info,
             code,
             pace: Default::default(),
             may_enqueue: self.uses_device_queues,
             checks: self.checks.as_ref().map(|program| KernelChecks::new(program, index)),
-            within_limits: limits::check_parameters(signature, &self.limits),
+            within_limits,
             _at_end: at_end,
         })
     }

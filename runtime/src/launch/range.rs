@@ -32,7 +32,7 @@ impl Range {
         let required = entry.signature.required_group_size;
         let uniform = entry.signature.uniform_groups;
         let most = entry.info.max_group_size;
-        let groups = &device.description().limits.groups;
+        let limits = &device.description().limits;
         let choose = || {
             let global = global.map(|size| size.max(1));
             let for_sub_groups = choose_for_required_sub_groups(entry, global);
@@ -42,11 +42,11 @@ impl Range {
                     most,
                     uniform,
                     device.compute_units() as u64,
-                    groups.preferred_multiple.into(),
+                    limits.groups.preferred_multiple.into(),
                 )
             })
         };
-        let local = self.local.or(required).unwrap_or_else(choose);
+        let local = self.local.or(required).unwrap_or_else(|| limits.within_work_item_sizes(choose()));
         if let Some(required) = required {
             ensure!(
                 local == required,
@@ -54,8 +54,9 @@ impl Range {
                 "`{name}` requires local size {required:?}, not {local:?}"
             );
         }
-        let fits = local.iter().all(|&size| size <= groups.max_size);
-        ensure!(fits, CL_INVALID_WORK_ITEM_SIZE, "local size {local:?} has a dimension above {}", groups.max_size);
+        let sides = limits.work_item_sizes;
+        let fits = (0..3).all(|axis| local[axis] <= sides[axis]);
+        ensure!(fits, CL_INVALID_WORK_ITEM_SIZE, "local size {local:?} has a dimension above {sides:?}");
         let items: u64 = local.iter().product();
         let fits = (1..=most).contains(&items) || global.contains(&0);
         ensure!(fits, CL_INVALID_WORK_GROUP_SIZE, "local size {local:?} has {items} work-items, not from 1 to {most}");

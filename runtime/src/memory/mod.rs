@@ -110,8 +110,9 @@ impl Memory {
         let flags = flags.inherit(self.flags)?;
         ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region's size is zero");
         self.check_range(origin, size)?;
-        let aligned = origin.is_multiple_of(BASE_ALIGNMENT);
-        ensure!(aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin {origin} is no multiple of {BASE_ALIGNMENT}");
+        let alignment = self.context.limits().base_alignment;
+        let aligned = origin.is_multiple_of(alignment);
+        ensure!(aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin {origin} is no multiple of {alignment}");
         Ok(Self::new(
             self.context.clone(),
             Kind::Buffer,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use clift_device::{CoreFeature, DeviceType};
 use clift_frontend::{BuildError, BuildOptions, BuildOutput, Compiler};
 use clift_system::sync::Lock;
 use clift_system::threads;
@@ -23,11 +24,11 @@ enum Stage {
 }
 
 impl Stage {
-    fn parse_options(self, text: &[u8]) -> Result<BuildOptions> {
+    fn parse_options(self, text: &[u8], device: DeviceType) -> Result<BuildOptions> {
         let (parsed, code) = match self {
-            Self::Build => (BuildOptions::for_compiling(text), CL_INVALID_BUILD_OPTIONS),
-            Self::Compile => (BuildOptions::for_compiling(text), CL_INVALID_COMPILER_OPTIONS),
-            Self::Link => (BuildOptions::for_linking(text), CL_INVALID_LINKER_OPTIONS),
+            Self::Build => (BuildOptions::for_compiling(text, device), CL_INVALID_BUILD_OPTIONS),
+            Self::Compile => (BuildOptions::for_compiling(text, device), CL_INVALID_COMPILER_OPTIONS),
+            Self::Link => (BuildOptions::for_linking(text, device), CL_INVALID_LINKER_OPTIONS),
         };
         parsed.map_err(|refusal| error!(code, "{refusal}"))
     }
@@ -145,6 +146,11 @@ impl Program {
 
     pub fn from_built_in_kernels(context: &Arc<Context>, devices: &[Arc<Device>], names: &str) -> Result<Arc<Self>> {
         let program = Self::unbuilt(context, Origin::BuiltIn, devices)?;
+        ensure!(
+            context.features().has(CoreFeature::BuiltInKernels),
+            CL_INVALID_VALUE,
+            "the device has no built-in kernels"
+        );
         let request = build_source(built_in::source_of(names)?);
         program.begin(Stage::Build, b"", vec![(program.indices_of(&[])?, request)])?.run()?;
         Ok(program)
@@ -166,7 +172,8 @@ impl Program {
         ensure!(state.kernels == 0, CL_INVALID_OPERATION, "kernel objects are attached to program");
         let idle = indices().all(|index| state.builds[index].status != CL_BUILD_IN_PROGRESS);
         ensure!(idle, CL_INVALID_OPERATION, "an earlier build of program has not ended");
-        let mut parsed = stage.parse_options(options).inspect_err(|error| {
+        let device_type = self.devices[0].description().device_type;
+        let mut parsed = stage.parse_options(options, device_type).inspect_err(|error| {
             // Bindings show the log of any failed build, so it gives the reason too.
             indices().for_each(|index| state.builds[index].log = format!("error: {error}\n"));
         })?;
@@ -227,6 +234,9 @@ impl BuildJob {
                     }
                     Err(error) => {
                         (build.status, build.log) = (CL_BUILD_ERROR, error.message.clone());
+                        if let Some(profile) = &self.program.devices[index].description().profile {
+                            build.log += &format!("note: the device follows the profile `{profile}`\n");
+                        }
                         verdict = Err(error);
                     }
                 }

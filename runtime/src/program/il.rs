@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use clift_device::Extension;
 use clift_frontend::spirv;
 use clift_system::sync::Lock;
 use opencl_sys::*;
@@ -24,6 +25,7 @@ impl Il {
 
 impl Program {
     pub fn from_il(context: &Arc<Context>, bytes: &[u8]) -> Result<Arc<Self>> {
+        context.require_extension(Extension::IlProgram, CL_INVALID_OPERATION)?;
         let module =
             spirv::Module::parse(bytes).map_err(|reason| error!(CL_INVALID_VALUE, "il is invalid: {reason}"))?;
         Self::unbuilt(context, Origin::Il(Il { bytes: bytes.into(), module: Lock::new(module) }), context.devices())
@@ -31,6 +33,7 @@ impl Program {
 
     /// Sets a specialization constant for later builds. The value is read only if its size is right.
     pub fn specialize<'a>(&self, id: u32, size: usize, value: impl FnOnce() -> Result<&'a [u8]>) -> Result<()> {
+        self.context.require_extension(Extension::IlProgram, CL_INVALID_OPERATION)?;
         let Origin::Il(il) = &self.origin else { bail!(CL_INVALID_PROGRAM, "program is not from SPIR-V") };
         let mut module = il.module.lock();
         let Some(&wanted) = module.constant_sizes().get(&id) else {

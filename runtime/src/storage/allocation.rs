@@ -9,7 +9,7 @@ use std::io;
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use clift_device::{BASE_ALIGNMENT, Limits};
+use clift_device::Limits;
 use clift_system::fork::PerProcess;
 use clift_system::memory;
 use clift_system::pages::{Pages, Purpose};
@@ -129,7 +129,7 @@ impl Allocation {
     /// `alignment` is a power of two, no greater than a page.
     pub fn new(size: usize, alignment: usize, limits: &Limits) -> Result<Self> {
         Self::check_size(size, limits)?;
-        let size = size.next_multiple_of(alignment.max(BASE_ALIGNMENT));
+        let size = size.next_multiple_of(alignment.max(limits.base_alignment));
         let failed = |reason| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate {size} bytes: {reason}");
         let allocation = if size <= LARGEST_BLOCK {
             let size = size.next_power_of_two();

@@ -11,7 +11,7 @@ use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use clift_report::{Kind, Launches, Record, Report};
+use clift_report::{Greeting, Kind, Launches, Record, Report, StandIn};
 use clift_runtime::checked_run;
 use clift_system::children;
 use other_drivers::{Lookout, Sighting};
@@ -95,7 +95,12 @@ fn counted(count: u64, one: &str, many: &str) -> String {
 
 impl<'a> Check<'a> {
     /// Gives nothing without `--check`. `vendors` is the value of the variable that selects Clift.
-    pub fn begin(command: &mut Command, arguments: &'a CheckArguments, vendors: &Path) -> Result<Option<Self>> {
+    pub fn begin(
+        command: &mut Command,
+        arguments: &'a CheckArguments,
+        vendors: &Path,
+        stand_in: Option<StandIn>,
+    ) -> Result<Option<Self>> {
         let (level, setting) = match arguments.check {
             None => return Ok(None),
             Some(CheckScope::Bounds) => (clift_report::Level::Bounds, "bounds"),
@@ -104,7 +109,7 @@ impl<'a> Check<'a> {
         let json = arguments.json.as_deref().map(files::create).transpose()?;
         // A daemon stays a descendant, so that it still finds this run among its ancestors.
         children::adopt_orphans();
-        let server = Server::start(level).context("cannot listen for reports")?;
+        let server = Server::start(Greeting { level, stand_in }).context("cannot listen for reports")?;
         // A process that outlives the run keeps its checks, and prints its reports.
         command.env("CLIFT_CHECK", setting);
         if let Some(socket) = server.socket_file() {
@@ -182,8 +187,8 @@ fn why_nothing_was_checked(tally: &Tally) -> String {
              the program may run in a container or be linked to another driver"
         )
     } else {
-        "Clift was loaded, but no kernel was launched on it. The tests may have been skipped, or may want a GPU or another \
-         platform"
+        "Clift was loaded, but no kernel was launched on it. The tests may have been skipped, or may want another platform, \
+         or a GPU, which `--as gpu` gives"
             .into()
     };
     format!("nothing was checked: {cause}. Give --allow-empty if that is expected")

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use clift_report::{Greeting, Level};
+use clift_report::Greeting;
 use clift_runtime::checked_run::{PROCESS_NAME, SOCKET_PREFIX};
 use clift_system::ancestors::ancestors;
 use clift_system::listener::{self, SocketListener};
@@ -33,7 +33,7 @@ pub struct Server {
 }
 
 struct ServerState {
-    level: Level,
+    greeting: Greeting,
     tally: Lock<Tally>,
     /// Absent once the run has ended.
     readers: Lock<Option<Vec<ReaderThread>>>,
@@ -47,8 +47,8 @@ struct ReaderThread {
 
 impl Server {
     /// Call this on the main thread.
-    pub fn start(level: Level) -> io::Result<Self> {
-        let state = Arc::new(ServerState { level, tally: Lock::default(), readers: Lock::new(Some(Vec::new())) });
+    pub fn start(greeting: Greeting) -> io::Result<Self> {
+        let state = Arc::new(ServerState { greeting, tally: Lock::default(), readers: Lock::new(Some(Vec::new())) });
         threads::set_name(PROCESS_NAME);
         // A thread's name has room for nine digits after the prefix.
         let name = format!("{SOCKET_PREFIX}{:09x}", RandomState::new().hash_one(0) >> 28);
@@ -126,7 +126,7 @@ impl ServerState {
 
     fn read(&self, mut stream: &Stream) {
         self.tally.lock().processes += 1;
-        let greeting = serde_json::to_string(&Greeting { level: self.level }).expect("a greeting is JSON");
+        let greeting = serde_json::to_string(&self.greeting).expect("a greeting is JSON");
         if stream.write_all(format!("{greeting}\n").as_bytes()).is_err() {
             return;
         }

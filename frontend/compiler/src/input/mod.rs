@@ -3,5 +3,6 @@
 #[allow(unsafe_code)]
 pub mod clang;
 pub mod objects;
+pub mod optional;
 pub mod spir;
 pub mod spirv;
