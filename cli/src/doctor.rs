@@ -11,10 +11,9 @@ use clift_system::files::as_path;
 use clift_system::permissions;
 
 use crate::files::{self, COMPILER, LIBRARY, REGISTRATION, SYSTEM_VENDORS};
-use crate::opencl::{self, Library, OpenDevice, Platform};
+use crate::opencl::{self, LOADER, Library, OpenDevice, Platform};
 use crate::vendors::{self, FILENAMES, VENDOR_PATH, VENDORS};
 
-const LOADER: &str = "libOpenCL.so.1";
 const NO_LOADER: &str = "there is no OpenCL loader; install the package ocl-icd-libopencl1";
 const REINSTALL: &str = "run `sudo clift install`, or start the program with `clift run`";
 const KERNEL: &str = "kernel void twice(global int *p) { p[get_global_id(0)] *= 2; }";

@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod build;
+mod build_limits;
 mod cache;
 mod doctor;
 mod files;
@@ -10,6 +11,7 @@ mod install;
 mod manual;
 #[allow(unsafe_code)]
 mod opencl;
+mod profile;
 mod run;
 mod stand_in;
 mod vendors;
@@ -30,6 +32,8 @@ enum Invocation {
     Build(build::BuildArguments),
     /// Say how each kernel of a file is vectorized, and which lines are slow
     Explain(build::BuildArguments),
+    /// List the devices that Clift can stand in for, print one, or capture one
+    Profile(profile::ProfileArguments),
     /// Find out why a program sees no platform, and run a kernel
     Doctor,
     /// Show or clear the cache of built programs
@@ -57,6 +61,7 @@ fn main() -> ExitCode {
         Invocation::Run(arguments) => run::run(&arguments),
         Invocation::Build(arguments) => build::run(&arguments, false),
         Invocation::Explain(arguments) => build::run(&arguments, true),
+        Invocation::Profile(arguments) => profile::run(&arguments).map(|()| ExitCode::SUCCESS),
         Invocation::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
         Invocation::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),
         Invocation::Install(destination) => destination.install(&Invocation::command()).map(|()| ExitCode::SUCCESS),

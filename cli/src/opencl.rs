@@ -13,6 +13,8 @@ use opencl_sys::*;
 type GetPlatforms = unsafe extern "C" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
 type GetPlatformInfo = unsafe extern "C" fn(cl_platform_id, cl_platform_info, usize, *mut c_void, *mut usize) -> cl_int;
 
+pub const LOADER: &str = "libOpenCL.so.1";
+
 static HAS_OPENED_LIBRARY: AtomicBool = AtomicBool::new(false);
 
 /// Sets a variable of the environment for the loader or the driver, before either is opened.
@@ -42,29 +44,37 @@ impl Library {
         self.find_clift("clIcdGetPlatformIDsKHR")?.context("the driver is not Clift")
     }
 
-    fn find_clift(&self, lister: &str) -> Result<Option<Platform>> {
-        // SAFETY: these are the types that OpenCL gives the functions.
-        let (get_platforms, get_info) =
-            unsafe { (self.0.get::<GetPlatforms>(lister)?, self.0.get::<GetPlatformInfo>("clGetPlatformInfo")?) };
+    pub fn platforms_of_loader(&self) -> Result<Vec<Platform>> {
+        self.platforms("clGetPlatformIDs")
+    }
+
+    fn platforms(&self, lister: &str) -> Result<Vec<Platform>> {
+        // SAFETY: this is the type that OpenCL gives the function.
+        let get_platforms = unsafe { self.0.get::<GetPlatforms>(lister)? };
         let mut platforms = [null_mut(); 64];
         let mut count = 0;
         // SAFETY: the list has that much room. With no platform the call fails, and the count stays zero.
         unsafe { get_platforms(platforms.len() as cl_uint, platforms.as_mut_ptr(), &mut count) };
-        let is_clift = |&platform: &cl_platform_id| {
+        Ok(platforms.into_iter().take(count as usize).map(Platform).collect())
+    }
+
+    fn find_clift(&self, lister: &str) -> Result<Option<Platform>> {
+        // SAFETY: this is the type that OpenCL gives the function.
+        let get_info = unsafe { self.0.get::<GetPlatformInfo>("clGetPlatformInfo")? };
+        let is_clift = |&Platform(platform): &Platform| {
             // SAFETY: `text` passes a buffer of the size that it says.
             let name = text(|size, to, written| Ok(unsafe { get_info(platform, CL_PLATFORM_NAME, size, to, written) }));
             name.is_ok_and(|name| name == "Clift")
         };
-        Ok(platforms.into_iter().take(count as usize).find(is_clift).map(Platform))
+        Ok(self.platforms(lister)?.into_iter().find(is_clift))
     }
 }
 
-/// Clift's platform.
 #[derive(Clone, Copy)]
 pub struct Platform(cl_platform_id);
 
 impl Platform {
-    fn dispatch_table(self) -> &'static cl_icd_dispatch {
+    pub fn dispatch_table(self) -> &'static cl_icd_dispatch {
         // SAFETY: a platform starts with the address of its table, and the driver stays loaded.
         unsafe { *self.0.cast::<&cl_icd_dispatch>() }
     }
@@ -78,10 +88,26 @@ impl Platform {
 /// Calls the driver through its dispatch table, as a loader does.
 macro_rules! call {
     ($platform:expr, $name:ident($($argument:expr),*)) => {{
-        let function = $platform.dispatch_table().$name.context(concat!("the driver has no ", stringify!($name)))?;
+        let function = $platform.dispatch_table().$name;
+        let function = anyhow::Context::context(function, concat!("the driver has no ", stringify!($name)))?;
         // SAFETY: each caller passes pointers that suit the function.
         unsafe { function($($argument),*) }
     }};
+}
+
+pub(crate) use call;
+
+impl Platform {
+    pub fn devices(self) -> Result<Vec<cl_device_id>> {
+        let mut devices = [null_mut(); 64];
+        let mut count = 0;
+        // With no device the call fails, and the count stays zero.
+        call!(
+            self,
+            clGetDeviceIDs(self.0, CL_DEVICE_TYPE_ALL, devices.len() as cl_uint, devices.as_mut_ptr(), &mut count)
+        );
+        Ok(devices.into_iter().take(count as usize).collect())
+    }
 }
 
 fn check(status: cl_int, step: &str) -> Result<()> {
@@ -89,13 +115,24 @@ fn check(status: cl_int, step: &str) -> Result<()> {
     Ok(())
 }
 
-/// Asks for a text's size, then for the text.
-fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -> Result<String> {
+/// Asks for an answer's size, then for the answer.
+pub fn bytes(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -> Result<Vec<u8>> {
     let mut size = 0;
     check(query(0, null_mut(), &mut size)?, "a query")?;
     let mut bytes = vec![0u8; size];
     check(query(size, bytes.as_mut_ptr().cast(), null_mut())?, "a query")?;
-    Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
+    Ok(bytes)
+}
+
+fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -> Result<String> {
+    Ok(String::from_utf8_lossy(&bytes(query)?).trim_end_matches('\0').to_owned())
+}
+
+/// Asks for an answer that is a number or an array of them.
+fn value<T: Default>(query: impl Fn(usize, *mut c_void) -> Result<cl_int>) -> Result<T> {
+    let mut value = T::default();
+    check(query(size_of::<T>(), (&raw mut value).cast())?, "a query")?;
+    Ok(value)
 }
 
 /// A context on Clift's device. Nothing is released, since the command ends soon.
@@ -109,6 +146,16 @@ pub struct BuildOutcome {
     program: cl_program,
     pub status: cl_int,
     pub log: String,
+}
+
+/// What a kernel needs of a device, before any argument is set.
+pub struct KernelNeeds {
+    pub name: String,
+    pub local_bytes: u64,
+    pub private_bytes: u64,
+    pub constant_arguments: u64,
+    /// Zeros if the kernel requires no size.
+    pub required_group_size: [u64; 3],
 }
 
 impl OpenDevice {
@@ -141,6 +188,42 @@ impl OpenDevice {
             Ok(call!(platform, clGetProgramBuildInfo(program, device, name, size, to, written)))
         })?;
         Ok(BuildOutcome { program, status, log })
+    }
+
+    /// The program must have been built with `-cl-kernel-arg-info`.
+    pub fn kernel_needs(&self, build: &BuildOutcome) -> Result<Vec<KernelNeeds>> {
+        let mut count = 0;
+        check(
+            call!(self.platform, clCreateKernelsInProgram(build.program, 0, null_mut(), &mut count)),
+            "counting kernels",
+        )?;
+        let mut kernels = vec![null_mut(); count as usize];
+        let status =
+            call!(self.platform, clCreateKernelsInProgram(build.program, count, kernels.as_mut_ptr(), null_mut()));
+        check(status, "making the kernels")?;
+        kernels.into_iter().map(|kernel| self.needs_of(kernel)).collect()
+    }
+
+    fn needs_of(&self, kernel: cl_kernel) -> Result<KernelNeeds> {
+        let Self { platform, device, .. } = *self;
+        let of_kernel = |name, size, to, written| Ok(call!(platform, clGetKernelInfo(kernel, name, size, to, written)));
+        let of_group = |name| {
+            move |size, to| Ok(call!(platform, clGetKernelWorkGroupInfo(kernel, device, name, size, to, null_mut())))
+        };
+        let mut constant_arguments = 0;
+        for index in 0..value::<cl_uint>(|size, to| of_kernel(CL_KERNEL_NUM_ARGS, size, to, null_mut()))? {
+            let name = CL_KERNEL_ARG_ADDRESS_QUALIFIER;
+            let space: cl_uint =
+                value(|size, to| Ok(call!(platform, clGetKernelArgInfo(kernel, index, name, size, to, null_mut()))))?;
+            constant_arguments += u64::from(space == CL_KERNEL_ARG_ADDRESS_CONSTANT);
+        }
+        Ok(KernelNeeds {
+            name: text(|size, to, written| of_kernel(CL_KERNEL_FUNCTION_NAME, size, to, written))?,
+            local_bytes: value(of_group(CL_KERNEL_LOCAL_MEM_SIZE))?,
+            private_bytes: value(of_group(CL_KERNEL_PRIVATE_MEM_SIZE))?,
+            constant_arguments,
+            required_group_size: value(of_group(CL_KERNEL_COMPILE_WORK_GROUP_SIZE))?,
+        })
     }
 
     pub fn binary(&self, build: &BuildOutcome) -> Result<Vec<u8>> {
