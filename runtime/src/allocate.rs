@@ -22,7 +22,7 @@ pub unsafe fn buffer(
     // SAFETY: the caller vouches for the host's bytes.
     unsafe {
         let buffer = Memory::new_buffer(context, flags, properties, size, host)?;
-        if flags.contains(MemFlags::COPY_HOST_PTR) {
+        if needs_copy(&buffer, host) {
             copy_in(&buffer, host, Layout::linear(0, size))?;
         }
         Ok(buffer)
@@ -33,16 +33,21 @@ pub unsafe fn buffer(
 /// The request's `host` is null or the address of the image's pixels. With `USE_HOST_PTR`, they stay for as long as the
 /// image.
 pub unsafe fn image(context: Arc<Context>, request: ImageRequest) -> Result<Arc<Memory>> {
-    let ImageRequest { flags, host, .. } = request;
+    let host = request.host;
     // SAFETY: the caller vouches for the host's pixels.
     unsafe {
         let image = request.create(context)?;
-        if flags.contains(MemFlags::COPY_HOST_PTR) {
+        if needs_copy(&image, host) {
             let level = image.image("image")?.first_level();
             copy_in(&image, host, level.layout([0; 3], level.size)?)?;
         }
         Ok(image)
     }
+}
+
+/// Whether the host has given first contents that lie elsewhere than the new object's bytes.
+fn needs_copy(memory: &Memory, host: usize) -> bool {
+    host != 0 && host != memory.address()
 }
 
 /// # Safety

@@ -10,8 +10,9 @@ mod command;
 mod explain;
 mod runner;
 #[macro_use]
-mod gpu;
 mod host;
+
+mod gpu;
 mod hot;
 mod il;
 mod images;

@@ -1,4 +1,5 @@
-//! Maps, unmaps and migrations. Host and device share one memory, so these move nothing, and only say what they concern.
+//! Maps, unmaps and migrations. Where host and device share one memory, these move nothing, and only say what they
+//! concern. A device with memory of its own moves exactly what the specification promises, and leaves junk elsewhere.
 
 use std::sync::Arc;
 
@@ -7,8 +8,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::effect::{Access, Effect, Target};
 use super::place::Place;
+use super::transfer::copy_between;
 use super::work::{Activity, Command, Execution, Thread, Work};
-use crate::storage::{MapFlags, Mapping};
+use crate::storage::{HostView, MapFlags, Mapping};
 use crate::{Context, Memory, Result, ensure, error};
 
 /// Hands places from the device to the host, or back.
@@ -23,16 +25,39 @@ impl Work for HandOver {
     }
 
     fn thread(&self) -> Thread {
-        Thread::Current
+        if self.places.iter().any(|place| host_view(place).is_some()) { Thread::Any } else { Thread::Current }
     }
 
     fn activity(&self) -> Activity<'_> {
         Activity::Other
     }
 
-    fn run(&self, _: &Execution) -> Result<()> {
+    fn run(&self, execution: &Execution) -> Result<()> {
+        let leaves_junk = execution.context.description().liberties.junk;
+        for place in &self.places {
+            let spoil = || {
+                if leaves_junk {
+                    place.as_mapped().fill_with_junk();
+                }
+            };
+            match (self.access, host_view(place)) {
+                (Access::Map(MapFlags::WRITE_INVALIDATE_REGION), _) => spoil(),
+                (Access::Map(_), Some(_)) => copy_between(place, &place.as_mapped(), execution.device),
+                (Access::Unmap(flags), Some(view)) => {
+                    if Access::Map(flags).may_write() {
+                        copy_between(&place.as_mapped(), place, execution.device);
+                    }
+                    view.close_mapping(spoil);
+                }
+                _ => {}
+            }
+        }
         Ok(())
     }
+}
+
+fn host_view(place: &Place) -> Option<&HostView> {
+    place.object()?.host_view()
 }
 
 impl Command {
@@ -44,13 +69,14 @@ impl Command {
         flags: MapFlags,
     ) -> Result<(Self, usize)> {
         ensure!(place.layout.size() > 0, CL_INVALID_VALUE, "size is zero");
-        let address = place.resolve() + place.layout.offset();
+        if let Some(memory) = place.object() {
+            memory.flags().check_host_access(flags)?;
+            memory.host_view().map_or(Ok(()), |view| view.open_mapping(memory.root().0.size()))?;
+        }
+        let address = place.as_mapped().resolve() + place.layout.offset();
         let mapping = Mapping { layout: place.layout, flags };
         match place.target() {
-            Target::Object(memory) => {
-                memory.flags().check_host_access(flags)?;
-                memory.mappings.lock().add(address, mapping);
-            }
+            Target::Object(memory) => memory.mappings.lock().add(address, mapping),
             Target::Address(_) => context.svm.add_mapping(address, mapping),
         }
         Ok((Self::new(kind, HandOver { places: smallvec![place], access: Access::Map(flags) }), address))
@@ -62,6 +88,9 @@ impl Command {
             Some(memory) => memory.mappings.lock().remove(address),
             None => context.svm.remove_mapping(address),
         };
+        if let Some(view) = memory.and_then(Memory::host_view) {
+            view.close_mapping(|| {});
+        }
     }
 
     pub fn unmap(memory: &Arc<Memory>, address: usize) -> Result<Self> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use opencl_sys::CL_INVALID_VALUE;
 
 use super::effect::{Access, Effect, Target};
-use crate::storage::Layout;
+use crate::storage::{Layout, fill_with_junk};
 use crate::{Context, Memory, Result, ensure};
 
 /// A box of bytes that is valid for as long as this value lives.
@@ -76,6 +76,20 @@ impl Place {
             Base::Object(memory) => memory.address(),
             Base::Address(address) => *address,
         }
+    }
+
+    /// The same box where the host finds it while it is mapped. The result is valid for as long as `self` lives.
+    pub(super) fn as_mapped(&self) -> Self {
+        let address = match &self.base {
+            Base::Object(memory) => memory.host_address(),
+            Base::Address(address) => *address,
+        };
+        Self { base: Base::Address(address), layout: self.layout }
+    }
+
+    pub(super) fn fill_with_junk(&self) {
+        // SAFETY: each run is inside the place.
+        self.runs().for_each(|run| unsafe { fill_with_junk(run) });
     }
 
     /// Whether any byte is in both boxes. Rows ascend in memory, so one walk along both finds out.

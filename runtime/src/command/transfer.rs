@@ -84,28 +84,33 @@ impl Work for Transfer {
     }
 
     fn run(&self, execution: &Execution) -> Result<()> {
-        let size = self.from.layout.size();
-        assert_eq!(size, self.to.layout.size());
-        let from_base = self.from.resolve();
-        let to_base = self.to.resolve();
-        in_pieces(execution.device, size, 1, |bytes| {
-            let mut position = bytes.start;
-            while position < bytes.end {
-                let source = self.from.layout.run_at(position);
-                let target = self.to.layout.run_at(position);
-                let size = source.len().min(target.len()).min(bytes.end - position);
-                let from = (from_base + source.start) as *const u8;
-                let to = (to_base + target.start) as *mut u8;
-                // Reading a buffer into its own host pointer is allowed, and moves nothing.
-                if from != to {
-                    // SAFETY: both runs are inside their places.
-                    unsafe { ptr::copy(from, to, size) };
-                }
-                position += size;
-            }
-        });
+        copy_between(&self.from, &self.to, execution.device);
         Ok(())
     }
+}
+
+/// Copies in row order between places of equal size.
+pub(super) fn copy_between(from: &Place, to: &Place, device: &Device) {
+    let size = from.layout.size();
+    assert_eq!(size, to.layout.size());
+    let from_base = from.resolve();
+    let to_base = to.resolve();
+    in_pieces(device, size, 1, |bytes| {
+        let mut position = bytes.start;
+        while position < bytes.end {
+            let source = from.layout.run_at(position);
+            let target = to.layout.run_at(position);
+            let size = source.len().min(target.len()).min(bytes.end - position);
+            let reading = (from_base + source.start) as *const u8;
+            let writing = (to_base + target.start) as *mut u8;
+            // Reading a buffer into its own host pointer is allowed, and moves nothing.
+            if reading != writing {
+                // SAFETY: both runs are inside their places.
+                unsafe { ptr::copy(reading, writing, size) };
+            }
+            position += size;
+        }
+    });
 }
 
 struct Fill {

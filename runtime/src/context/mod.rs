@@ -7,7 +7,7 @@ mod usm;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use clift_device::{CoreFeature, Extension, FeatureSet, Limits};
+use clift_device::{CoreFeature, Description, Extension, FeatureSet, Limits};
 use members::{DefaultQueues, WeakList};
 pub(crate) use members::{QueueMember, UserEventMember, queue_word};
 pub use object::Object;
@@ -73,14 +73,17 @@ impl Context {
         &self.devices
     }
 
-    /// The devices are all parts of one, and share its limits.
     pub fn limits(&self) -> &Limits {
-        &self.devices[0].description().limits
+        &self.description().limits
     }
 
-    /// The devices are all parts of one, and share its features.
+    /// The devices are all parts of one, and share its description.
+    pub fn description(&self) -> &Description {
+        self.devices[0].description()
+    }
+
     pub fn features(&self) -> &FeatureSet {
-        &self.devices[0].description().features
+        &self.description().features
     }
 
     /// Fails with the error that the specification names for most calls of an optional feature.

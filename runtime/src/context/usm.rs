@@ -43,7 +43,7 @@ impl Context {
         let known = flags & !(PLACEMENTS | CL_MEM_ALLOC_WRITE_COMBINED_INTEL) == 0;
         let placeable = (flags & PLACEMENTS).count_ones() <= u32::from(unified.kind == CL_MEM_TYPE_SHARED_INTEL);
         ensure!(known && placeable, CL_INVALID_PROPERTY, "flags {flags:#x} do not suit this kind of allocation");
-        let address = self.svm.allocate(0, unified.size, alignment, self.limits())?;
+        let address = self.svm.allocate(0, unified.size, alignment, self.description())?;
         self.usm.0.lock().insert(address, unified);
         Ok(address)
     }
@@ -62,7 +62,7 @@ impl Context {
     }
 
     pub fn allocate_svm(&self, flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
-        self.svm.allocate(flags, size, alignment, self.limits())
+        self.svm.allocate(flags, size, alignment, self.description())
     }
 
     pub fn free_svm(&self, address: usize) -> Result<()> {

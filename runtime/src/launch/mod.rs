@@ -6,6 +6,7 @@ mod range;
 mod run;
 #[allow(unsafe_code)]
 mod scratch;
+mod shuffle;
 mod stop;
 mod tiering;
 

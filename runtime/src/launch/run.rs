@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::KernelLaunch;
 use super::scratch::{self, Preparation};
+use super::shuffle::shuffled_pieces;
 use super::tiering::{self, Tasks};
 use crate::command::Execution;
 use crate::host_functions::{EnqueuerHandle, Environment};
@@ -113,7 +114,16 @@ impl KernelLaunch {
         } else {
             let items = self.range.global.iter().product::<u64>() as f32;
             let began = clock::now();
-            workers.parallel_for(tasks, self.entry.pace.start_for(items), &body);
+            let start = self.entry.pace.start_for(items);
+            let liberties = &execution.device.description().liberties;
+            if liberties.shuffled_order {
+                let pieces = shuffled_pieces(tasks, liberties.seed);
+                let run_pieces =
+                    |indices: Tasks| body(&mut indices.flatten().map(|index| pieces[index as usize].clone()));
+                workers.parallel_for(pieces.len() as u64, start, &run_pieces);
+            } else {
+                workers.parallel_for(tasks, start, &body);
+            }
             self.entry.pace.record(items, clock::now() - began);
         }
         let between_tasks = || verdict().map(|error| Stopped { error: error.clone(), location: None });

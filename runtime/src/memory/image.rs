@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use clift_device::{BASE_ALIGNMENT, Limits};
+use clift_device::Limits;
 use opencl_sys::*;
 
 use super::{Kind, Memory, Storage};
 use crate::image::{self, Format, Image, ImageDesc, ImageType, MOST_LEVELS, MipLevel};
-use crate::storage::{Allocation, MemFlags};
+use crate::storage::MemFlags;
 use crate::{Context, Result, ensure};
 
 /// The arguments of `clCreateImageWithProperties`.
@@ -74,13 +74,11 @@ impl ImageRequest {
         let invalid = CL_INVALID_IMAGE_DESCRIPTOR;
         let Some(parent) = &self.parent else {
             ensure!(ty.code != CL_MEM_OBJECT_IMAGE1D_BUFFER, invalid, "a buffer image needs a mem_object");
-            if self.flags.contains(MemFlags::USE_HOST_PTR) {
-                return Ok(Storage::Host(self.host));
-            }
             let most = context.limits().allocation;
-            let fits = size as u64 <= most;
+            let is_in_place = self.flags.contains(MemFlags::USE_HOST_PTR) && context.description().has_unified_memory;
+            let fits = is_in_place || size as u64 <= most;
             ensure!(fits, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image has {size} bytes, and the limit is {most}");
-            return Ok(Storage::Own(Allocation::new(size, BASE_ALIGNMENT, context.limits())?));
+            return Storage::for_new_object(context, self.flags, size, self.host);
         };
         let suits = matches!(
             (ty.code, parent.object_type()),

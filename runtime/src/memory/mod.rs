@@ -1,4 +1,5 @@
-//! Memory objects. Host and device share one memory, so mapping and `CL_MEM_USE_HOST_PTR` copy nothing.
+//! Memory objects. Where host and device share one memory, mapping and `CL_MEM_USE_HOST_PTR` copy nothing. A device with
+//! memory of its own gives each buffer and image a second place, for the host.
 
 #[allow(unsafe_code)]
 mod image;
@@ -14,7 +15,7 @@ use opencl_sys::*;
 
 use crate::image::Image;
 use crate::pipe::Pipe;
-use crate::storage::{Allocation, Mappings, MemFlags};
+use crate::storage::{Allocation, HostView, Mappings, MemFlags, Staging};
 use crate::{Context, Destructors, Identity, Result, bail, ensure, object_in_context};
 
 /// The property of `cl_ext_buffer_device_address`, which `opencl-sys` lacks.
@@ -30,10 +31,32 @@ pub enum Kind {
 /// Whose bytes a memory object has.
 enum Storage {
     Own(Allocation),
+    /// Bytes that the host cannot reach, and the place where maps show them to it.
+    Discrete(Allocation, HostView),
     /// The host's memory at this address.
     Host(usize),
     /// Another object's memory, from this offset.
     Shared(Arc<Memory>, usize),
+}
+
+impl Storage {
+    /// The bytes of a new buffer or image that has no parent. They get no values from the host yet.
+    fn for_new_object(context: &Context, flags: MemFlags, size: usize, host: usize) -> Result<Self> {
+        let device = context.description();
+        let uses_host = flags.contains(MemFlags::USE_HOST_PTR);
+        if uses_host && (device.has_unified_memory || context.svm.extent_at(host).is_some()) {
+            return Ok(Self::Host(host));
+        }
+        let mut allocation = Allocation::new(size, BASE_ALIGNMENT, context.limits())?;
+        if device.liberties.junk && host == 0 {
+            allocation.fill_with_junk();
+        }
+        if device.has_unified_memory {
+            return Ok(Self::Own(allocation));
+        }
+        let view = if uses_host { HostView::Given(host) } else { HostView::Staging(Staging::default()) };
+        Ok(Self::Discrete(allocation, view))
+    }
 }
 
 pub struct Memory {
@@ -95,13 +118,11 @@ impl Memory {
     ) -> Result<Arc<Self>> {
         Allocation::check_size(size, context.limits())?;
         flags.check_host_pointer(host)?;
-        let storage = if flags.contains(MemFlags::USE_HOST_PTR) {
+        if flags.contains(MemFlags::USE_HOST_PTR) {
             let room = context.svm.room_at(host).unwrap_or(size);
             ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "size is {size}, but the SVM at host_ptr has {room} bytes");
-            Storage::Host(host)
-        } else {
-            Storage::Own(Allocation::new(size, BASE_ALIGNMENT, context.limits())?)
-        };
+        }
+        let storage = Storage::for_new_object(&context, flags, size, host)?;
         Ok(Self::new(context, Kind::Buffer, flags, properties, storage, size))
     }
 
@@ -146,10 +167,23 @@ impl Memory {
     /// Where the bytes are. A command asks when it runs, and keeps no address from before.
     pub(crate) fn address(&self) -> usize {
         match &self.storage {
-            Storage::Own(allocation) => allocation.address(),
+            Storage::Own(allocation) | Storage::Discrete(allocation, _) => allocation.address(),
             Storage::Host(address) => *address,
             Storage::Shared(parent, offset) => parent.address() + offset,
         }
+    }
+
+    /// The host's side of the root's bytes, if that is not where the device has them.
+    pub(crate) fn host_view(&self) -> Option<&HostView> {
+        match &self.root().0.storage {
+            Storage::Discrete(_, view) => Some(view),
+            Storage::Own(_) | Storage::Host(_) | Storage::Shared(..) => None,
+        }
+    }
+
+    /// Where the host finds the bytes while they are mapped.
+    pub(crate) fn host_address(&self) -> usize {
+        self.host_view().map_or_else(|| self.address(), |view| view.address() + self.root().1)
     }
 
     pub fn size(&self) -> usize {
@@ -160,7 +194,7 @@ impl Memory {
     pub fn parent(&self) -> Option<(&Arc<Memory>, usize)> {
         match &self.storage {
             Storage::Shared(parent, offset) => Some((parent, *offset)),
-            Storage::Own(_) | Storage::Host(_) => None,
+            Storage::Own(_) | Storage::Discrete(..) | Storage::Host(_) => None,
         }
     }
 
@@ -189,7 +223,7 @@ impl Memory {
     }
 
     pub fn host_pointer(&self) -> Option<usize> {
-        self.flags.contains(MemFlags::USE_HOST_PTR).then(|| self.address())
+        self.flags.contains(MemFlags::USE_HOST_PTR).then(|| self.host_address())
     }
 
     pub fn uses_svm(&self) -> bool {

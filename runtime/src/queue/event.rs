@@ -13,6 +13,7 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::Queue;
+use super::late::{self, Ticket};
 use crate::command::{Command, CommandId, Execution, Thread, Work};
 use crate::context::UserEventMember;
 use crate::threads::{Job, Priority, Urgency, callbacks, fitness};
@@ -36,6 +37,8 @@ pub(super) struct Slot {
     pub position: u64,
     /// The command follows all of its queue that have a position below this.
     pub follows_below: u64,
+    /// Present if the device runs commands late.
+    pub ticket: Option<Ticket>,
 }
 
 /// The failure that an event's own goes back to.
@@ -60,7 +63,7 @@ pub struct Event {
     status: AtomicI32,
     /// When each status was reached, and then any earlier end of the command's own work, if the queue profiles.
     times: Option<[AtomicU64; 5]>,
-    /// Earlier events that have not ended, plus one until the event is fully enqueued.
+    /// Earlier events that have not ended, plus one until the event is fully enqueued, and one while it is held back.
     blockers: AtomicUsize,
     /// Set once the event is bound to fail. It has no cause if the host failed a user event, and so knows.
     doom: OnceLock<Option<Arc<Cause>>>,
@@ -105,7 +108,10 @@ impl Event {
     }
 
     pub(super) fn of_command(slot: Slot, command: Command) -> Arc<Self> {
-        let event = Self::new(slot.queue.context().clone(), Some(slot), command, CL_QUEUED);
+        let mut event = Self::new(slot.queue.context().clone(), Some(slot), command, CL_QUEUED);
+        if event.ticket().is_some() {
+            *event.blockers.get_mut() += 1;
+        }
         event.stamp(CL_QUEUED, clock::now);
         Arc::new(event)
     }
@@ -118,14 +124,26 @@ impl Event {
         self.kind
     }
 
+    pub(super) fn ticket(&self) -> Option<Ticket> {
+        self.slot.as_ref()?.ticket
+    }
+
+    /// Holds the command back no longer, since the host may be about to learn of its end.
+    pub(super) fn demand(&self) {
+        if let Some(ticket) = self.ticket().filter(|_| self.status() == CL_QUEUED) {
+            late::release(ticket);
+        }
+    }
+
     pub(super) fn status(&self) -> cl_int {
         self.status.load(Ordering::Acquire)
     }
 
     /// The status, for a host that may ask again and again, and so should not be kept waiting.
     pub fn poll(&self) -> cl_int {
+        self.demand();
         if let (CL_SUBMITTED, Some(queue)) = (self.status(), self.queue()) {
-            queue.flush();
+            queue.device().runners().hurry();
         }
         self.status_for_host()
     }
@@ -182,6 +200,7 @@ impl Event {
 
     /// Calls back once the event has reached a status or failed: at once if it has, and otherwise on our own thread.
     pub fn add_callback(self: &Arc<Self>, awaited: cl_int, callback: Callback) {
+        self.demand();
         let mut state = self.state.lock();
         let status = self.status();
         if status > awaited {
@@ -192,7 +211,7 @@ impl Event {
     }
 
     pub fn wait_for_all(events: &[Arc<Event>]) -> Result<()> {
-        events.iter().for_each(|event| event.wait());
+        Self::wait_for_each(events);
         let mut outcome = Ok(());
         for (index, event) in events.iter().enumerate().rev() {
             if let status @ ..0 = event.status_for_host() {
@@ -201,6 +220,13 @@ impl Event {
             }
         }
         outcome
+    }
+
+    /// Commands that are held back run as they are waited for, so the last goes first. That breaks a program which counts
+    /// on an order that it has not asked for.
+    pub(super) fn wait_for_each(events: &[Arc<Event>]) {
+        events.iter().rev().filter(|event| event.ticket().is_some()).for_each(|event| event.wait());
+        events.iter().for_each(|event| event.wait());
     }
 
     pub(super) fn follow(self: &Arc<Self>, earlier: &Event, link: Link) {
@@ -230,6 +256,7 @@ impl Event {
     }
 
     pub(super) fn wait(&self) {
+        self.demand();
         if let Some(queue) = self.queue() {
             let needed = |event: &Event| self.lets_waiter_run(event);
             while !self.has_ended()

@@ -2,6 +2,7 @@
 
 mod event;
 mod failure;
+mod late;
 mod semaphore;
 #[cfg(test)]
 mod tests;
@@ -10,10 +11,12 @@ use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use clift_device::CoreFeature;
 use clift_system::sync::Lock;
 pub use event::{Callback, Event};
 use event::{Link, Slot};
 use failure::PendingFailure;
+use late::{Ticket, Tickets};
 use opencl_sys::*;
 pub use semaphore::Semaphore;
 use smallvec::SmallVec;
@@ -153,10 +156,13 @@ impl Queue {
         })
     }
 
-    /// The command starts soon after all that it follows has ended, with or without a flush.
+    /// The command starts soon after all that it follows has ended, with or without a flush, unless it is held back.
     pub fn enqueue(self: &Arc<Self>, command: Command, waits: &[Arc<Event>]) -> Arc<Event> {
         let event = self.place(command, waits);
         event.start_when_ready();
+        if event.ticket().is_some() {
+            late::keep_within_bounds();
+        }
         event
     }
 
@@ -202,12 +208,20 @@ impl Queue {
         order.enqueued += 1;
         let position = order.enqueued;
         let follows_below = if follows_all { position } else { order.fenced_below };
-        let event = Event::of_command(Slot { queue: self.clone(), position, follows_below }, command);
-        waits.iter().for_each(|earlier| event.follow(earlier, Link::WaitList));
-        let follow = |earlier: &Weak<Event>| earlier.upgrade().map(|earlier| event.follow(&earlier, Link::Order));
-        follow(&order.fence);
+        let ticket = self.device.description().liberties.late_commands.then(Ticket::next);
+        let event = Event::of_command(Slot { queue: self.clone(), position, follows_below, ticket }, command);
+        let mut earlier_tickets = Tickets::new();
+        let mut follow = |earlier: &Event, link| {
+            event.follow(earlier, link);
+            earlier_tickets.extend(earlier.ticket());
+        };
+        waits.iter().for_each(|earlier| follow(earlier, Link::WaitList));
+        order.fence.upgrade().iter().for_each(|earlier| follow(earlier, Link::Order));
         if follows_all {
-            order.loose.drain(..).for_each(|earlier| _ = follow(&earlier));
+            order.loose.drain(..).filter_map(|it| it.upgrade()).for_each(|earlier| follow(&earlier, Link::Order));
+        }
+        if let Some(ticket) = ticket {
+            late::hold(ticket, event.clone(), earlier_tickets);
         }
         if is_fence {
             order.fence = Arc::downgrade(&event);
@@ -225,7 +239,19 @@ impl Queue {
 
     /// Starts what is ready now, without the grace in which a thread about to wait could take it.
     pub fn flush(&self) {
+        // After a flush, the host may wait for a kernel by watching memory.
+        let device = self.device.description();
+        let shows_progress = [CoreFeature::FineGrainBufferSvm, CoreFeature::NativeKernels];
+        if device.liberties.late_commands && shows_progress.into_iter().any(|feature| device.features.has(feature)) {
+            self.pending().iter().for_each(|event| event.demand());
+        }
         self.device.runners().hurry();
+    }
+
+    /// Commands that may not have ended. Every other such command is one that these follow.
+    fn pending(&self) -> SmallVec<[Arc<Event>; 2]> {
+        let order = self.order.lock();
+        [&order.fence].into_iter().chain(&order.loose).filter_map(Weak::upgrade).collect()
     }
 
     pub fn finish(&self) -> Result<()> {
@@ -236,11 +262,7 @@ impl Queue {
 
 impl QueueMember for Queue {
     fn wait_until_idle(&self) {
-        let pending: SmallVec<[Arc<Event>; 2]> = {
-            let order = self.order.lock();
-            [&order.fence].into_iter().chain(&order.loose).filter_map(Weak::upgrade).collect()
-        };
-        pending.iter().for_each(|event| event.wait());
+        Event::wait_for_each(&self.pending());
     }
 }
 

@@ -16,6 +16,7 @@ use clift_system::pages::{Pages, Purpose};
 use clift_system::sync::Lock;
 use opencl_sys::{CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE};
 
+use super::junk::fill_with_junk;
 use crate::{Result, ensure, error};
 
 const LARGEST_BLOCK: usize = 128 << 10;
@@ -147,6 +148,17 @@ impl Allocation {
 
     pub fn address(&self) -> usize {
         self.address
+    }
+
+    #[allow(unsafe_code)]
+    pub fn fill_with_junk(&mut self) {
+        // SAFETY: the bytes are this allocation's own.
+        unsafe { fill_with_junk(self.address..self.address + self.size) };
+    }
+
+    /// The bytes of all of the process's allocations.
+    pub fn bytes_in_use() -> u64 {
+        BYTES_IN_USE.load(Ordering::Relaxed)
     }
 }
 

@@ -2,12 +2,17 @@
 
 mod allocation;
 mod flags;
+mod host_view;
+#[allow(unsafe_code)]
+mod junk;
 mod layout;
 mod mapping;
 mod svm;
 
 pub use allocation::Allocation;
 pub use flags::{MapFlags, MemFlags};
+pub use host_view::{HostView, Staging};
+pub use junk::fill_with_junk;
 pub use layout::Layout;
 pub use mapping::{Mapping, Mappings};
 pub use svm::SvmHeap;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use clift_device::Limits;
+use clift_device::Description;
 use clift_system::memory;
 use clift_system::sync::Lock;
 use opencl_sys::*;
@@ -25,14 +25,23 @@ struct Shared {
 }
 
 impl SvmHeap {
-    pub fn allocate(&self, flags: cl_svm_mem_flags, size: usize, alignment: usize, limits: &Limits) -> Result<usize> {
+    pub fn allocate(
+        &self,
+        flags: cl_svm_mem_flags,
+        size: usize,
+        alignment: usize,
+        device: &Description,
+    ) -> Result<usize> {
         let access = MemFlags::parse(flags & !(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS))?;
         ensure!(MemFlags::KERNEL_ACCESS.contains(access), CL_INVALID_VALUE, "flags {flags:#x} has bits for buffers");
         let coarse_atomics = flags & CL_MEM_SVM_ATOMICS != 0 && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0;
         ensure!(!coarse_atomics, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
         let aligned = alignment.count_ones() <= 1 && alignment <= memory::page_size();
         ensure!(aligned, CL_INVALID_VALUE, "alignment is {alignment}, not a power of two up to the size of a page");
-        let allocation = Allocation::new(size, alignment, limits)?;
+        let mut allocation = Allocation::new(size, alignment, &device.limits)?;
+        if device.liberties.junk {
+            allocation.fill_with_junk();
+        }
         let address = allocation.address();
         self.0.lock().insert(address, Shared { _allocation: allocation, size, mappings: Mappings::default() });
         Ok(address)
