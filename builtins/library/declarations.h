@@ -6,10 +6,15 @@
 
 #define __CLIFT_DECLARE(R, f, ...) R __attribute__((overloadable, convergent)) f(__VA_ARGS__);
 
-#ifdef cl_khr_fp16
-#define __CLIFT_FLOATS(M, f) M(float, f) M(double, f) M(half, f)
+#ifdef cl_khr_fp64
+#define __CLIFT_DOUBLES(M, f) M(double, f)
 #else
-#define __CLIFT_FLOATS(M, f) M(float, f) M(double, f)
+#define __CLIFT_DOUBLES(M, f)
+#endif
+#ifdef cl_khr_fp16
+#define __CLIFT_FLOATS(M, f) M(float, f) __CLIFT_DOUBLES(M, f) M(half, f)
+#else
+#define __CLIFT_FLOATS(M, f) M(float, f) __CLIFT_DOUBLES(M, f)
 #endif
 #define __CLIFT_WIDTHS(M, T, f) M(T, f) M(T##2, f) M(T##3, f) M(T##4, f) M(T##8, f) M(T##16, f)
 #define __CLIFT_INTEGERS(M, f) M(int, f) M(uint, f) M(long, f) M(ulong, f)

@@ -129,11 +129,20 @@ impl FeatureSet {
 
     /// The `__opencl_c_` macros.
     pub fn feature_macros(&self) -> impl Iterator<Item = &'static str> {
-        self.rows().flat_map(|row| row.macros).copied()
+        self.rows().flat_map(|row| row.macros).copied().filter(|name| self.has_type_of(name))
+    }
+
+    /// Whether the device has the type that a macro is about, as `__opencl_c_ext_fp64_local_atomic_add` is about doubles.
+    fn has_type_of(&self, name: &str) -> bool {
+        let types = [("_fp16_", Extension::Fp16), ("_fp64_", Extension::Fp64)];
+        types.into_iter().all(|(part, extension)| !name.contains(part) || self.has_extension(extension))
     }
 
     pub fn spirv_capabilities(&self) -> impl Iterator<Item = Capability> {
-        self.rows().flat_map(|row| row.capabilities).copied()
+        // The instructions of `Groups` serve sub-groups as well as work-groups.
+        let has_only_sub_groups =
+            self.has_extension(Extension::SubGroups) && !self.has(CoreFeature::WorkGroupCollectives);
+        self.rows().flat_map(|row| row.capabilities).copied().chain(has_only_sub_groups.then_some(Capability::Groups))
     }
 
     pub fn spirv_extensions(&self) -> impl Iterator<Item = &'static CStr> {

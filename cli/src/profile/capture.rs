@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clift_device::{CoreFeature, Extension, ImageFormat, long_list};
+use clift_device::{CoreFeature, Extension, FeatureSet, ImageFormat, long_list};
 
 use super::loader;
 use super::report::DeviceReport;
@@ -109,6 +109,7 @@ fn write(report: &DeviceReport) -> Result<String> {
         format!("type = {:?}", device_type(report)),
         format!("version = {version:?}"),
         format!("c_versions = {c_versions:?}"),
+        format!("spirv_version = \"1.{}\"", spirv_minor_version(report)),
         format!("unified_memory = {}", report.has("CL_DEVICE_HOST_UNIFIED_MEMORY", "CL_TRUE")),
         format!("extensions = {}", long_list(extensions(report))),
         format!("features = {}", long_list(features(report, &c_versions).into_iter().map(CoreFeature::name))),
@@ -139,6 +140,11 @@ fn c_versions(report: &DeviceReport) -> Vec<&'static str> {
     ];
     let is_listed = |number: u32| report.has("CL_DEVICE_OPENCL_C_ALL_VERSIONS", &format!("C:{number:#x}"));
     known.into_iter().filter(|&(name, number)| name <= highest || is_listed(number)).map(|(name, _)| name).collect()
+}
+
+fn spirv_minor_version(report: &DeviceReport) -> u32 {
+    let minors = report.words("CL_DEVICE_IL_VERSION").filter_map(|word| word.strip_prefix("SPIR-V_1.")?.parse().ok());
+    minors.max().unwrap_or(u32::MAX).min(FeatureSet::all().spirv_minor_version)
 }
 
 /// In a profile, an extension also stands for the part of the core specification that took it in.

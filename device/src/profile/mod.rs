@@ -20,8 +20,12 @@ use crate::description::Description;
 /// The name that stands for the CPU as it is. Every chain of bases ends with it.
 pub const CPU_PROFILE: &str = "cpu";
 /// The names and texts of the profiles that come with Clift. The first line of each is a comment that sums it up.
-pub const SHIPPED_PROFILES: &[(&str, &str)] =
-    &[("gpu", include_str!("../../profiles/gpu.toml")), ("minimum", include_str!("../../profiles/minimum.toml"))];
+pub const SHIPPED_PROFILES: &[(&str, &str)] = &[
+    ("gpu", include_str!("../../profiles/gpu.toml")),
+    ("amd", include_str!("../../profiles/amd.toml")),
+    ("intel", include_str!("../../profiles/intel.toml")),
+    ("minimum", include_str!("../../profiles/minimum.toml")),
+];
 /// A longer chain of bases is taken for a circle.
 const MOST_BASES: usize = 16;
 

@@ -11,6 +11,7 @@ pub(super) fn print(description: &Description) -> String {
         format!("type = \"{}\"", description.device_type.name()),
         format!("version = \"{}\"", description.version),
         format!("c_versions = {:?}", Vec::from_iter(description.c_versions.iter().map(ToString::to_string))),
+        format!("spirv_version = \"1.{}\"", features.spirv_minor_version),
         format!("unified_memory = {}", description.has_unified_memory),
         format!("extensions = {}", long_list(features.extensions.iter().map(|extension| extension.name()))),
         format!("features = {}", long_list(features.core.iter().map(|feature| feature.name()))),

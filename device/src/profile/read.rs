@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 
 use super::file::{Entry, Result};
 use super::keys::{LIBERTY_KEYS, LIMIT_KEYS};
-use crate::description::{Description, DeviceType};
+use crate::description::{Description, DeviceType, FeatureSet};
 use crate::features::{CoreFeature, Extension};
 use crate::image_format::ImageFormat;
 use crate::limits::{BASE_ALIGNMENT, GroupLimits};
 use crate::version::Version;
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "base",
     "type",
     "version",
     "c_versions",
+    "spirv_version",
     "unified_memory",
     "extensions",
     "features",
@@ -63,6 +64,11 @@ impl Request {
                 if !description.c_versions.contains(&Version::new(1, 2, 0)) {
                     return Err(entry.error("the list lacks \"1.2\", which a program gets without -cl-std"));
                 }
+            }
+            "spirv_version" => {
+                let minors = 0..=FeatureSet::all().spirv_minor_version;
+                description.features.spirv_minor_version =
+                    entry.one_of(minors.map(|minor| (format!("1.{minor}"), minor)))?;
             }
             "unified_memory" => description.has_unified_memory = entry.switch()?,
             "extensions" => {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 pub use build::BuildJob;
 pub use built_in::BUILT_IN_KERNELS;
+use clift_device::Extension;
 pub use clift_frontend::{Binary, BinaryKind, Header, spirv};
 use clift_system::sync::Lock;
 pub use il::Il;
@@ -16,7 +17,7 @@ use opencl_sys::*;
 
 use crate::compiler::compiler;
 use crate::executable::Executable;
-use crate::{Context, Device, Identity, Result, error, object_in_context};
+use crate::{Context, Device, Identity, Result, ensure, error, object_in_context};
 
 pub enum Origin {
     Source(Vec<u8>),
@@ -88,7 +89,11 @@ impl Program {
     }
 
     pub fn parse_binary(bytes: &[u8]) -> Result<Binary> {
-        Binary::parse(bytes).map_err(|reason| error!(CL_INVALID_BINARY, "{reason}"))
+        let binary = Binary::parse(bytes).map_err(|reason| error!(CL_INVALID_BINARY, "{reason}"))?;
+        let takes_spir = crate::device::description().features.has_extension(Extension::Spir);
+        let is_spir = binary.kind() == BinaryKind::Intermediate;
+        ensure!(takes_spir || !is_spir, CL_INVALID_BINARY, "the binary is SPIR, and the device lacks cl_khr_spir");
+        Ok(binary)
     }
 
     pub fn from_binaries(context: Arc<Context>, binaries: Vec<(Arc<Device>, Binary)>) -> Result<Arc<Self>> {
