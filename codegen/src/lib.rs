@@ -12,6 +12,7 @@ mod context;
 mod error;
 mod jit;
 mod mask;
+mod order;
 mod passes;
 mod pipeline;
 mod plan;

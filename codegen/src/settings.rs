@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clift_abi::{HostFunction, MachineCode};
-use clift_device::GroupLimits;
+use clift_device::{GroupLimits, Liberties};
 
 use crate::target::{CpuLevel, VectorTarget};
 
@@ -26,6 +26,8 @@ pub enum Lanes {
 #[derive(Clone)]
 pub struct CodegenSettings {
     pub groups: GroupLimits,
+    /// The code generator takes two: junk in local and private memory, and a shuffled order of work-items.
+    pub liberties: Liberties,
     /// Overrides the choice for each kernel, except for those that use sub-groups or wait.
     pub lanes: Option<Lanes>,
     /// Code uses no higher level than this, nor than the CPU has.

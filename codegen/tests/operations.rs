@@ -87,6 +87,7 @@ fn pairs(ty: Type) -> Vec<[u64; 2]> {
 fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
     let settings = CodegenSettings {
         groups: GroupLimits::CPU,
+        liberties: Default::default(),
         lanes: Some(Lanes::WorkItems(setup.lanes)),
         cpu_level: setup.level,
         tiering: setup.uses_llvm,

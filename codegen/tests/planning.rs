@@ -36,6 +36,7 @@ fn kernel(rest: &str, helper: &str) -> JitKernel {
     }
     let settings = CodegenSettings {
         groups: GroupLimits::CPU,
+        liberties: Default::default(),
         lanes: None,
         cpu_level: CpuLevel::V4,
         dump_passes: None,

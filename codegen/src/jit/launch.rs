@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clift_abi::scratch::{LOCAL_MEMORY_OFFSET, SCRATCH_ALIGN, SCRATCH_PADDING};
+use clift_device::JUNK_WORD;
 use smallvec::SmallVec;
 
 use super::kernel::CompiledVariant;
@@ -220,6 +221,21 @@ impl Launch {
         (context, skipped as usize)
     }
 
+    /// Fills a task's local memory and the frame of its first batch. The front end gives small private variables junk of
+    /// their own. In large ones, later batches find what earlier ones left, as on a GPU.
+    ///
+    /// # Safety
+    /// The context is placed in a scratch that is for this call alone.
+    unsafe fn fill_with_junk(&self, context: &TaskContext) {
+        let local = context.local_start..context.local_end;
+        let first_frame = context.private_start..context.private_start + self.compiled.frame.stride();
+        for bytes in [local, first_frame] {
+            let words = (bytes.end - bytes.start).div_ceil(size_of::<u32>() as u64);
+            // SAFETY: both start at a word's boundary, and the scratch's padding has room for the rest of a last word.
+            unsafe { std::slice::from_raw_parts_mut(bytes.start as *mut u32, words as usize) }.fill(JUNK_WORD);
+        }
+    }
+
     /// Whether the instruction at this address stands for a line of the source. Some only run the loops over batches.
     pub fn has_line(&self, address: usize) -> bool {
         self.compiled.code.locate(address).is_some_and(|(_, distance)| distance == 0)
@@ -247,6 +263,7 @@ impl Launch {
         let [columns, rows, _] = self.tiles;
         let mut at = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];
         let entry = self.compiled.code.entry();
+        let starts_with_junk = self.compiled.program.settings.liberties.junk;
         for _ in tasks {
             for (d, (index, size)) in at.into_iter().zip(self.tile).enumerate() {
                 let first = index * size;
@@ -254,6 +271,10 @@ impl Launch {
                 context.group_id[d] = if size == context.enqueued_size[d] { index } else { first };
                 context.first_id[d] = context.offset[d] + first;
                 context.size[d] = size.min(context.global_size[d] - first);
+            }
+            if starts_with_junk {
+                // SAFETY: the context's addresses lie in the scratch, which the caller vouches for.
+                unsafe { self.fill_with_junk(&context) };
             }
             // SAFETY: the code was compiled for this plan and these bindings, and the caller vouches for the memory.
             unsafe { entry(&context) };

@@ -11,6 +11,7 @@ use crate::analysis::constructs::Constructs;
 use crate::analysis::remarks::Remark;
 use crate::analysis::shapes::{BatchLayout, Shape, ShapeInputs, Shapes};
 use crate::error::Error;
+use crate::order::ItemOrder;
 use crate::passes::cleanup::hoist::hoist;
 use crate::passes::cleanup::simplify::simplify;
 use crate::passes::cleanup::sink::sink;
@@ -34,6 +35,7 @@ pub struct Lowered {
     pub functions: PrimaryMap<Func, Function>,
     /// The lanes of a varying value: work-items, or the components of one work-item's vectors.
     pub width: u32,
+    pub order: ItemOrder,
     /// Nothing if all is scalar.
     layout: Option<BatchLayout>,
     /// The private memory of one batch.
@@ -101,7 +103,8 @@ pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, 
 
     // No query but `Lane` is left, so every layout of work-items gives the same shapes by now.
     let layout = if width > 1 { Some(BatchLayout::Rows) } else { lowering.layout_after_slp() };
-    Lowered { functions, width: slp_lanes.unwrap_or(width), layout, frame: lowering.frame, divergences }
+    let order = lowering.batching().order;
+    Lowered { functions, width: slp_lanes.unwrap_or(width), order, layout, frame: lowering.frame, divergences }
 }
 
 struct Lowering<'a> {
@@ -120,7 +123,8 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     fn batching(&self) -> Batching {
-        Batching { layout: self.variant.layout, width: self.variant.width }
+        let order = ItemOrder::new(self.input.settings.liberties);
+        Batching { layout: self.variant.layout, width: self.variant.width, order }
     }
 
     fn layout(&self) -> Option<BatchLayout> {

@@ -40,8 +40,11 @@ impl Executable {
         if !context.features().has(CoreFeature::NonUniformGroups) {
             linked.kernels.iter_mut().for_each(|signature| signature.uniform_groups = true);
         }
+        let mut liberties = context.devices()[0].description().liberties;
+        liberties.junk &= !context.options().zero_memory;
         let settings = CodegenSettings {
             groups: limits.groups,
+            liberties,
             lanes: settings::get().lanes,
             cpu_level: device::cpu_level(),
             tiering: settings::get().tier != Some(settings::Tier::Cranelift),

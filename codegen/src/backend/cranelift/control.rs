@@ -45,6 +45,7 @@ pub fn translate(
         shapes: &shapes,
         isa,
         width: lowered.width,
+        lane_key: lowered.order.lane_key(lowered.width),
         defined: SecondaryMap::new(),
         derived: FxHashMap::default(),
         cfg: &cfg,
@@ -273,7 +274,7 @@ impl Translator<'_> {
         let signature = self.b.import_signature(signature(self.isa, 6, true));
         let context = self.scalar(self.function.param(0));
         let sources: Vec<_> = arguments.iter().map(|&argument| self.source(argument)).collect();
-        self.define_by_lane(value, mask, |e, lane| {
+        self.define_by_lane(value, mask, 0, |e, lane| {
             let mut words = vec![e.b.ins().load(I64, ALIGNED, context, offset_of!(TaskContext, environment) as i32)];
             words.extend(sources.iter().map(|&source| e.read(source, lane)));
             words.resize(6, e.b.ins().iconst(I64, 0));

@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder};
 
 use super::values::{ALIGNED, Form, Registers, Translator, UNALIGNED, scalar_type, vector_type};
 use crate::analysis::shapes::Shape;
+use crate::order::{BitSwap, swaps_into_turns};
 
 #[derive(Clone, Copy)]
 pub enum Lane {
@@ -101,9 +102,17 @@ impl Translator<'_> {
         }
     }
 
-    /// Emits a loop over the active lanes, in ascending order.
-    pub fn for_active(&mut self, mask: Option<Value>, body: impl FnOnce(&mut Self, Lane)) {
-        let bits = self.active_bits(mask);
+    /// Emits a loop over the active lanes, in the ascending order of `lane ^ lane_key`.
+    pub fn for_active(&mut self, mask: Option<Value>, lane_key: i64, body: impl FnOnce(&mut Self, Lane)) {
+        let mut bits = self.active_bits(mask);
+        for BitSwap { lower, distance } in swaps_into_turns(lane_key, self.width) {
+            let [lower, distance] = [lower, distance].map(|number| self.b.ins().iconst(I64, number));
+            let rising = self.b.ins().band(bits, lower);
+            let risen = self.b.ins().ishl(rising, distance);
+            let falling = self.b.ins().ushr(bits, distance);
+            let fallen = self.b.ins().band(falling, lower);
+            bits = self.b.ins().bor(risen, fallen);
+        }
         let round = self.b.create_block();
         let after = self.b.create_block();
         if self.function.blocks[self.block].is_rare {
@@ -112,7 +121,11 @@ impl Translator<'_> {
         let left = self.b.append_block_param(round, I64);
         self.b.ins().jump(round, &[bits.into()]);
         self.b.switch_to_block(round);
-        let lane = self.b.ins().ctz(left);
+        let mut lane = self.b.ins().ctz(left);
+        if lane_key != 0 {
+            let key = self.b.ins().iconst(I64, lane_key);
+            lane = self.b.ins().bxor(lane, key);
+        }
         body(self, Lane::Dynamic(lane));
         let one = self.b.ins().iconst(I64, 1);
         let below = self.b.ins().isub(left, one);
@@ -126,6 +139,7 @@ impl Translator<'_> {
         &mut self,
         value: Value,
         mask: Option<Value>,
+        lane_key: i64,
         body: impl FnOnce(&mut Self, Lane) -> clif::Value,
     ) {
         if self.shapes.is_uniform(value) {
@@ -134,7 +148,7 @@ impl Translator<'_> {
         }
         let ty = self.function.ty(value);
         let results = self.reserve(ty.bytes() * self.width);
-        self.for_active(mask, |e, lane| {
+        self.for_active(mask, lane_key, |e, lane| {
             let result = body(e, lane);
             let (address, offset) = e.step(results, ty.bytes().into(), lane);
             e.b.ins().store(ALIGNED, result, address, offset);
@@ -153,11 +167,11 @@ impl Translator<'_> {
             e.update(op, scalar_type(ty), &operands)
         };
         let is_plain = matches!(op, Op::Atomic { space: Space::Local, .. });
-        if is_plain && mask.is_none() && !self.shapes.is_uniform(value) {
+        if is_plain && self.lane_key == 0 && mask.is_none() && !self.shapes.is_uniform(value) {
             let registers = self.assemble(ty, |e, lane| update(e, Lane::At(lane)));
             return self.define(value, Form::Vector, registers);
         }
-        self.define_by_lane(value, mask, update);
+        self.define_by_lane(value, mask, self.lane_key, update);
     }
 
     /// A work-group runs on one thread, so its local memory needs no lock.

@@ -154,7 +154,7 @@ impl Translator<'_> {
 
     /// Copies `size` bytes for each active lane.
     pub fn copy_lanes(&mut self, mask: Option<Value>, from: LaneAddresses, to: LaneAddresses, size: u32) {
-        self.for_active(mask, |e, lane| {
+        self.for_active(mask, 0, |e, lane| {
             let (from, from_offset) = e.lane_address(from, lane);
             let (to, to_offset) = e.lane_address(to, lane);
             let mut done = 0;

@@ -39,6 +39,8 @@ pub struct Translator<'a> {
     pub shapes: &'a Shapes,
     pub isa: &'a CraneliftIsa,
     pub width: u32,
+    /// The lane of an atomic whose turn is `n` is `n ^ lane_key`.
+    pub lane_key: i64,
     /// The forms that were made with each definition, and serve every use.
     pub defined: SecondaryMap<Value, SmallVec<[(Form, Registers); 1]>>,
     /// The forms that were made for a use, each with the block that made it.

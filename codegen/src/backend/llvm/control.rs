@@ -12,6 +12,7 @@ use crate::analysis::access::Transfer;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::Shape;
 use crate::context::TaskContext;
+use crate::order::{BitSwap, swaps_into_turns};
 use crate::pipeline::Lowered;
 use crate::ssa::edit::homes;
 use crate::target::VectorTarget;
@@ -36,6 +37,7 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
         tables,
         target,
         width: lowered.width,
+        lane_key: lowered.order.lane_key(lowered.width),
         values: SecondaryMap::new(),
         loops: &Loops::new(function, &cfg),
         homes: homes(function, &cfg),
@@ -218,7 +220,15 @@ impl LlvmWriter<'_> {
         let sources: Vec<_> = operands.into_iter().map(spill_varying).collect();
         let ty = self.held_type(value);
         let results = spill(self, &ty.named("zeroinitializer"));
-        let bits = self.bits(mask);
+        let lane_key = if matches!(op, Op::Host(..)) { 0 } else { self.lane_key };
+        let mut bits = self.bits(mask);
+        for BitSwap { lower, distance } in swaps_into_turns(lane_key, self.width) {
+            let rising = self.binary_with("and", &bits, lower);
+            let risen = self.binary_with("shl", &rising, distance);
+            let falling = self.binary_with("lshr", &bits, distance);
+            let fallen = self.binary_with("and", &falling, lower);
+            bits = self.binary("or", &risen, &fallen);
+        }
 
         let before = self.fresh();
         let round = self.fresh();
@@ -229,7 +239,8 @@ impl LlvmWriter<'_> {
             self.label(label);
         }
         let left = self.inst(bits.ty, format_args!("phi i64 [{}, {before}], [{rest}, {round}]", bits.name));
-        let lane = self.intrinsic(left.ty, "cttz", format_args!("{left}, i1 true"));
+        let turn = self.intrinsic(left.ty, "cttz", format_args!("{left}, i1 true"));
+        let lane = if lane_key == 0 { turn } else { self.binary_with("xor", &turn, lane_key) };
         let element_of = |w: &mut Self, slot: &Operand, ty: &str| {
             w.inst(slot.ty, format_args!("getelementptr {ty}, {slot}, {lane}"))
         };

@@ -88,6 +88,8 @@ pub struct LlvmWriter<'a> {
     pub tables: &'a mut ModuleTables,
     pub target: VectorTarget,
     pub width: u32,
+    /// The lane of an atomic whose turn is `n` is `n ^ lane_key`.
+    pub lane_key: i64,
     /// One operand for each value, or one for each of its parts.
     pub values: SecondaryMap<Value, Vec<Operand>>,
     pub loops: &'a Loops,

@@ -9,12 +9,13 @@
 use std::mem::offset_of;
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{Address, Block, Builder, Cast, Compare, Function, Op, Query, Space, Terminator, Type, Value};
+use clift_ir::{Address, Block, Builder, Cast, Compare, Function, Op, Query, Space, Terminator, Type, UnaryOp, Value};
 
 use super::barriers::{FINISHED, FIRST_YIELD, START};
 use super::frame::FrameCell;
 use crate::analysis::shapes::BatchLayout;
 use crate::context::TaskContext;
+use crate::order::ItemOrder;
 use crate::passes::specialize::bind::Binding;
 use crate::ssa::edit::{Aliases, Rewritten, replace_params, rewrite};
 
@@ -22,6 +23,7 @@ use crate::ssa::edit::{Aliases, Rewritten, replace_params, rewrite};
 pub struct Batching {
     pub layout: BatchLayout,
     pub width: u32,
+    pub order: ItemOrder,
 }
 
 /// How a kernel that was cut at barriers keeps its batches apart.
@@ -71,14 +73,20 @@ pub fn wrap_kernel(function: &mut Function, batching: Batching, bindings: &[Bind
         stopped.extend(end.operands().first().map(|&state| (block, state)));
     }
     let loops = BatchLoops { extents, width: batching.width, next };
-    let (frame, at) = match suspension {
-        None => (frames, loops.run_once(&mut b, body)),
+    let start = if batching.order.is_shuffled() { b.function.add_block() } else { body };
+    let (frame, mut at) = match suspension {
+        None => (frames, loops.run_once(&mut b, start)),
         Some(suspension) => {
-            let (frame, at, state) = loops.run_in_rounds(&mut b, body, frames, suspension, stopped);
+            let (frame, at, state) = loops.run_in_rounds(&mut b, start, frames, suspension, stopped);
             aliases.set(params[bindings.len()], state);
             (frame, at)
         }
     };
+    if batching.order.is_shuffled() {
+        b.block = start;
+        at = std::array::from_fn(|dimension| batching.shuffle(&mut b, dimension, at[dimension], extents[dimension]));
+        b.jump(body);
+    }
     aliases.apply(function);
     batching.answer_queries(function, Position { context, frame, at });
 }
@@ -200,6 +208,23 @@ impl Batching {
         let area = b.binary(Mul, x, y);
         let one = b.int(Type::I64, 1);
         [b.binary(Mul, area, z), one, one]
+    }
+
+    /// The position of the batch that runs in this turn of a loop. Two batches change places if both lie within the extent.
+    fn shuffle(self, b: &mut Builder, dimension: usize, turn: Value, extent: Value) -> Value {
+        let mut key = self.order.key(dimension);
+        if dimension == 0 {
+            key -= self.order.lane_key(self.width);
+        }
+        let last = b.binary_with(Sub, extent, 1);
+        let last = b.binary_with(Or, last, 1);
+        let unused_bits = b.unary(UnaryOp::Clz, last);
+        let ones = b.int(Type::I64, -1);
+        let used_bits = b.binary(LShr, ones, unused_bits);
+        let key = b.binary_with(And, used_bits, key);
+        let partner = b.binary(Xor, turn, key);
+        let exists = b.compare(Compare::ULt, partner, extent);
+        b.select(exists, partner, turn)
     }
 
     fn answer_queries(self, function: &mut Function, position: Position) {
