@@ -40,6 +40,9 @@ PRIMITIVE_CONST global void *__clift_environment(void);
 // The first word of an opaque argument's descriptor: a constant once the kernel is specialized for a launch.
 PRIMITIVE_CONST ulong __clift_key(const global void *descriptor);
 
+// A weight of linear filtering, as precise as the device holds it. The front end's `passes/inexact.rs` answers this one.
+PRIMITIVE_CONST float __clift_filter_weight(float weight);
+
 // The upper half of a 64-bit product.
 PRIMITIVE_CONST long __clift_smulhi(long a, long b);
 PRIMITIVE_CONST ulong __clift_umulhi(ulong a, ulong b);

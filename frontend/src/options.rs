@@ -9,7 +9,6 @@ use crate::language::Language;
 /// Options that clang takes as they are.
 const CLANG_FLAGS: &[&str] = &[
     "-cl-single-precision-constant",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
@@ -18,7 +17,7 @@ const CLANG_FLAGS: &[&str] = &[
 ];
 
 /// Options that permit what Clift never does, or ask for what it always does.
-const IDLE_FLAGS: &[&str] = &["-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-O", "-O1", "-O2", "-O3"];
+const IDLE_FLAGS: &[&str] = &["-cl-no-subgroup-ifp", "-O", "-O1", "-O2", "-O3"];
 
 /// A linker may apply these, and need not.
 const IDLE_LINK_FLAGS: &[&str] = &[
@@ -61,6 +60,8 @@ pub struct CompileOptions {
     pub unoptimized: bool,
     pub debug: bool,
     pub relaxed_math: bool,
+    pub flushes_denormals: bool,
+    pub correct_divide_sqrt: bool,
     pub strict_aliasing: bool,
     pub uniform_groups: bool,
     pub zero_private_memory: bool,
@@ -87,6 +88,8 @@ impl BuildOptions {
                 "-cl-opt-disable" | "-O0" => compile.unoptimized = true,
                 "-g" => compile.debug = true,
                 "-cl-fast-relaxed-math" => compile.relaxed_math = true,
+                "-cl-denorms-are-zero" => compile.flushes_denormals = true,
+                "-cl-fp32-correctly-rounded-divide-sqrt" => compile.correct_divide_sqrt = true,
                 "-cl-strict-aliasing" => compile.strict_aliasing = true,
                 "-cl-uniform-work-group-size" => compile.uniform_groups = true,
                 "-ftrivial-auto-var-init=zero" => compile.zero_private_memory = true,

@@ -48,7 +48,9 @@ OUTLINED float4 filter(Image image, constant ImageLevel *level, Sampler sampler,
     float v = count > 1 ? in_pixels(image, level, sampler, 1, y) - 0.5f : y;
     float w = count > 2 ? in_pixels(image, level, sampler, 2, z) - 0.5f : z;
     int i = index_of(image, 0, u), j = index_of(image, 1, v), k = index_of(image, 2, w);
-    float a = fraction(u), b = fraction(v), c = fraction(w);
+    float a = __clift_filter_weight(fraction(u));
+    float b = __clift_filter_weight(fraction(v));
+    float c = __clift_filter_weight(fraction(w));
     float near = count > 2 ? 1.0f - c : 1.0f;
     float4 sum = filter_row(image, level, sampler, i, j, k, a, count > 1 ? (1.0f - b) * near : 1.0f);
     if (count > 1)

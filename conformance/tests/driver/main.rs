@@ -8,6 +8,7 @@ mod check;
 mod clients;
 mod command;
 mod explain;
+mod gpu;
 mod runner;
 #[macro_use]
 mod host;

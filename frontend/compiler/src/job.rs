@@ -104,7 +104,7 @@ fn make_kernel_ir(module: &Module, target: &CompileTarget, dump: &Dump) -> Resul
     dump.write("raw.ll", module);
     let global_variables_size = kernels::global_variables_size(module);
     let detailed_errors = blocks::wants_detailed_errors(module);
-    let checks = passes::lower(module, target.checks)?;
+    let checks = passes::lower(module, target)?;
     dump.write("optimized.ll", module);
 
     let uses_device_queues = blocks::uses_device_queues(module);

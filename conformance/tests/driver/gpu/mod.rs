@@ -7,6 +7,9 @@ fn on_gpu(test: impl FnOnce(Cl)) {
 }
 
 mod arithmetic;
+mod denormals;
+mod junk;
 mod memory;
 mod order;
 mod profiles;
+mod work_items;

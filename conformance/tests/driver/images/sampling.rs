@@ -146,3 +146,20 @@ fn samplers_in_source_reach_through_calls_and_choices() {
     kernel.run(4, &[&color, &image_of(&cl, &R_FLOAT, &desc, &[2f32, 6.0]), &out]);
     assert_eq!(out.read(), [[1.0, 0.0, 1.0, 1.0], [0.0; 4], [0.0, 0.0, 0.0, 1.0], [4.0, 0.0, 0.0, 1.0]]);
 }
+
+#[test]
+fn a_gpu_filters_with_weights_of_8_bits() {
+    clift_conformance::in_child(&[("CLIFT_PROFILE", "gpu")], || {
+        let (cl, mut rng) = (Cl::new(), Rng::new(3));
+        // The colour is the sum of the weights along the two axes.
+        let image = image_of(&cl, &R_FLOAT, &FLAT.desc([2, 2, 1]), &[0f32, 1.0, 1.0, 2.0]);
+        let sampler = sampler(&cl, false, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR);
+        let at: Vec<_> = (0..256).map(|_| [(); 4].map(|()| 0.5 + rng.unit() as f32)).collect();
+        let out = cl.zeroed::<[f32; 4]>(at.len());
+        FLAT.build(&cl, SOURCE).kernel("sample").run(at.len(), &[&image, &sampler, &cl.buffer(&at), &out]);
+        let weight = |at: f32| ((at - 0.5) * 256.0).round_ties_even() / 256.0;
+        for (at, found) in at.iter().zip(out.read()) {
+            assert_eq!(found[0], weight(at[0]) + weight(at[1]), "at {at:?}");
+        }
+    });
+}

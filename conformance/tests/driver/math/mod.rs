@@ -55,6 +55,30 @@ fn a_cpu_without_fma_is_within_bounds() {
     });
 }
 
+/// The functions with the bounds that hold under a profile, where no option asks for correct rounding.
+fn loosened(mut functions: Vec<functions::Function>) -> Vec<functions::Function> {
+    for function in &mut functions {
+        function.bound = match function.call {
+            "x / y" => 2.5,
+            "sqrt(x)" => 3.0,
+            call if call.starts_with("half_") => 8192.0,
+            call if call.starts_with("native_") => function.bound + 4.0,
+            _ => function.bound,
+        };
+    }
+    functions
+}
+
+#[test]
+fn a_gpu_is_within_bounds() {
+    for level in ["1", "4"] {
+        in_child(&[("CLIFT_PROFILE", "gpu"), ("CLIFT_CPU_LEVEL", level)], || {
+            check(&loosened([approximate(), correctly_rounded(), fast()].concat()), FLOAT, "", SAMPLES);
+            check(&relaxed(), FLOAT, RELAXED, SAMPLES);
+        });
+    }
+}
+
 /// Level 3 is AVX2, and level 4 is AVX-512 where the CPU has it.
 #[test]
 fn the_emitters_give_the_same_bits() {

@@ -45,6 +45,10 @@ impl Builder<'_> {
         load
     }
 
+    pub fn store_aligned(&self, value: Value, pointer: Value, alignment: u32) {
+        Value(llvm!(LLVMBuildStore(self.raw, value.0, pointer.0))).set_alignment(alignment);
+    }
+
     /// Moves a pointer by a number of bytes.
     pub fn offset(&self, pointer: Value, mut bytes: Value) -> Value {
         let byte = llvm!(LLVMInt8TypeInContext(LLVMGetTypeContext(bytes.ty().0)));

@@ -2,9 +2,11 @@
 
 use crate::llvm::Value;
 
-// These three carry build options, and are part of the binary format.
+// These five carry build options, and are part of the binary format.
 pub const UNOPTIMIZED: &str = "clift-unoptimized";
 pub const RELAXED_MATH: &str = "clift-relaxed-math";
+pub const FLUSHES_DENORMALS: &str = "clift-flushes-denormals";
+pub const CORRECT_DIVIDE_SQRT: &str = "clift-correct-divide-sqrt";
 pub const DEBUG: &str = "clift-debug";
 
 /// Marks the functions that were there before the builtin library was linked.

@@ -22,11 +22,12 @@ pub fn link(module: &Module) -> Result<()> {
     }
 }
 
-/// Sends a call to the faster, less exact form of its builtin, if there is one.
-pub fn relax(module: &Module, call: Value, callee: Value) {
+/// Sends a call to the form of its builtin whose name has this prefix, if there is one.
+pub fn redirect(module: &Module, call: Value, prefix: &str) {
+    let Some(callee) = call.callee() else { return };
     let name = callee.name();
     let Some((base, params)) = mangle::split(&name) else { return };
-    let base = format!("__clift_relaxed_{base}");
+    let base = format!("{prefix}{base}");
     let name = format!("_Z{}{base}{params}", base.len());
     if clift_builtins::unit(&name).is_some() {
         let builtin = module.declare(&name, callee.contents_type());

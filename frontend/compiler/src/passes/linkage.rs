@@ -2,7 +2,7 @@
 
 use clift_frontend::CompileOptions;
 
-use super::attributes::{RELAXED_MATH, UNOPTIMIZED};
+use super::attributes::{CORRECT_DIVIDE_SQRT, FLUSHES_DENORMALS, RELAXED_MATH, UNOPTIMIZED};
 use super::blocks;
 use crate::llvm::{Linkage, Module};
 
@@ -21,6 +21,12 @@ pub fn make_linkable(module: &Module, options: &CompileOptions) {
         }
         if options.relaxed_math {
             function.set_flag(RELAXED_MATH);
+        }
+        if options.flushes_denormals {
+            function.set_flag(FLUSHES_DENORMALS);
+        }
+        if options.correct_divide_sqrt {
+            function.set_flag(CORRECT_DIVIDE_SQRT);
         }
     }
 }

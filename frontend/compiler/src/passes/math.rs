@@ -1,10 +1,10 @@
-//! Sends clang's own math builtins, such as `__builtin_fmodf`, to the library.
+//! Sends clang's own math builtins, such as `__builtin_fmodf`, to the library, and helps other passes call it.
 //!
 //! Clang makes of each an instruction, an intrinsic or a call to C's math library. Translation has forms for the
 //! simplest of them, such as `llvm.floor`. The others become calls to builtins, one for each lane.
 
 use crate::llvm::{Builder, Module, Opcode, Shape, Type, Value};
-use crate::mangle::{Param, mangle};
+use crate::mangle::{Param, mangle, split};
 
 /// The functions of C and intrinsics of LLVM that OpenCL C has under the same name.
 const SAME_NAME: &[&str] = &[
@@ -113,7 +113,8 @@ fn param(ty: Type) -> Option<Param> {
     })
 }
 
-fn call_for_each_lane(module: &Module, builder: &Builder, name: &str, ty: Type, arguments: &[Value]) -> Value {
+/// Calls a scalar function of the library. A scalar argument serves every lane.
+pub fn call_for_each_lane(module: &Module, builder: &Builder, name: &str, ty: Type, arguments: &[Value]) -> Value {
     let (element, lanes) = ty.lanes();
     // `long long` has 128 bits, but the builtins that round to it give a `long`.
     let returned = if element.shape() == Shape::Int(128) { module.context.int(64) } else { element };
@@ -124,4 +125,29 @@ fn call_for_each_lane(module: &Module, builder: &Builder, name: &str, ty: Type, 
         builder.cast(Opcode::LLVMSExt, builder.call(builtin, &arguments), element)
     };
     builder.join(ty, &(0..lanes).map(call).collect::<Vec<_>>())
+}
+
+/// Gives the users of an instruction what a scalar function of the library makes of its result and further arguments.
+pub fn pass_result_through(module: &Module, instruction: Value, name: &str, further: &[Value]) {
+    let builder = Builder::before(module, instruction.next());
+    // The copy keeps the new calls' own use of the result from being replaced.
+    let copy = builder.freeze(instruction);
+    let changed = call_for_each_lane(module, &builder, name, instruction.ty(), &[&[copy], further].concat());
+    instruction.replace_uses(changed);
+    copy.replace_uses(instruction);
+    copy.erase();
+}
+
+/// Whether a value is a `float` or a vector of them.
+pub fn is_single(value: Value) -> bool {
+    value.ty().lanes().0.shape() == Shape::Float
+}
+
+/// The plain name of the builtin or intrinsic that an instruction calls, such as `sqrt`. Needs: the library not yet linked.
+pub fn called_builtin(instruction: Value) -> Option<String> {
+    let callee = instruction.callee().filter(|callee| callee.is_declaration())?;
+    if callee.is_intrinsic() {
+        return Some(callee.intrinsic_stem());
+    }
+    split(&callee.name()).map(|(name, _)| name.into())
 }

@@ -5,7 +5,10 @@ pub mod blocks;
 mod calls;
 mod check;
 mod combine;
+mod denormals;
+mod inexact;
 mod inline;
+mod junk;
 mod library;
 pub mod lifetime;
 pub mod linkage;
@@ -13,6 +16,7 @@ mod math;
 mod optimize;
 mod prepare;
 
+use clift_frontend::CompileTarget;
 use clift_frontend::checks::{CheckLevel, Tables};
 
 use crate::error::Result;
@@ -20,10 +24,22 @@ use crate::llvm::Module;
 
 /// Needs: a whole program, internalized and unoptimized. Leaves: its kernels and what they call, builtins included, with reducible
 /// control flow and no `switch`.
-pub fn lower(module: &Module, checks: CheckLevel) -> Result<Option<Tables>> {
+pub fn lower(module: &Module, target: &CompileTarget) -> Result<Option<Tables>> {
+    let CompileTarget { checks, liberties, .. } = *target;
     blocks::run(module);
     prepare::run(module);
+    if liberties.junk {
+        junk::run(module, checks != CheckLevel::Off);
+    }
+    denormals::run(module);
+    if liberties.inexact_arithmetic {
+        inexact::run(module);
+    }
     library::link(module)?;
+    inexact::resolve_filter_weights(module, liberties.inexact_arithmetic);
+    if liberties.inexact_arithmetic {
+        library::link(module)?;
+    }
     let tables = (checks != CheckLevel::Off).then(|| check::instrument(module, checks)).transpose()?;
     if tables.is_some() {
         library::link(module)?;

@@ -29,7 +29,7 @@ pub fn run(module: &Module) {
             }
             match instruction.callee().filter(|callee| callee.is_declaration()) {
                 Some(callee) if callee.name() == "printf" => lower_printf(module, instruction),
-                Some(callee) if is_relaxed => library::relax(module, instruction, callee),
+                Some(_) if is_relaxed => library::redirect(module, instruction, "__clift_relaxed_"),
                 None if instruction.is_division() => guard_division(module, instruction),
                 _ => {}
             }
