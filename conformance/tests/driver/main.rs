@@ -8,7 +8,6 @@ mod check;
 mod clients;
 mod command;
 mod explain;
-mod gpu;
 mod runner;
 #[macro_use]
 mod host;
