@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::process::Command;
 
 use clift_conformance::sys::*;
-use clift_conformance::{Cl, info_text, query};
+use clift_conformance::{Cl, in_child, info_text, query};
 
 use super::scalars::ENABLE_HALF;
 
@@ -177,5 +177,19 @@ fn an_extension_whose_macro_is_defined_has_its_functions_in_every_version() {
             *p = work_group_reduce_mul(*p) + work_group_scan_inclusive_xor(*p) + work_group_reduce_logical_or(*p);
         }";
         cl.build(beyond_the_header, &options);
+    }
+}
+
+/// Without the generic address space, the atomics of OpenCL C 3.0 have an overload for each named one.
+#[test]
+fn every_overload_with_a_pointer_builds_on_a_device_that_lacks_features() {
+    for profile in ["gpu", "intel", "minimum"] {
+        in_child(&[("CLIFT_PROFILE", profile)], || {
+            let cl = Cl::new();
+            let mut declarations = declarations(&offers(&cl), "-cl-std=CL3.0");
+            declarations.retain(|text| text.contains('*'));
+            assert!(declarations.len() > 300);
+            build_calls(&cl, &declarations, "-cl-std=CL3.0");
+        });
     }
 }
