@@ -9,8 +9,9 @@ use crate::mask::full_mask;
 
 /// The bits of each dimension's key. They span the largest work-group, and leave a longer row in order beyond that.
 const KEY_BITS: usize = 10;
-/// The keys of seed 0, the first dimension's lowest. With them a group does not start with its first work-item.
-const FIRST_KEYS: u32 = 0x005 << (2 * KEY_BITS) | 0x00d << KEY_BITS | 0x07d;
+/// The keys of seed 0, the first dimension's lowest. With them a group of 64 or more does not start with its first
+/// work-item. Nor do its batches descend, which is the one order in which a tree reduction needs no barriers.
+const FIRST_KEYS: u32 = 0x005 << (2 * KEY_BITS) | 0x00d << KEY_BITS | 0x0a5;
 /// An odd number near 2^32 divided by the golden ratio, which spreads neighbouring seeds apart.
 const SPREAD: u32 = 0x9e37_79b9;
 

@@ -1,6 +1,6 @@
 //! The order of the work-items within a group.
 
-use clift_conformance::{Child, Cl, Range};
+use clift_conformance::{Child, Cl, Range, in_child};
 
 use super::arithmetic::on_each_back_end;
 
@@ -79,5 +79,33 @@ fn a_wait_for_an_earlier_work_item_finishes() {
         let ids = cl.zeroed::<u32>(200);
         kernel.run(Range::groups(200, 200), &[&ids]);
         assert_eq!(ids.read(), (0..200).collect::<Vec<_>>());
+    });
+}
+
+/// The ascending order would hide the first mistake, and the descending order the second.
+#[test]
+fn the_default_order_exposes_common_missing_barriers() {
+    let broadcast = "if (i == 0) t[0] = size; out[i] = t[0];";
+    let reduction = "for (uint s = size / 2; s > 0; s /= 2) if (i < s) t[i] += t[i + s];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = t[0];";
+    in_child(&[("CLIFT_PROFILE", "gpu"), ("CLIFT_TIER", "cranelift")], || {
+        let cl = Cl::new();
+        for mistake in [broadcast, reduction] {
+            let kernel = cl.kernel(format!(
+                "kernel void k(global uint *out) {{
+                    local uint t[1024];
+                    uint i = get_local_id(0), size = get_local_size(0);
+                    t[i] = 1;
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                    {mistake}
+                }}"
+            ));
+            for size in [64, 128, 256, 1024] {
+                let out = cl.zeroed::<u32>(size);
+                kernel.run(Range::groups(size, size), &[&out]);
+                assert_ne!(out.read(), vec![size as u32; size], "{mistake}");
+            }
+        }
     });
 }
