@@ -162,7 +162,7 @@ impl Compiler {
     fn run_deferring(&self, input: Input, kind: BinaryKind) -> Result<(BuildOutput, Option<SeenFiles>), BuildError> {
         let is_executable = kind == BinaryKind::Executable;
         let job = ProgramJob { target: self.config.target.clone(), input, is_executable };
-        let Response { log, product } = self.respond(CompilerJob::Program(job))?;
+        let Response { log, product } = self.respond(CompilerJob::Program(Box::new(job)))?;
         let Some(Product::Program(program)) = product else { return Err(BuildError::Failed(log)) };
         let linked = is_executable.then(|| postcard::from_bytes(&program.linked));
         let linked = linked.transpose().map_err(|_| failed("the compiler process gave a damaged result"))?;

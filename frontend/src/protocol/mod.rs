@@ -30,7 +30,7 @@ pub struct JobRequest {
 /// All that decides a result, but for the files that it includes.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum CompilerJob {
-    Program(ProgramJob),
+    Program(Box<ProgramJob>),
     /// Compiles the code generator's LLVM assembly to machine code, after a pipeline of passes that may be empty.
     Assembly {
         text: String,
