@@ -123,7 +123,12 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     fn batching(&self) -> Batching {
-        let order = ItemOrder::new(self.input.settings.liberties);
+        // Work-items that share neither a group nor an atomic are left in order within a task, since a shuffle defeats the
+        // CPU's prefetcher. The runtime still shuffles their tasks.
+        let inputs = self.specialized.plan_inputs;
+        let work_together =
+            inputs.needs_whole_groups || inputs.constructs.intersects(Constructs::GROUP_QUERY | Constructs::OBSERVING);
+        let order = if work_together { ItemOrder::new(self.input.settings.liberties) } else { ItemOrder::default() };
         Batching { layout: self.variant.layout, width: self.variant.width, order }
     }
 
