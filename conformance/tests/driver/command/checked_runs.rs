@@ -122,6 +122,7 @@ fn a_log_that_cannot_be_written_leaves_the_report_to_standard_error() {
     let run = |log: &str, redirection: &str| {
         let script = format!("(./host clean limit-files overrun {redirection}; echo status $?) | cat");
         let mut command = Command::new("sh");
+        command.env("OCL_ICD_VENDORS", artifact("libclift.so"));
         stdout(command.args(["-c", &script]).env("CLIFT_CHECK", "1").env("CLIFT_CHECK_LOG", log).current_dir(&folder))
     };
     for log in ["log", "/dev/full"] {
