@@ -44,7 +44,8 @@ impl Work for HandOver {
                 (Access::Map(MapFlags::WRITE_INVALIDATE_REGION), _) => spoil(),
                 (Access::Map(_), Some(_)) => copy_between(place, &place.as_mapped(), execution.device),
                 (Access::Unmap(flags), Some(view)) => {
-                    if Access::Map(flags).may_write() {
+                    // Programs often unmap an object, release it and free its host memory, with no wait between.
+                    if Access::Map(flags).may_write() && !place.object().is_some_and(Memory::is_last_reference) {
                         copy_between(&place.as_mapped(), place, execution.device);
                     }
                     view.close_mapping(spoil);

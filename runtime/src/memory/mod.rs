@@ -205,6 +205,11 @@ impl Memory {
         (root, parent_offset + offset)
     }
 
+    /// Whether nothing but the holder of this reference can see the object's bytes any more.
+    pub(crate) fn is_last_reference(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) == 1 && self.parent().is_none_or(|(parent, _)| parent.is_last_reference())
+    }
+
     /// The one value that a tool keeps with this object. It is made when it is first asked for.
     pub(crate) fn tool_state<T: Any + Default + Send + Sync>(&self) -> &T {
         let state = self.tool_state.get_or_init(|| Box::new(T::default()));

@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 
 use clift_conformance::sys::*;
 use clift_conformance::{Buffer, Cl, Object, Owned, check, info};
+use libc::{mmap, mprotect};
 
 use super::on_gpu;
 
@@ -83,6 +84,24 @@ fn writes_through_a_map_arrive_at_the_unmap_and_only_if_the_map_allows_them() {
             unmap(&cl, buffer.raw(), mapped);
             assert_eq!(buffer.read(), [1, expected, expected, 1]);
         }
+    });
+}
+
+#[test]
+fn the_unmap_of_a_released_buffer_leaves_the_hosts_memory_alone() {
+    on_gpu(|cl| {
+        const SIZE: usize = 4 * COUNT;
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let host = call!(mmap(null_mut(), SIZE, access, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0));
+        let buffer =
+            cl.adopt::<u32>(make!(clCreateBuffer(cl.context(), CL_MEM_USE_HOST_PTR, SIZE, host)).unwrap(), COUNT);
+        let mapped = map(&cl, &buffer, CL_MAP_WRITE, 0..COUNT);
+        let gate = Owned::new(Object::Event, make!(clCreateUserEvent(cl.context())).unwrap());
+        check(call!(clEnqueueUnmapMemObject(cl.queue(), buffer.raw(), mapped.cast(), 1, &gate.raw(), null_mut())));
+        drop(buffer);
+        assert_eq!(call!(mprotect(host, SIZE, libc::PROT_NONE)), 0);
+        check(call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE)));
+        assert_eq!(call!(clFinish(cl.queue())), CL_SUCCESS);
     });
 }
 
