@@ -102,6 +102,7 @@ fn settle_limits(limits: &mut Limits, cpu: &Limits, left_out: &mut Vec<String>) 
     // A file that lowers one limit need not mention those that it bounds.
     limits.allocation = limits.allocation.min(limits.global_memory);
     limits.constant_buffer = limits.constant_buffer.min(limits.allocation);
+    limits.image_buffer = limits.image_buffer.min(limits.allocation as usize);
     let groups = &mut limits.groups;
     limits.work_item_sizes = limits.work_item_sizes.map(|size| size.min(groups.max_size));
     groups.preferred_multiple = groups.preferred_multiple.min(1 << groups.max_size.ilog2());

@@ -1,7 +1,7 @@
 //! Command queues.
 
 use clift_device::{CoreFeature, Extension, FeatureSet};
-use clift_runtime::queue::{Priority, QueueOptions};
+use clift_runtime::queue::{HOST_PROPERTIES, Priority, QueueOptions};
 
 use super::context;
 use crate::boundary::reference_counting;
@@ -22,6 +22,8 @@ fn new(context: Arc<Context>, device: Arc<Device>, options: QueueOptions) -> Res
 }
 
 fn check_supported(flags: cl_command_queue_properties, features: &FeatureSet) -> Result<()> {
+    let known = HOST_PROPERTIES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "properties {flags:#x} has unknown bits");
     // An on-device queue is always out of order, whatever the host's may be.
     let needed = match flags {
         _ if flags & CL_QUEUE_ON_DEVICE != 0 => CoreFeature::DeviceEnqueue,

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use clift_codegen::LaunchArgument;
+use clift_device::Version;
 use clift_frontend::{AccessQualifier, Parameter, ParameterKind};
 use opencl_sys::*;
 
@@ -54,6 +55,8 @@ impl Kernel {
     }
 
     pub fn set_local(&self, index: usize, size: usize) -> Result<()> {
+        let may_be_empty = self.context().description().version >= Version::new(3, 1, 0);
+        ensure!(size > 0 || may_be_empty, CL_INVALID_ARG_SIZE, "arg_size is zero, which needs OpenCL 3.1");
         self.bind(index, Binding::Plain(LaunchArgument::Local(size as u64)))
     }
 

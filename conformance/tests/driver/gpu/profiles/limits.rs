@@ -109,3 +109,18 @@ fn a_small_card_runs_out_of_memory() {
         assert_eq!(allocate(1), Err(CL_MEM_OBJECT_ALLOCATION_FAILURE));
     });
 }
+
+#[test]
+fn an_empty_local_argument_and_unknown_queue_properties_get_their_own_errors() {
+    under("gpu", || {
+        let cl = Cl::new();
+        let kernel = cl.kernel("kernel void k(local int *unused) {}");
+        assert_eq!(kernel.try_set_arg(0, &Local(0)), Err(CL_INVALID_ARG_SIZE));
+        assert_eq!(make!(clCreateCommandQueue(cl.context(), device(), u64::MAX)), Err(CL_INVALID_VALUE));
+    });
+}
+
+#[test]
+fn the_largest_buffer_image_fits_one_allocation() {
+    under_file("[limits]\nallocation = 1_000_000", || assert_eq!(limit(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE), 1_000_000));
+}
