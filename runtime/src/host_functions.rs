@@ -26,6 +26,16 @@ pub struct Environment {
 /// cannot enqueue. Only device-side enqueue, in a higher layer, knows the type that lies there.
 pub struct EnqueuerHandle(pub Address<()>);
 
+impl EnqueuerHandle {
+    pub fn none() -> Self {
+        Self(Address::from_address(0))
+    }
+
+    pub fn of<T>(enqueuer: &T) -> Self {
+        Self(Address::from_address(ptr::from_ref(enqueuer) as u64))
+    }
+}
+
 impl Environment {
     pub fn new(enqueuer: EnqueuerHandle) -> Self {
         Self { head: EnvironmentHead::default(), output: PrintfBuffer::default(), enqueuer }

@@ -183,7 +183,7 @@ fn check_offered(
 
 /// Whether the context's devices list a format for this kind of access and this type of image.
 fn offers(context: &Context, flags: cl_mem_flags, image_type: cl_mem_object_type, format: &Format) -> bool {
-    let Description { features, image_formats, .. } = context.devices()[0].description();
+    let Description { features, image_formats, .. } = context.description();
     let listed = ImageFormat { order: format.order, data_type: format.data_type };
     let is_written = flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE | CL_MEM_KERNEL_READ_AND_WRITE) != 0;
     let can_be_written = (image_type != CL_MEM_OBJECT_IMAGE3D || features.has_extension(Extension::Image3dWrites))

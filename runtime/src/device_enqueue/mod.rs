@@ -17,6 +17,7 @@ use opencl_sys::*;
 
 use crate::command::{Activity, Effect, Execution, Thread, Work};
 use crate::executable::{Entry, Executable};
+use crate::host_functions::EnqueuerHandle;
 use crate::launch::KernelLaunch;
 use crate::threads::Start;
 use crate::tools::check::Stopped;
@@ -81,7 +82,7 @@ impl Work for RootLaunch {
 
 impl Enqueuer<'_> {
     fn run(&self, launch: &KernelLaunch, execution: &Execution) -> Result<()> {
-        launch.run_with_enqueuer(std::ptr::from_ref(self) as usize, execution)
+        launch.run_with_enqueuer(EnqueuerHandle::of(self), execution)
     }
 }
 

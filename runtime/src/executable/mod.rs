@@ -40,7 +40,7 @@ impl Executable {
         if !context.features().has(CoreFeature::NonUniformGroups) {
             linked.kernels.iter_mut().for_each(|signature| signature.uniform_groups = true);
         }
-        let mut liberties = context.devices()[0].description().liberties;
+        let mut liberties = context.description().liberties;
         liberties.junk &= !context.options().zero_memory;
         let settings = CodegenSettings {
             groups: limits.groups,

@@ -21,6 +21,7 @@ pub use range::Range;
 
 use crate::command::{Access, Activity, Effect, Execution, Target, Thread, Work};
 use crate::executable::Entry;
+use crate::host_functions::EnqueuerHandle;
 use crate::storage::{Layout, MemFlags};
 use crate::tools::check::KernelChecks;
 use crate::{Context, Result, ensure};
@@ -112,6 +113,6 @@ impl Work for KernelLaunch {
     }
 
     fn run(&self, execution: &Execution) -> Result<()> {
-        self.run_with_enqueuer(0, execution)
+        self.run_with_enqueuer(EnqueuerHandle::none(), execution)
     }
 }

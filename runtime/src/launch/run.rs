@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
-use clift_abi::Address;
 use clift_codegen::{Launch, LaunchArgument};
 use clift_system::clock;
 use serde_json::json;
@@ -20,9 +19,8 @@ use crate::tools::{perf_map, trace};
 use crate::{Context, Result};
 
 impl KernelLaunch {
-    /// `enqueuer` is the address of what serves the kernel's calls to enqueue others, or zero.
-    pub fn run_with_enqueuer(&self, enqueuer: usize, execution: &Execution) -> Result<()> {
-        let environment = Environment::new(EnqueuerHandle(Address::from_address(enqueuer as u64)));
+    pub fn run_with_enqueuer(&self, enqueuer: EnqueuerHandle, execution: &Execution) -> Result<()> {
+        let environment = Environment::new(enqueuer);
         let arguments = self.arguments.resolve();
         let launch = self.compile(&arguments.values, &environment, execution)?;
         let checks = self.start_checks(&launch, &arguments.values, execution.context)?;
