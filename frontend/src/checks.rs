@@ -4,7 +4,9 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+use crate::place::Place;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum CheckLevel {
     #[default]
     Off,
@@ -12,6 +14,8 @@ pub enum CheckLevel {
     Bounds,
     /// Also uninitialized reads, races and barriers.
     All,
+    /// Also what is legal but suspect.
+    Strict,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,11 +30,7 @@ pub struct Tables {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Site {
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-    /// The line itself. It is empty if the program came from a binary that was built without checks.
-    pub text: String,
+    pub place: Place,
     pub action: Action,
     pub alignment: u32,
 }

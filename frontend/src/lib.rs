@@ -15,8 +15,9 @@ mod installation;
 mod language;
 mod linked;
 mod options;
-mod pool;
 #[doc(hidden)]
+pub mod place;
+mod pool;
 pub mod protocol;
 pub mod spirv;
 mod target;

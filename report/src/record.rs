@@ -25,6 +25,7 @@ pub struct StandIn {
 pub enum Level {
     Bounds,
     All,
+    Strict,
 }
 
 /// A line that the driver sends.
@@ -36,6 +37,15 @@ pub enum Record {
     Report(Report),
     /// The first failure at a site, sent at once. It stands in for the report if the process dies during the launch.
     EarlyReport(Report),
+    /// A kernel ran without some of its checks.
+    Gap(Gap),
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Gap {
+    pub kernel: String,
+    /// What was not checked and why, as a clause that follows "kernel `k` was not fully checked: ".
+    pub reason: String,
 }
 
 #[derive(Serialize, Deserialize)]

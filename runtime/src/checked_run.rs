@@ -48,6 +48,7 @@ fn join(address: Address) -> Option<Run> {
     let level = match greeting.level {
         clift_report::Level::Bounds => CheckLevel::Bounds,
         clift_report::Level::All => CheckLevel::All,
+        clift_report::Level::Strict => CheckLevel::Strict,
     };
     Some(Run { address, level, stand_in: greeting.stand_in })
 }

@@ -40,7 +40,7 @@ settings! {
     /// Picks the order of work-items under a profile.
     seed: u32 = 0, "CLIFT_SEED", "a number", |text| text.parse::<u32>().ok();
     /// Reports kernels' bugs. Under `clift run --check` it is at least that run's level.
-    check: CheckLevel = CheckLevel::Off, "CLIFT_CHECK", "0, 1 or bounds", check_level;
+    check: CheckLevel = CheckLevel::Off, "CLIFT_CHECK", "0, 1, bounds or strict", check_level;
     /// A file that gets checking mode's reports as lines of JSON, in place of standard error.
     check_log: Option<PathBuf> = None, "CLIFT_CHECK_LOG", "a file", absolute_path;
     /// A file that gets builds, copies and launches as lines of JSON.
@@ -84,10 +84,8 @@ pub fn get() -> &'static Settings {
     static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         let mut settings = read_all();
         // This joins the run whatever the variable says, so that the run hears of a process that launches nothing.
-        if let Some(level) = checked_run::level()
-            && settings.check != CheckLevel::All
-        {
-            settings.check = level;
+        if let Some(level) = checked_run::level() {
+            settings.check = settings.check.max(level);
         }
         if let Some(stand_in) = checked_run::stand_in()
             && settings.profile.is_none()
@@ -130,6 +128,7 @@ fn check_level(text: &str) -> Option<CheckLevel> {
         "0" => Some(CheckLevel::Off),
         "bounds" => Some(CheckLevel::Bounds),
         "1" => Some(CheckLevel::All),
+        "strict" => Some(CheckLevel::Strict),
         _ => None,
     }
 }

@@ -18,6 +18,7 @@ mod llvm;
 mod mangle;
 mod names;
 mod passes;
+mod places;
 mod refusal;
 mod translate;
 

@@ -57,7 +57,7 @@ impl Executable {
             global_variables_size: linked.global_variables_size,
             uses_device_queues: linked.uses_device_queues,
             detailed_errors: linked.detailed_errors,
-            checks: linked.checks.map(ProgramChecks::new),
+            checks: linked.checks.map(|tables| ProgramChecks::new(tables, Arc::default())),
             limits,
             at_end: Arc::default(),
         })

@@ -4,4 +4,6 @@ pub(crate) mod check;
 pub mod observer;
 pub(crate) mod observers;
 pub(crate) mod perf_map;
+pub(crate) mod reporting;
+pub(crate) mod sources;
 pub(crate) mod trace;

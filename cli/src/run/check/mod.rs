@@ -11,7 +11,7 @@ use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use clift_report::{Greeting, Kind, Launches, Record, Report, StandIn};
+use clift_report::{Gap, Greeting, Kind, Launches, Record, Report, StandIn};
 use clift_runtime::checked_run;
 use clift_system::children;
 use other_drivers::{Lookout, Sighting};
@@ -46,6 +46,8 @@ enum CheckScope {
     Bounds,
     /// Also uninitialized reads, races and barriers
     All,
+    /// Also what is legal but suspect
+    Strict,
 }
 
 /// Reports that the user knows to be harmless, as in a library's kernels.
@@ -105,6 +107,7 @@ impl<'a> Check<'a> {
             None => return Ok(None),
             Some(CheckScope::Bounds) => (clift_report::Level::Bounds, "bounds"),
             Some(CheckScope::All) => (clift_report::Level::All, "1"),
+            Some(CheckScope::Strict) => (clift_report::Level::Strict, "strict"),
         };
         let json = arguments.json.as_deref().map(files::create).transpose()?;
         // A daemon stays a descendant, so that it still finds this run among its ancestors.
@@ -138,6 +141,9 @@ impl<'a> Check<'a> {
             counted(tally.checked.values().sum(), "launch", "launches"),
             counted(tally.checked.len() as u64, "kernel", "kernels"),
         );
+        for Gap { kernel, reason } in &tally.partly_checked {
+            eprintln!("clift: kernel `{kernel}` was not fully checked: {reason}");
+        }
         let mut gaps = gaps(&tally, &sightings);
         if gaps.is_empty() && reports.is_empty() && tally.checked.is_empty() && !self.arguments.allow_empty {
             gaps.push(why_nothing_was_checked(&tally));

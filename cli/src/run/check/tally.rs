@@ -1,8 +1,8 @@
 //! Adds up what the processes of a run have sent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use clift_report::{Key, Launches, Record, Report};
+use clift_report::{Gap, Key, Launches, Record, Report};
 
 #[derive(Default)]
 pub struct Tally {
@@ -11,6 +11,8 @@ pub struct Tally {
     /// The launches of each kernel, by its name.
     pub checked: BTreeMap<String, u64>,
     pub unchecked: BTreeMap<String, u64>,
+    /// The kernels that ran without some of their checks.
+    pub partly_checked: BTreeSet<Gap>,
     /// Why records were lost, if any were.
     pub loss: Option<String>,
     /// The first report of each bug, with the sum of the counts.
@@ -33,6 +35,9 @@ impl Tally {
                     Some(first) => first.count += report.count,
                     None => self.reports.push(report),
                 }
+            }
+            Record::Gap(gap) => {
+                self.partly_checked.insert(gap);
             }
             Record::EarlyReport(report) => {
                 self.early_reports.entry(report.key()).or_insert(report);

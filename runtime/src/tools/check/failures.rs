@@ -6,12 +6,11 @@ use std::sync::atomic::Ordering;
 use clift_abi::check::{ANYWHERE, CheckLabel, FIRST_ARGUMENT, NOWHERE, ObjectRow, PIXEL_X, PIXEL_Y};
 use clift_abi::host;
 use clift_frontend::checks::Action;
-use clift_report::Record;
 
 use super::finding::{Finding, Other, Span, Violation};
 use super::{FIRST_ADDRESS, LAST_ADDRESS, Session};
-use crate::checked_run;
 use crate::host_functions::{Environment, Implementation};
+use crate::tools::reporting;
 
 /// A launch whose kernel has no checks has none.
 fn session_of(environment: &Environment) -> Option<&Session<'_>> {
@@ -151,7 +150,7 @@ impl Session<'_> {
             Entry::Vacant(entry) => {
                 entry.insert(found);
                 if let Some(site) = self.site(found.site) {
-                    checked_run::send(|| Record::EarlyReport(self.report(site, found)));
+                    reporting::early_report(|| self.report(site, found));
                 }
             }
             Entry::Occupied(mut entry) => {

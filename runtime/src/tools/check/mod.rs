@@ -5,10 +5,10 @@
 #[allow(unsafe_code)]
 mod failures;
 mod finding;
-mod output;
 mod report;
 #[allow(unsafe_code)]
 mod shadow;
+mod stopped;
 mod written;
 
 use std::collections::BTreeMap;
@@ -26,12 +26,13 @@ use clift_report::Kind;
 use clift_system::pages::Pages;
 use clift_system::sync::Lock;
 use finding::Finding;
-pub use output::{kernel_stopped, launch_ended};
-pub use report::Stopped;
 use shadow::Shadow;
+pub use stopped::Stopped;
 pub use written::WrittenBytes;
 
 use crate::storage::MemFlags;
+use crate::tools::reporting;
+use crate::tools::sources::Sources;
 use crate::{Context, Memory, Result};
 
 /// Addresses below this come from null pointers.
@@ -47,13 +48,14 @@ const BARRIER_BYTES: usize = (BARRIER_ROWS * BARRIER_ROW_WORDS) as usize * size_
 /// What a program's checks refer to.
 pub struct ProgramChecks {
     tables: Tables,
+    sources: Arc<Sources>,
     /// A shadow for each variable. Only those of variables in global memory are used.
     shadows: Vec<Shadow>,
 }
 
 impl ProgramChecks {
-    pub fn new(tables: Tables) -> Arc<Self> {
-        Arc::new(Self { shadows: tables.variables.iter().map(|_| Shadow::default()).collect(), tables })
+    pub fn new(tables: Tables, sources: Arc<Sources>) -> Arc<Self> {
+        Arc::new(Self { shadows: tables.variables.iter().map(|_| Shadow::default()).collect(), tables, sources })
     }
 }
 
@@ -76,6 +78,16 @@ impl KernelChecks {
     fn writes(&self, object: usize) -> bool {
         [ANYWHERE, object as u32].iter().any(|object| self.tracking.written.contains(object))
     }
+}
+
+/// Tells checking mode of the end of a launch. One whose kernel has no checks has no session.
+pub fn launch_ended(kernel: &str, session: Option<&Session>) {
+    session.into_iter().flat_map(Session::reports).for_each(reporting::report);
+    reporting::launch_ended(kernel, session.is_some());
+}
+
+pub fn kernel_stopped(kernel: &str, checks: &KernelChecks, stopped: &Stopped) {
+    reporting::report(checks.report_of_stop(kernel, stopped));
 }
 
 /// An object of which all may be read and written.

@@ -2,17 +2,10 @@
 
 use clift_abi::check::{FIRST_ARGUMENT, NOWHERE};
 use clift_frontend::checks::{Action, Site};
-use clift_report::{Access, Kind, Report, Side};
+use clift_report::{Access, Report, Side, tuple};
 
+use super::Session;
 use super::finding::{Finding, Other, Span, Violation};
-use super::{KernelChecks, Session};
-
-/// Why a launch ended before its last work-item.
-pub struct Stopped {
-    pub error: crate::Error,
-    /// The file and line at which a work-item was stopped, if they are known.
-    pub location: Option<(String, u32)>,
-}
 
 /// What reports call an action.
 struct ActionWords {
@@ -35,18 +28,6 @@ struct Wording {
     title: String,
     /// What the work-item did. The work-item is this sentence's subject.
     sentence: String,
-}
-
-fn place(site: &Site) -> String {
-    format!("{}:{}:{}", site.file, site.line, site.column)
-}
-
-fn quote(site: &Site) -> String {
-    if site.text.is_empty() { String::new() } else { format!("\n{:7} | {}", site.line, site.text) }
-}
-
-fn tuple(numbers: &[impl ToString]) -> String {
-    format!("({})", numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
 }
 
 fn bytes(count: u64) -> String {
@@ -79,15 +60,25 @@ impl Session<'_> {
         }
     }
 
-    fn side(&self, site: &Site, item: u64) -> Side {
-        let site = clift_report::Site {
-            file: Some(site.file.clone()),
-            line: Some(site.line),
-            column: Some(site.column),
-            source: site.text.clone(),
-            access: Some(words(site.action).access),
+    fn side(&self, site: Option<&Site>, item: u64, detail: String) -> Side {
+        let sources = &self.launch.kernel.program.sources;
+        let site = site
+            .map(|site| clift_report::Site { access: Some(words(site.action).access), ..sources.site(&site.place) });
+        Side { site: site.unwrap_or_default(), work_item: Some(self.global_id(item)), detail }
+    }
+
+    fn other_side(&self, violation: Violation) -> Option<Side> {
+        let other = violation.other()?;
+        let site = self.site_of(other);
+        let id = tuple(&self.global_id(other.item));
+        let detail = match violation {
+            Violation::DivergentBarrier(_) => format!("work-item {id} does not wait"),
+            _ => format!(
+                "with nothing to order them, work-item {id} {} there",
+                site.map_or("is", |site| words(site.action).verb)
+            ),
         };
-        Side { site, work_item: Some(self.global_id(item)) }
+        Some(self.side(site, other.item, detail))
     }
 
     fn site_of(&self, other: Other) -> Option<&Site> {
@@ -105,7 +96,6 @@ impl Session<'_> {
         let ActionWords { noun, verb, .. } = words(site.action);
         let (_, object) = self.describe(finding.object);
         let access = |span: Span| format!("{verb} {} at offset {} of {object}", bytes(span.size), span.offset);
-        let id_of = |other: Other| tuple(&self.global_id(other.item));
         match finding.violation {
             Violation::OutOfBounds(span) => {
                 let size = match self.object(finding.object).readable {
@@ -132,18 +122,10 @@ impl Session<'_> {
                     sentence: format!("{verb} pixel {pixel} of {object}{size}"),
                 }
             }
-            Violation::DivergentBarrier(other) => Wording {
-                title: "divergent barrier".into(),
-                sentence: format!("waits here, but work-item {} does not", id_of(other)),
-            },
-            Violation::Race(span, other) => {
-                let there = match self.site_of(other) {
-                    Some(site) => format!("{} there at {}{}", words(site.action).verb, place(site), quote(site)),
-                    None => "is there too".into(),
-                };
-                let second_side = format!("with nothing to order them, work-item {} {there}", id_of(other));
-                Wording { title: "data race".into(), sentence: format!("{}\n  {second_side}", access(span)) }
+            Violation::DivergentBarrier(_) => {
+                Wording { title: "divergent barrier".into(), sentence: "waits here".into() }
             }
+            Violation::Race(span, _) => Wording { title: "data race".into(), sentence: access(span) },
             Violation::Uninitialized(span) => Wording {
                 title: "read of uninitialized memory".into(),
                 sentence: format!("{}, where nothing was written", access(span)),
@@ -157,54 +139,20 @@ impl Session<'_> {
         let id = tuple(&self.global_id(finding.item));
         let (name, _) = self.describe(finding.object);
         let span = finding.violation.span();
+        let side = self.side(Some(site), finding.item, format!("work-item {id} {sentence}"));
         Report {
-            kind: finding.violation.kind(),
-            kernel: kernel.clone(),
-            side: self.side(site, finding.item),
             count: finding.count,
             object: name.map(str::to_owned),
             offset: span.map(|span| span.offset),
             size: span.map(|span| span.size),
-            other: finding.violation.other().and_then(|other| Some(self.side(self.site_of(other)?, other.item))),
-            message: format!(
-                "{}: {title} in kernel `{kernel}`{}\n  work-item {id} {sentence}",
-                place(site),
-                quote(site)
-            ),
+            other: self.other_side(finding.violation),
+            ..Report::new(finding.violation.kind(), title, kernel, side)
         }
+        .with_message()
     }
 
     pub(super) fn reports(&self) -> Vec<Report> {
         let findings = self.findings.lock();
         findings.values().filter_map(|&finding| Some(self.report(self.site(finding.site)?, finding))).collect()
-    }
-}
-
-impl KernelChecks {
-    pub(super) fn report_of_stop(&self, kernel: &str, stopped: &Stopped) -> Report {
-        let mut site = clift_report::Site::default();
-        let mut message = stopped.error.message.clone();
-        if let Some((file, line)) = &stopped.location {
-            site.file = Some(file.clone());
-            site.line = Some(*line);
-            // The program keeps the text of only those lines that have a check.
-            if let Some(check) =
-                self.program.tables.sites.iter().find(|check| check.file == *file && check.line == *line)
-            {
-                site.source = check.text.clone();
-                message += &quote(check);
-            }
-        }
-        Report {
-            kind: Kind::Stopped,
-            kernel: kernel.into(),
-            side: Side { site, work_item: None },
-            count: 1,
-            object: None,
-            offset: None,
-            size: None,
-            other: None,
-            message,
-        }
     }
 }

@@ -55,7 +55,7 @@ pub fn instrument(module: &Module, level: CheckLevel) -> Result<Tables> {
         // Phase 3: guard the other accesses, and record a kernel's accesses and barriers in shadow memory.
         let accesses = traced(false);
         let mut checker = Checker::new(module, function, &mut catalog);
-        let is_tracked = level == CheckLevel::All && function.is_kernel() && !incomplete.contains(&function);
+        let is_tracked = level >= CheckLevel::All && function.is_kernel() && !incomplete.contains(&function);
         let tracker = is_tracked.then(|| {
             let barriers = function.calls().filter(|(_, callee)| with_barrier.contains(callee));
             let barriers: Vec<_> = barriers.map(|(call, _)| call).collect();
