@@ -1,13 +1,15 @@
 //! The table of the kinds of report. `docs/adding-a-report.md` says how to add one.
 
+use std::str::FromStr;
+
 use serde::{Deserialize, Serialize};
 
 macro_rules! kinds {
-    ($($(#[$meaning:meta])+ $kind:ident = $name:literal,)+) => {
+    ($($(#[doc = $meaning:literal])+ $kind:ident = $name:literal,)+) => {
         /// The reports of one site are given in this order.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         pub enum Kind {
-            $($(#[$meaning])+ #[serde(rename = $name)] $kind,)+
+            $($(#[doc = $meaning])+ #[serde(rename = $name)] $kind,)+
         }
 
         impl Kind {
@@ -19,8 +21,26 @@ macro_rules! kinds {
                     $(Self::$kind => $name,)+
                 }
             }
+
+            /// The comment on the kind's row.
+            pub fn meaning(self) -> &'static str {
+                match self {
+                    $(Self::$kind => concat!($($meaning),+).trim_start(),)+
+                }
+            }
         }
     };
+}
+
+impl FromStr for Kind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();
+            format!("`{name}` is no kind of report; the kinds are {}", names.join(", "))
+        })
+    }
 }
 
 kinds! {

@@ -1,139 +1,26 @@
 //! Checking mode's reports, and the records in which the driver tells `clift run --check` of them.
 //!
-//! A [`Report`] serializes to the JSON that `docs/checking.md` describes, so its keys are a promise to users.
+//! A [`Report`] serializes to the JSON that `docs/reports.md` describes, so its keys are a promise to users.
 
 #![forbid(unsafe_code)]
 
+mod escape;
 mod kind;
+mod source_line;
+
+mod report;
+
+mod identity;
+
+pub mod suppression;
+
 mod record;
 mod text;
 
+pub use escape::printable;
+pub use identity::Key;
 pub use kind::Kind;
 pub use record::{Gap, Greeting, Launches, Level, Record, StandIn};
-use serde::{Deserialize, Serialize};
-pub use text::tuple;
-
-/// One kind of bug at one place in one kernel.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
-    pub kind: Kind,
-    /// The bug in a few words, such as "out-of-bounds write".
-    pub title: String,
-    /// It is empty for a mistake of the host that involves no kernel.
-    pub kernel: String,
-    #[serde(flatten)]
-    pub side: Side,
-    /// How often it happened. The other fields describe one of those times.
-    pub count: u64,
-    /// The name of the argument or variable.
-    pub object: Option<String>,
-    /// Where the access starts in its object, in bytes.
-    pub offset: Option<i64>,
-    /// The bytes of the access.
-    pub size: Option<u64>,
-    /// The other side of a race or a barrier, or the place that an undefined value came from.
-    pub other: Option<Side>,
-    pub launch: Option<Launch>,
-    /// The whole report as text for people. [`Report::with_message`] makes it from the other fields.
-    pub message: String,
-}
-
-/// The launch in which a bug showed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Launch {
-    /// These three have one number for each dimension.
-    pub global_size: Vec<u64>,
-    pub local_size: Vec<u64>,
-    pub global_offset: Vec<u64>,
-    /// The arguments that are numbers or vectors.
-    pub arguments: Vec<Argument>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Argument {
-    pub name: String,
-    pub value: String,
-}
-
-/// A work-item or a call of the host, and where it was.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Side {
-    #[serde(flatten)]
-    pub site: Site,
-    /// The global id, with one number for each dimension.
-    pub work_item: Option<Vec<u64>>,
-    /// What happened there, as a sentence with no capital and no full stop.
-    pub detail: String,
-}
-
-/// A place in the source, and what a kernel does there. Of a stopped kernel at most the line is known.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Site {
-    pub file: Option<String>,
-    pub line: Option<u32>,
-    pub column: Option<u32>,
-    /// The text of the line. It is empty if that is unknown.
-    pub source: String,
-    pub access: Option<Access>,
-    /// The calls and uses of macros that led here, the innermost first.
-    pub stack: Vec<Frame>,
-}
-
-/// One call of a function, or one use of a macro.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Frame {
-    /// What was called or used.
-    pub name: String,
-    pub is_macro: bool,
-    pub file: Option<String>,
-    pub line: Option<u32>,
-    pub column: Option<u32>,
-    /// The text of the line. It is empty if that is unknown.
-    pub source: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Access {
-    Read,
-    Write,
-    Atomic,
-    Barrier,
-    /// An asynchronous copy, or a wait for one.
-    Copy,
-    /// A use of a value that is no access of memory, as in a branch or in arithmetic.
-    Use,
-    /// The declaration of a variable.
-    Declaration,
-}
-
-/// Reports with the same key are about the same bug, and are shown as one.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
-    kind: Kind,
-    kernel: String,
-    site: Site,
-}
-
-impl Report {
-    /// A report that happened once, with no message yet.
-    pub fn new(kind: Kind, title: impl Into<String>, kernel: impl Into<String>, side: Side) -> Self {
-        Self {
-            kind,
-            title: title.into(),
-            kernel: kernel.into(),
-            side,
-            count: 1,
-            object: None,
-            offset: None,
-            size: None,
-            other: None,
-            launch: None,
-            message: String::new(),
-        }
-    }
-
-    pub fn key(&self) -> Key {
-        Key { kind: self.kind, kernel: self.kernel.clone(), site: self.side.site.clone() }
-    }
-}
+pub use report::{Access, Argument, Frame, Launch, Process, Report, Side, Site, SuppressedBy};
+pub use source_line::SourceLine;
+pub use text::{Style, counted, tuple};

@@ -4,13 +4,15 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Report;
+use crate::report::Report;
+use crate::suppression::Filter;
 
 /// The only line that the command sends. It admits a process to the run.
 #[derive(Serialize, Deserialize)]
 pub struct Greeting {
     pub level: Level,
     pub stand_in: Option<StandIn>,
+    pub filter: Filter,
 }
 
 /// The values of `CLIFT_PROFILE` and `CLIFT_SEED`, for a process whose environment has lost them.
@@ -39,6 +41,8 @@ pub enum Record {
     EarlyReport(Report),
     /// A kernel ran without some of its checks.
     Gap(Gap),
+    /// Why the process cannot use its own suppressions or baseline.
+    BadSetting(String),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,8 +1,9 @@
 //! This process's link to the `clift run --check` that it runs under, if there is one.
 //!
 //! Test runners filter the environment and change the user, so the link depends on neither. The command listens on a
-//! Unix socket, and the driver finds the socket's name on the nearest ancestor that is such a command. A sandbox may hide
-//! the ancestors or their sockets, so the command also names a socket file in [`VARIABLE`].
+//! Unix socket, and the driver finds the socket's name on the nearest ancestor that is such a command, or that is a pytest
+//! which has started one. A sandbox may hide the ancestors or their sockets, and pytest is not its own ancestor, so the
+//! command also names a socket file in [`VARIABLE`], which is tried first.
 //!
 //! Each record is sent before its launch is seen to end. So none is lost when the process is killed, and none needs room
 //! on a disk.
@@ -11,6 +12,7 @@ use std::io::{self, BufRead, BufReader};
 use std::sync::OnceLock;
 
 use clift_frontend::checks::CheckLevel;
+use clift_report::suppression::Filter;
 use clift_report::{Greeting, Record, StandIn};
 use clift_system::ancestors::ancestors;
 use clift_system::fork::PerProcess;
@@ -20,6 +22,8 @@ use clift_system::sync::Lock;
 pub const VARIABLE: &str = "CLIFT_CHECK_SOCKET";
 /// The name that the command gives its process.
 pub const PROCESS_NAME: &str = "clift";
+/// How the names of the processes that pytest runs in start, such as `python3` and `pytest`.
+const PYTHON_PREFIX: &str = "py";
 /// The command names one of its threads after its abstract socket. That name starts so, and the rest is random.
 pub const SOCKET_PREFIX: &str = "clift:";
 
@@ -27,6 +31,7 @@ struct Run {
     address: Address,
     level: CheckLevel,
     stand_in: Option<StandIn>,
+    filter: Filter,
 }
 
 /// A forked child makes a connection of its own, so that its lines do not mix with its parent's.
@@ -50,16 +55,18 @@ fn join(address: Address) -> Option<Run> {
         clift_report::Level::All => CheckLevel::All,
         clift_report::Level::Strict => CheckLevel::Strict,
     };
-    Some(Run { address, level, stand_in: greeting.stand_in })
+    Some(Run { address, level, stand_in: greeting.stand_in, filter: greeting.filter })
 }
 
-/// A process outside any run pays for reading one small file for each of its ancestors, once.
+/// A process outside any run pays for reading one small file for each of its ancestors, and for each thread of those that
+/// are Python, once.
 fn find() -> Option<Run> {
-    let commands = ancestors(None).filter(|ancestor| ancestor.name == PROCESS_NAME);
+    let commands =
+        ancestors(None).filter(|ancestor| ancestor.name == PROCESS_NAME || ancestor.name.starts_with(PYTHON_PREFIX));
     let thread_names = commands.flat_map(|command| command.thread_names());
     let of_ancestors = thread_names.filter(|name| name.starts_with(SOCKET_PREFIX)).map(Address::Abstract);
     let of_variable = std::env::var_os(VARIABLE).map(|path| Address::File(path.into()));
-    of_ancestors.chain(of_variable).find_map(join)
+    of_variable.into_iter().chain(of_ancestors).find_map(join)
 }
 
 fn run() -> Option<&'static Run> {
@@ -75,6 +82,11 @@ pub(crate) fn level() -> Option<CheckLevel> {
 /// The profile of the run, if there is a run and it has one.
 pub(crate) fn stand_in() -> Option<&'static StandIn> {
     run()?.stand_in.as_ref()
+}
+
+/// What the run suppresses, if there is a run.
+pub(crate) fn filter() -> Option<&'static Filter> {
+    run().map(|run| &run.filter)
 }
 
 /// Sends the record that `make` gives, and says whether the run took it. There may be no run, or it may have ended.

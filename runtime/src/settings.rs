@@ -43,6 +43,14 @@ settings! {
     check: CheckLevel = CheckLevel::Off, "CLIFT_CHECK", "0, 1, bounds or strict", check_level;
     /// A file that gets checking mode's reports as lines of JSON, in place of standard error.
     check_log: Option<PathBuf> = None, "CLIFT_CHECK_LOG", "a file", absolute_path;
+    /// Makes a report fail this process. It turns checking on, unless `CLIFT_CHECK` is set.
+    check_fail: Option<Failure> = None, "CLIFT_CHECK_FAIL", "exit or abort", failure;
+    /// Reports to leave out, each as `KIND[:KERNEL]`, with commas between them.
+    check_ignore: Option<String> = None, "CLIFT_CHECK_IGNORE", "text", |text| Some(text.to_owned());
+    /// A file of suppressions, beside the project's own.
+    check_suppressions: Option<PathBuf> = None, "CLIFT_CHECK_SUPPRESSIONS", "a file", absolute_path;
+    /// A file of the reports that have been accepted.
+    check_baseline: Option<PathBuf> = None, "CLIFT_CHECK_BASELINE", "a file", absolute_path;
     /// A file that gets builds, copies and launches as lines of JSON.
     trace_log: Option<PathBuf> = None, "CLIFT_TRACE_LOG", "a file", absolute_path;
     /// What runs together in SIMD lanes, in place of a choice for each kernel.
@@ -73,6 +81,15 @@ settings! {
     fault_handler: bool = true, "CLIFT_FAULT_HANDLER", "0 or 1", switch;
 }
 
+/// How a report fails its process.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Failure {
+    /// With another status, when the process exits.
+    Exit,
+    /// At once.
+    Abort,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tier {
     Cranelift,
@@ -83,6 +100,9 @@ pub enum Tier {
 pub fn get() -> &'static Settings {
     static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         let mut settings = read_all();
+        if settings.check_fail.is_some() && env::var_os("CLIFT_CHECK").is_none_or(|level| level.is_empty()) {
+            settings.check = checked_run::level().unwrap_or(CheckLevel::All);
+        }
         // This joins the run whatever the variable says, so that the run hears of a process that launches nothing.
         if let Some(level) = checked_run::level() {
             settings.check = settings.check.max(level);
@@ -129,6 +149,14 @@ fn check_level(text: &str) -> Option<CheckLevel> {
         "bounds" => Some(CheckLevel::Bounds),
         "1" => Some(CheckLevel::All),
         "strict" => Some(CheckLevel::Strict),
+        _ => None,
+    }
+}
+
+fn failure(text: &str) -> Option<Failure> {
+    match text {
+        "exit" => Some(Failure::Exit),
+        "abort" => Some(Failure::Abort),
         _ => None,
     }
 }

@@ -1,5 +1,6 @@
 //! `clift run`.
 
+mod attach;
 mod check;
 mod trace;
 mod watch;
@@ -8,7 +9,7 @@ pub mod witness;
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
 use check::{Check, CheckArguments};
@@ -32,6 +33,9 @@ pub struct RunArguments {
     /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Start no program, but serve the test runner that has started this command
+    #[arg(long, hide = true, value_name = "PROCESS")]
+    attach: Option<u32>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -42,18 +46,25 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     command.args(&arguments.command[1..]);
     let vendors = vendors::select(&mut command, &files::library()?);
     let stand_in = select_profile(&mut command, arguments)?;
-    let check = Check::begin(&mut command, &arguments.check, &vendors, stand_in)?;
+    let check = Check::begin(&mut command, &arguments.check, &vendors, stand_in, arguments.attach)?;
     let trace = arguments.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
     let has_work_afterwards = check.is_some() || trace.is_some();
-    let ending =
-        if has_work_afterwards { watch::wait_for(&mut command) } else { Err(children::replace_process(&mut command)) };
+    let mut tests_have_passed = true;
+    let ending = if arguments.attach.is_some() {
+        tests_have_passed = attach::serve(&command, check.as_ref())?;
+        Ok(ExitStatus::default())
+    } else if has_work_afterwards {
+        watch::wait_for(&mut command)
+    } else {
+        Err(children::replace_process(&mut command))
+    };
     let status = match ending {
         Ok(status) => status,
         Err(error) => return Ok(cannot_start(&command, &error)),
     };
     // A timeline that cannot be written must not cost the reports.
     let traced = trace.map(Trace::finish).transpose();
-    let verdict = check.map(Check::finish).transpose()?;
+    let verdict = check.map(|check| check.finish(status.success() && tests_have_passed)).transpose()?;
     traced.context("cannot write the timeline")?;
     Ok(match verdict {
         Some(verdict) if status.success() => ExitCode::from(verdict as u8),

@@ -2,6 +2,7 @@
 
 use clift_device::{Description, Extension, ExtensionFunction};
 
+use super::test_runner;
 use crate::api::{device, il, kernel_info, launch, memory, platform, queue};
 use crate::boundary::address_of;
 use crate::extensions::command_buffer::{buffer, multi_device, mutable, record};
@@ -12,7 +13,9 @@ pub fn find(name: Text) -> usize {
     let mut found = 0;
     boundary::call("clGetExtensionFunctionAddress", Handle::NONE, || {
         let name = name.optional().and_then(|name| str::from_utf8(name).ok());
-        found = name.and_then(|name| look_up(name, platform::description)).unwrap_or(0);
+        found = name
+            .and_then(|name| look_up(name, platform::description).or_else(|| test_runner::look_up(name)))
+            .unwrap_or(0);
         Ok(())
     });
     found

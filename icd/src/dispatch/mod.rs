@@ -4,5 +4,6 @@ mod by_name;
 mod exports;
 mod queries;
 mod table;
+mod test_runner;
 #[cfg(test)]
 mod tests;

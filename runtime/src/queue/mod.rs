@@ -4,6 +4,7 @@ mod event;
 mod failure;
 mod late;
 mod semaphore;
+pub mod settle;
 #[cfg(test)]
 mod tests;
 
@@ -91,6 +92,7 @@ impl Queue {
 
     fn join_as_host_queue(self: Arc<Self>) -> Arc<Self> {
         self.context.queues.add(Arc::downgrade(&self) as _);
+        settle::note_queue(&self);
         self
     }
 

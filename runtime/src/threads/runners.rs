@@ -98,6 +98,12 @@ impl Runners {
         self.shared.summon(&mut self.shared.state.lock(), Urgency::Now);
     }
 
+    /// Whether no command is ready, and no runner has one.
+    pub fn is_idle(&self) -> bool {
+        let state = self.shared.state.lock();
+        state.ready.iter().all(VecDeque::is_empty) && state.watching + state.parked == state.runners
+    }
+
     /// Takes a ready command for the calling thread to run, and hurries the others.
     pub fn claim<T: Job>(&self, wanted: impl Fn(&T) -> bool) -> Option<Arc<T>> {
         let is_wanted = |job: &Arc<dyn Job>| (&**job as &dyn Any).downcast_ref().is_some_and(&wanted);

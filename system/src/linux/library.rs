@@ -36,6 +36,25 @@ pub fn own_path() -> Option<PathBuf> {
     path_at(own_path as *const () as usize)
 }
 
+/// Calls `handler` with the status when the host calls `exit`. If it gives another status, the process ends with that
+/// one, after its remaining exit handlers have run as usual. The code that calls this must never be unloaded.
+pub fn amend_exit_status(handler: fn(c_int) -> c_int) {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+    extern "C" fn amend(status: c_int, handler: *mut c_void) {
+        // SAFETY: the argument is the function that was registered below.
+        let handler = unsafe { mem::transmute::<*mut c_void, fn(c_int) -> c_int>(handler) };
+        let amended = std::panic::catch_unwind(|| handler(status)).unwrap_or(status);
+        if amended != status {
+            // SAFETY: glibc lets an exit handler call `exit`, and goes on with the next handler.
+            unsafe { libc::exit(amended) }
+        }
+    }
+    // SAFETY: `amend` expects this argument, and the code of both stays loaded.
+    unsafe { on_exit(amend, handler as *mut c_void) };
+}
+
 /// Calls `handler` when the host calls `exit`, in this process and in those that it forks. The code that calls this must
 /// never be unloaded.
 pub fn at_exit<T: Sync>(handler: extern "C" fn(&T), argument: &'static T) {

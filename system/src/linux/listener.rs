@@ -15,6 +15,13 @@ pub fn listen_in_abstract(name: &str) -> io::Result<SocketListener> {
     SocketListener::bind_addr(&SocketAddr::from_abstract_name(name)?)
 }
 
+/// Returns once a read would not block, or a signal has come. It takes nothing from the stream.
+pub fn wait_for_input(stream: &Stream) {
+    let mut request = libc::pollfd { fd: stream.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    // SAFETY: there is one request, and it is writable.
+    unsafe { libc::poll(&mut request, 1, -1) };
+}
+
 pub struct Peer {
     pub process: u32,
     /// It runs as this process's user, or as root.

@@ -13,10 +13,10 @@ pub(super) fn thread_names(process: u32) -> Vec<String> {
     thread_folders(process).filter_map(|thread| read_trimmed(thread.join("comm"))).collect()
 }
 
-/// The ids of this process's children, of their children, and so on.
-pub fn descendants() -> Vec<u32> {
+/// The ids of a process's children, of their children, and so on.
+pub fn descendants(process: u32) -> Vec<u32> {
     let mut found = Vec::new();
-    let mut parents = vec![std::process::id()];
+    let mut parents = vec![process];
     while let Some(parent) = parents.pop() {
         for thread in thread_folders(parent) {
             let children = fs::read_to_string(thread.join("children")).unwrap_or_default();

@@ -34,12 +34,12 @@ pub struct Lookout {
 }
 
 impl Lookout {
-    /// `vendors` is the value of the variable that selects Clift.
-    pub fn start(vendors: &Path) -> io::Result<Self> {
+    /// `vendors` is the value of the variable that selects Clift. The run is the process `root` and its descendants.
+    pub fn start(vendors: &Path, root: u32) -> io::Result<Self> {
         let selection = [VENDORS.as_bytes(), b"=", vendors.as_os_str().as_encoded_bytes()].concat();
         let (running, ended) = mpsc::channel();
         let thread = thread::Builder::new().name("lookout".into()).spawn(move || {
-            let mut scanner = Scanner { selection, ..Scanner::default() };
+            let mut scanner = Scanner { root, selection, ..Scanner::default() };
             let mut pause = INTERVAL;
             while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = INTERVAL.max(scanner.look() * PAUSE_PER_LOOK).min(10 * INTERVAL);
@@ -57,6 +57,7 @@ impl Lookout {
 
 #[derive(Default)]
 struct Scanner {
+    root: u32,
     /// The string in a process's environment that selects Clift.
     selection: Vec<u8>,
     is_driver: HashMap<PathBuf, bool>,
@@ -74,7 +75,8 @@ impl Scanner {
     /// Gives the time that it took to list the processes and their files.
     fn look(&mut self) -> Duration {
         let began = Instant::now();
-        let strays = processes::descendants().into_iter().filter(|&process| self.has_lost_selection(process));
+        let members = processes::descendants(self.root).into_iter().chain([self.root]);
+        let strays = members.filter(|&process| process != std::process::id() && self.has_lost_selection(process));
         let strays: Vec<_> = strays.map(|id| (processes::name(id), processes::loaded_code(id))).collect();
         let time = began.elapsed();
         for (program, files) in strays {

@@ -48,7 +48,7 @@ fn a_report_is_printed_once_for_all_launches() {
         "  work-item (6) writes 4 bytes at offset 24 of argument `out`, which has 24 bytes",
         "  count in this launch: 2",
     ];
-    assert_eq!(outcome.stderr.lines().collect::<Vec<_>>(), expected);
+    assert_eq!(outcome.stderr.lines().filter(|line| !line.starts_with("  process: ")).collect::<Vec<_>>(), expected);
 }
 
 #[test]

@@ -60,7 +60,8 @@ fn launches_are_checked_whatever_becomes_of_the_environment() {
         let ran = run(&folder, &[], &format!("./host clean; {runner} ./host overrun"));
         assert_ends(ran, 3, "clift: 1 report in 2 launches of 2 kernels\n");
     }
-    let logged: Value = serde_json::from_slice(&fs::read(folder.path().join("own.log")).unwrap()).unwrap();
+    let mut logged: Value = serde_json::from_slice(&fs::read(folder.path().join("own.log")).unwrap()).unwrap();
+    logged["process"]["id"] = reports(&folder)[0]["process"]["id"].clone();
     assert_eq!(json!([logged]), reports(&folder));
 }
 
