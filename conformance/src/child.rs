@@ -47,7 +47,10 @@ impl Default for Child {
 impl Child {
     pub fn new() -> Self {
         crate::driver::prepare();
-        Self { command: Command::new(env::current_exe().expect("the path of this program")) }
+        let mut command = Command::new(env::current_exe().expect("the path of this program"));
+        // Otherwise the driver would find each kernel in its test's own file, and count lines from that file's start.
+        command.env("CLIFT_SOURCE_ROOT", "/nonexistent");
+        Self { command }
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {

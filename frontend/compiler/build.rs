@@ -16,7 +16,7 @@ fn ask(program: &str, question: &str) -> String {
 }
 
 fn main() {
-    let sources = ["src/input/clang/run.cpp", "src/llvm/extras.cpp"];
+    let sources = ["src/input/clang/run.cpp", "src/llvm/extras.cpp", "src/llvm/places.cpp"];
     cc::Build::new()
         .cpp(true)
         .cpp_link_stdlib(None)
@@ -31,6 +31,10 @@ fn main() {
         "src/input/clang/helpers.h",
         "src/input/clang/lacks.h",
         "src/input/clang/listener.h",
+        "src/input/clang/macros.h",
+        "src/input/clang/places.h",
+        "src/input/clang/texts.h",
+        "src/llvm/places.h",
     ];
     for source in sources.into_iter().chain(headers) {
         println!("cargo::rerun-if-changed={source}");

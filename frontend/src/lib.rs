@@ -15,9 +15,9 @@ mod installation;
 mod language;
 mod linked;
 mod options;
-#[doc(hidden)]
 pub mod place;
 mod pool;
+#[doc(hidden)]
 pub mod protocol;
 pub mod spirv;
 mod target;

@@ -16,6 +16,8 @@ pub struct LinkedProgram {
     pub detailed_errors: bool,
     /// Present in checking mode.
     pub checks: Option<crate::checks::Tables>,
+    /// The text that places and the IR's locations refer to. A binary may lack it.
+    pub sources: Vec<crate::place::SourceFile>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ mod text;
 pub use escape::printable;
 pub use identity::Key;
 pub use kind::Kind;
-pub use record::{Gap, Greeting, Launches, Level, Record, StandIn};
+pub use record::{Gap, Greeting, Launches, Level, Record, SourceFolders, StandIn};
 pub use report::{Access, Argument, Frame, Launch, Process, Report, Side, Site, SuppressedBy};
 pub use source_line::SourceLine;
 pub use text::{Style, counted, tuple};

@@ -11,6 +11,7 @@ use crate::suppression::Filter;
 #[derive(Serialize, Deserialize)]
 pub struct Greeting {
     pub level: Level,
+    pub sources: SourceFolders,
     pub stand_in: Option<StandIn>,
     pub filter: Filter,
 }
@@ -20,6 +21,14 @@ pub struct Greeting {
 pub struct StandIn {
     pub profile: OsString,
     pub seed: u32,
+}
+
+/// The values of `CLIFT_SOURCE_ROOT` and `CLIFT_SAVED_SOURCES`, and the command's working folder. All are absolute.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SourceFolders {
+    pub roots: Vec<OsString>,
+    pub saved: Option<OsString>,
+    pub start: Option<OsString>,
 }
 
 /// How much a run checks.

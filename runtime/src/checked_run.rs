@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 use clift_frontend::checks::CheckLevel;
 use clift_report::suppression::Filter;
-use clift_report::{Greeting, Record, StandIn};
+use clift_report::{Greeting, Record, SourceFolders, StandIn};
 use clift_system::ancestors::ancestors;
 use clift_system::fork::PerProcess;
 use clift_system::socket::{Address, Socket};
@@ -32,6 +32,7 @@ struct Run {
     level: CheckLevel,
     stand_in: Option<StandIn>,
     filter: Filter,
+    sources: SourceFolders,
 }
 
 /// A forked child makes a connection of its own, so that its lines do not mix with its parent's.
@@ -55,7 +56,7 @@ fn join(address: Address) -> Option<Run> {
         clift_report::Level::All => CheckLevel::All,
         clift_report::Level::Strict => CheckLevel::Strict,
     };
-    Some(Run { address, level, stand_in: greeting.stand_in, filter: greeting.filter })
+    Some(Run { address, level, stand_in: greeting.stand_in, filter: greeting.filter, sources: greeting.sources })
 }
 
 /// A process outside any run pays for reading one small file for each of its ancestors, and for each thread of those that
@@ -87,6 +88,11 @@ pub(crate) fn stand_in() -> Option<&'static StandIn> {
 /// What the run suppresses, if there is a run.
 pub(crate) fn filter() -> Option<&'static Filter> {
     run().map(|run| &run.filter)
+}
+
+/// Where the run wants kernels' files looked for and saved, if there is a run.
+pub(crate) fn source_folders() -> Option<&'static SourceFolders> {
+    run().map(|run| &run.sources)
 }
 
 /// Sends the record that `make` gives, and says whether the run took it. There may be no run, or it may have ended.

@@ -22,12 +22,15 @@ macro_rules! settings {
         pub struct Settings {
             /// The name or file of the profile that the device follows. An unusable one is never ignored.
             pub profile: Option<OsString>,
+            /// The working folder when the driver was first used, or that of the run.
+            pub start_folder: Option<PathBuf>,
             $($(#[$meaning])+ pub $field: $type,)+
         }
 
         fn read_all() -> Settings {
             Settings {
                 profile: env::var_os(PROFILE_VARIABLE).filter(|choice| !choice.is_empty()),
+                start_folder: env::current_dir().ok(),
                 $($field: read($variable, $expected, $parse).map_or($default, Into::into),)+
             }
         }
@@ -51,6 +54,10 @@ settings! {
     check_suppressions: Option<PathBuf> = None, "CLIFT_CHECK_SUPPRESSIONS", "a file", absolute_path;
     /// A file of the reports that have been accepted.
     check_baseline: Option<PathBuf> = None, "CLIFT_CHECK_BASELINE", "a file", absolute_path;
+    /// Where kernels' files are looked for, in place of the working tree.
+    source_roots: Vec<PathBuf> = Vec::new(), "CLIFT_SOURCE_ROOT", "folders, separated by colons", folders;
+    /// Where kernels that are in no file are saved, in place of a folder in the cache.
+    saved_sources: Option<PathBuf> = None, "CLIFT_SAVED_SOURCES", "a folder", absolute_path;
     /// A file that gets builds, copies and launches as lines of JSON.
     trace_log: Option<PathBuf> = None, "CLIFT_TRACE_LOG", "a file", absolute_path;
     /// What runs together in SIMD lanes, in place of a choice for each kernel.
@@ -113,6 +120,13 @@ pub fn get() -> &'static Settings {
             settings.profile = Some(stand_in.profile.clone());
             settings.seed = stand_in.seed;
         }
+        if let Some(folders) = checked_run::source_folders() {
+            settings.start_folder = folders.start.clone().map(PathBuf::from).or(settings.start_folder);
+            settings.saved_sources = settings.saved_sources.or(folders.saved.clone().map(PathBuf::from));
+            if settings.source_roots.is_empty() {
+                settings.source_roots = folders.roots.iter().map(PathBuf::from).collect();
+            }
+        }
         settings
     });
     &SETTINGS
@@ -164,6 +178,10 @@ fn failure(text: &str) -> Option<Failure> {
 /// The host may change its working folder later.
 fn absolute_path(text: &str) -> Option<PathBuf> {
     std::path::absolute(text).ok()
+}
+
+fn folders(text: &str) -> Option<Vec<PathBuf>> {
+    env::split_paths(text).filter(|path| *path != *"").map(|path| std::path::absolute(path).ok()).collect()
 }
 
 fn threads(text: &str) -> Option<usize> {

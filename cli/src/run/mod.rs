@@ -2,6 +2,7 @@
 
 mod attach;
 mod check;
+mod sources;
 mod trace;
 mod watch;
 pub mod witness;
@@ -16,6 +17,7 @@ use check::{Check, CheckArguments};
 use clift_report::StandIn;
 use clift_runtime::settings::PROFILE_VARIABLE;
 use clift_system::children;
+use sources::SourceArguments;
 use trace::Trace;
 
 use crate::stand_in::ProfileArgument;
@@ -30,6 +32,8 @@ pub struct RunArguments {
     seed: Option<u32>,
     #[command(flatten)]
     check: CheckArguments,
+    #[command(flatten)]
+    sources: SourceArguments,
     /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -44,6 +48,7 @@ pub struct RunArguments {
 pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
+    arguments.sources.select(&mut command)?;
     let vendors = vendors::select(&mut command, &files::library()?);
     let stand_in = select_profile(&mut command, arguments)?;
     let check = Check::begin(&mut command, &arguments.check, &vendors, stand_in, arguments.attach)?;

@@ -38,7 +38,7 @@ fn example(folder: &Path) -> PathBuf {
 }
 
 /// A folder that every user can read, with the program `host`, whose arguments are the steps of `host.c`.
-fn folder_with_host() -> TempDir {
+pub fn folder_with_host() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
     fs::write(folder.path().join("host.c"), include_str!("command/host.c")).unwrap();

@@ -24,6 +24,7 @@ mod math;
 mod opencl3;
 mod random;
 mod source;
+mod sources;
 mod traps;
 mod unrolling;
 mod waiting;

@@ -1,5 +1,7 @@
 //! Why a job failed.
 
+use clift_frontend::place::given_name;
+
 use crate::llvm::Value;
 
 /// The text that the build log will have.
@@ -43,6 +45,7 @@ impl CompileError {
 
     fn at_line_of(self, instruction: Value) -> Self {
         let file = String::from_utf8_lossy(instruction.file());
+        let file = given_name(&file);
         Self(format!("{file}:{}:{}: {}", instruction.line(), instruction.column(), self.0))
     }
 }

@@ -13,7 +13,7 @@ use crate::input::{objects, optional, spir, spirv};
 use crate::llvm::{Context, Module};
 use crate::passes::{self, blocks, lifetime, linkage};
 use crate::translate::{Translation, signature};
-use crate::{backend, kernels, refusal};
+use crate::{backend, kernels, refusal, source_files};
 
 /// An object's unused functions are deferred if they have more source than this, which takes about a tenth of a second.
 const MOST_UNUSED_BYTES: usize = 256 << 10;
@@ -101,6 +101,7 @@ fn read_input<'c>(context: &'c Context, job: &'c ProgramJob, record: &mut Source
 
 fn make_kernel_ir(module: &Module, target: &CompileTarget, dump: &Dump) -> Result<LinkedProgram> {
     lifetime::gather(module)?;
+    let sources = source_files::take(module);
     dump.write("raw.ll", module);
     let global_variables_size = kernels::global_variables_size(module);
     let detailed_errors = blocks::wants_detailed_errors(module);
@@ -119,5 +120,5 @@ fn make_kernel_ir(module: &Module, target: &CompileTarget, dump: &Dump) -> Resul
     if cfg!(debug_assertions) {
         clift_ir::verify(&module).map_err(|error| CompileError::new(format!("internal compiler error: {error}")))?;
     }
-    Ok(LinkedProgram { module, kernels, global_variables_size, uses_device_queues, detailed_errors, checks })
+    Ok(LinkedProgram { module, kernels, global_variables_size, uses_device_queues, detailed_errors, checks, sources })
 }

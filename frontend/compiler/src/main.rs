@@ -20,6 +20,7 @@ mod names;
 mod passes;
 mod places;
 mod refusal;
+mod source_files;
 mod translate;
 
 use std::io::Write;

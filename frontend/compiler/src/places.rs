@@ -1,35 +1,46 @@
-//! Finds where in the source an instruction came from.
+//! Finds where in the source an instruction or a variable came from.
 
-use clift_frontend::place::Place;
-use rustc_hash::FxHashMap;
+use clift_frontend::place::{Call, Declaration, Place};
 
-use crate::llvm::Value;
+use crate::llvm::{NamedPlace, Value};
 
-/// The characters of a source line that a report quotes.
-const LONGEST_TEXT: usize = 240;
+/// The folder of the text that the compiler puts before every source.
+pub const OWN_FOLDER: &str = "/<clift>/";
 
 #[derive(Default)]
-pub struct Places {
-    /// The lines of each embedded file, by its address.
-    files: FxHashMap<*const u8, Vec<&'static [u8]>>,
+pub struct Places {}
+
+fn place(at: &NamedPlace) -> Place {
+    Place { file: at.file(), line: at.line, column: at.column, stack: Vec::new() }
 }
 
 impl Places {
-    fn text(&mut self, instruction: Value) -> String {
-        let source = instruction.embedded_source();
-        let lines = self.files.entry(source.as_ptr()).or_insert_with(|| {
-            let lines: Vec<_> = source.split(|&byte| byte == b'\n').collect();
-            // After such a directive, a line's number no longer says where its text is.
-            let is_renumbered = lines.iter().any(|line| line.trim_ascii_start().starts_with(b"#line"));
-            if is_renumbered { Vec::new() } else { lines }
-        });
-        let line = lines.get((instruction.line() as usize).wrapping_sub(1)).copied().unwrap_or_default();
-        let line = String::from_utf8_lossy(line);
-        line.trim_start_matches('\u{feff}').trim().chars().take(LONGEST_TEXT).collect()
+    /// The stack has the calls that have been inlined so far, and in a checked build the uses of macros.
+    pub fn of(&mut self, instruction: Value) -> Place {
+        let mut places = instruction.places();
+        places.retain(|at| !at.file().starts_with(OWN_FOLDER));
+        // A kernel that takes structs calls a function of its own name, which holds its body.
+        if let [.., body, kernel] = &places[..]
+            && !body.is_macro
+            && body.name() == kernel.name()
+            && instruction.block().function().is_kernel()
+        {
+            places.pop();
+        }
+        let call = |(inner, at): (&NamedPlace, &NamedPlace)| {
+            let Place { file, line, column, .. } = place(at);
+            Call { name: inner.name(), is_macro: inner.is_macro, file, line, column }
+        };
+        let stack = places.iter().zip(places.iter().skip(1)).map(call).collect();
+        Place { stack, ..places.first().map(place).unwrap_or_default() }
     }
 
-    pub fn of(&mut self, instruction: Value) -> Place {
-        let file = String::from_utf8_lossy(instruction.file()).into_owned();
-        Place { file, line: instruction.line(), column: instruction.column(), text: self.text(instruction) }
+    /// The name and place of an `alloca`, or of a variable in local, constant or global memory.
+    ///
+    /// There is none for a temporary, for the parts that `sroa` makes of a variable, or in a binary that was built
+    /// without checks.
+    #[allow(dead_code)]
+    pub fn declaration(&mut self, variable: Value) -> Option<Declaration> {
+        variable.declaration().map(|at| Declaration { name: at.name(), place: place(&at) })
     }
 }

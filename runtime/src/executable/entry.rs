@@ -7,12 +7,15 @@ use clift_frontend::Signature;
 
 use super::pace::Pace;
 use crate::tools::check::KernelChecks;
+use crate::tools::sources::Sources;
 use crate::{Destructors, Result};
 
 /// An entry point. Every kernel object of its name shares it, and so shares its machine code.
 pub struct Entry {
     pub signature: Signature,
     pub info: KernelInfo,
+    /// Those of the whole program.
+    pub sources: Arc<Sources>,
     pub(crate) code: clift_codegen::JitKernel,
     pub(crate) pace: Pace,
     pub(crate) may_enqueue: bool,

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use clift_codegen::{Explanation, Remark, WidthReason};
+use clift_frontend::place::given_name;
 
 use super::Executable;
 use crate::Result;
@@ -16,7 +17,7 @@ impl Executable {
             let explanation = fitness::run_code_generator(|| Ok(entry.code.explain()?))?;
             _ = writeln!(text, "kernel `{name}`: {}", summary(&explanation));
             for (file, line, column, remark) in &explanation.remarks {
-                _ = writeln!(text, "{file}:{line}:{column}: remark: {}", describe(*remark));
+                _ = writeln!(text, "{}:{line}:{column}: remark: {}", given_name(file), describe(*remark));
             }
         }
         Ok(text)

@@ -15,6 +15,7 @@ pub use entry::Entry;
 
 use crate::threads::fitness;
 use crate::tools::check::{KernelChecks, ProgramChecks};
+use crate::tools::sources::Sources;
 use crate::{Context, Destructors, Result, device, settings};
 
 pub struct Executable {
@@ -24,6 +25,7 @@ pub struct Executable {
     uses_device_queues: bool,
     detailed_errors: bool,
     checks: Option<Arc<ProgramChecks>>,
+    sources: Arc<Sources>,
     limits: Limits,
     /// What to run once nothing can use the program's variables. The executable and its entry points all hold it.
     pub(crate) at_end: Arc<Destructors>,
@@ -51,13 +53,15 @@ impl Executable {
             host_function,
             dump_passes: settings::get().dump_passes.clone(),
         };
+        let sources = Sources::new(linked.sources, linked.module.files.values());
         Ok(Self {
             code: fitness::run_code_generator(|| Ok(clift_codegen::JitProgram::load(linked.module, settings)?))?,
             kernels: linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect(),
             global_variables_size: linked.global_variables_size,
             uses_device_queues: linked.uses_device_queues,
             detailed_errors: linked.detailed_errors,
-            checks: linked.checks.map(|tables| ProgramChecks::new(tables, Arc::default())),
+            checks: linked.checks.map(|tables| ProgramChecks::new(tables, sources.clone())),
+            sources,
             limits,
             at_end: Arc::default(),
         })
@@ -124,6 +128,7 @@ impl Executable {
         Arc::new(Entry {
             signature: signature.clone(),
             info,
+            sources: self.sources.clone(),
             code,
             pace: Default::default(),
             may_enqueue: self.uses_device_queues,

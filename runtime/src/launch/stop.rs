@@ -1,6 +1,8 @@
 //! Puts into words why a launch was stopped, and tells the user.
 
 use clift_codegen::Launch;
+use clift_frontend::place::{Place, given_name};
+use clift_report::Site;
 use clift_system::faults::{Cause, Fault};
 use opencl_sys::{CL_CONTEXT_TERMINATED_KHR, CL_OUT_OF_RESOURCES};
 
@@ -13,20 +15,25 @@ impl KernelLaunch {
     /// Gives the command's error.
     pub fn announce(&self, Stopped { error, location }: Stopped) -> Error {
         let name = &self.entry.signature.name;
-        let at = location.as_ref().map(|(file, line)| format!("at {file}:{line}, ")).unwrap_or_default();
-        let stopped = Stopped { error: error!(error.code, "kernel `{name}` was stopped: {at}{error}"), location };
         // A termination is what the host asked for, and no bug of the kernel's.
-        if error.code == CL_CONTEXT_TERMINATED_KHR {
-            return stopped.error;
-        }
-        if let Some(checks) = &self.entry.checks {
-            check::kernel_stopped(name, checks, &stopped);
+        let is_bug = error.code != CL_CONTEXT_TERMINATED_KHR;
+        let is_reported = is_bug && self.entry.checks.is_some();
+        // Only a checked run searches for files or saves any.
+        let site = location.map_or_else(Site::default, |(file, line)| match is_reported {
+            true => self.entry.sources.site(&Place { file, line, ..Place::default() }),
+            false => Site { file: Some(given_name(&file).into()), line: Some(line), ..Site::default() },
+        });
+        let at =
+            site.file.as_ref().zip(site.line).map(|(file, line)| format!("at {file}:{line}, ")).unwrap_or_default();
+        let error = error!(error.code, "kernel `{name}` was stopped: {at}{error}");
+        if is_reported {
+            check::kernel_stopped(name, site, &error.message);
         }
         // The log prints every failure by itself.
-        if !settings::get().log {
-            settings::print(&stopped.error);
+        if is_bug && !settings::get().log {
+            settings::print(&error);
         }
-        stopped.error
+        error
     }
 
     /// `verdict` is the watchdog's reason for an interruption.

@@ -5,5 +5,5 @@ pub mod observer;
 pub(crate) mod observers;
 pub(crate) mod perf_map;
 pub(crate) mod reporting;
-pub(crate) mod sources;
+pub mod sources;
 pub(crate) mod trace;

@@ -78,8 +78,10 @@ impl<'a> Check<'a> {
         let outputs = Outputs::create(&arguments.output, arguments.accept.inputs())?;
         // A daemon stays a descendant, so that it still finds this run among its ancestors.
         children::adopt_orphans();
+        let sources = super::sources::folders(command, outputs.first_file());
         let root = test_runner.unwrap_or_else(std::process::id);
-        let server = Server::start(&Greeting { level, stand_in, filter }, root).context("cannot listen for reports")?;
+        let server =
+            Server::start(&Greeting { level, stand_in, filter, sources }, root).context("cannot listen for reports")?;
         // A process that outlives the run keeps its checks, and prints its reports.
         command.env("CLIFT_CHECK", setting);
         match server.socket_file() {

@@ -16,7 +16,10 @@ fn assert_one_report(expected: Value) {
     let reports = reports();
     assert_eq!(reports.len(), 1, "{reports:#?}");
     for (key, value) in expected.as_object().unwrap() {
-        assert_eq!(&reports[0][key], value, "{key} of {:#}", reports[0]);
+        match value.as_object() {
+            Some(side) => side.iter().for_each(|(inner, value)| assert_eq!(&reports[0][key][inner], value, "{inner}")),
+            None => assert_eq!(&reports[0][key], value, "{key} of {:#}", reports[0]),
+        }
     }
 }
 
@@ -28,7 +31,7 @@ fn a_sub_buffer_has_its_own_bounds_and_the_rest_is_spared() {
         cl.kernel(SPILL).run(8, &[&whole.slice(64..69)]);
         assert_eq!(whole.read(), [&[0; 64][..], &[7; 5], &[0; 59]].concat());
         assert_one_report(json!({
-            "kind": "out-of-bounds", "kernel": "spill", "file": "<source>", "line": 2, "access": "write",
+            "kind": "out-of-bounds", "kernel": "spill", "line": 2, "access": "write",
             "source": "out[get_global_id(0)] = 7;", "work_item": [5], "object": "out", "offset": 20, "size": 4, "count": 3,
         }));
     });
@@ -42,13 +45,14 @@ fn a_report_is_printed_once_for_all_launches() {
         (0..3).for_each(|_| kernel.run(8, &[&out]));
     });
     outcome.assert_success();
+    let (_, printed) = outcome.stderr.split_once("/program.cl").expect("the name of the saved text");
     let expected = [
-        "clift: <source>:2:27: out-of-bounds write in kernel `spill`",
+        ":2:27: out-of-bounds write in kernel `spill`",
         "      2 | out[get_global_id(0)] = 7;",
         "  work-item (6) writes 4 bytes at offset 24 of argument `out`, which has 24 bytes",
         "  count in this launch: 2",
     ];
-    assert_eq!(outcome.stderr.lines().filter(|line| !line.starts_with("  process: ")).collect::<Vec<_>>(), expected);
+    assert_eq!(printed.lines().filter(|line| !line.starts_with("  process: ")).collect::<Vec<_>>(), expected);
 }
 
 #[test]
@@ -63,7 +67,7 @@ fn a_race_names_both_sides_in_a_range_with_partial_groups() {
         let (whole, range) = (cl.zeroed::<i32>(64), Range::new([5, 5]).local([3, 2]).offset([10, 20]));
         cl.build(source, "-cl-std=CL3.0").only_kernel().run(range, &[&whole, &whole.slice(32..34)]);
         let other = json!({
-            "file": "<source>", "line": 3, "column": 43, "source": "if (x == 14 && y == 21) a[32] = 1;",
+            "line": 3, "column": 43, "source": "if (x == 14 && y == 21) a[32] = 1;",
             "access": "write", "work_item": [14, 21],
         });
         assert_one_report(json!({"kind": "race", "line": 4, "work_item": [13, 24], "object": "b", "other": other}));

@@ -155,10 +155,11 @@ fn a_process_that_strays_to_another_driver_fails_the_run() {
 #[test]
 fn a_stopped_kernel_is_a_report() {
     let folder = folder_with_host();
-    assert_ends(run(&folder, &["--ignore", "race"], "./host fault"), 3, "kernel `fault` was stopped: at <source>:3");
+    assert_ends(run(&folder, &["--ignore", "race"], "./host fault"), 3, "/host.c:17, it used the invalid address");
     let [report] = &reports(&folder).as_array().unwrap().clone()[..] else { panic!("one report") };
-    assert_eq!([&report["kind"], &report["file"], &report["line"]], [&json!("stopped"), &json!("<source>"), &json!(3)]);
-    assert!(report["source"].as_str().unwrap().starts_with("kernel void fault"), "{report}");
+    assert_eq!([&report["kind"], &report["line"]], [&json!("stopped"), &json!(17)]);
+    assert!(report["file"].as_str().unwrap().ends_with("/host.c"), "{report}");
+    assert!(report["source"].as_str().unwrap().contains("kernel void fault"), "{report}");
 
     assert_ends(run(&folder, &[], "CLIFT_KERNEL_TIMEOUT=0.2 ./host endless"), 3, "longer than CLIFT_KERNEL_TIMEOUT");
     assert_eq!([&reports(&folder)[0]["kind"], &reports(&folder)[0]["kernel"]], ["stopped", "endless"]);

@@ -39,7 +39,7 @@ pub fn assemble(text: &str) -> Vec<u8> {
 /// A module with common types, the `uint` constants `%u0` to `%u8`, and the kernel `k(global uint *out)`.
 ///
 /// Each part is a list of instructions that end in `;`. The body may `put INDEX VALUE`, and has its global id in `%id`.
-fn module(annotations: &str, globals: &str, body: &str) -> Vec<u8> {
+pub fn module(annotations: &str, globals: &str, body: &str) -> Vec<u8> {
     let constants: String = (0..=8).map(|number| format!("%u{number} = OpConstant %uint {number};")).collect();
     let put = |(line, text): (usize, &str)| match text.split_whitespace().collect::<Vec<_>>()[..] {
         ["put", index, value] => {

@@ -1,6 +1,6 @@
 //! From source to executable: the language, build options, linking, binaries, the cache and the compiler process.
 
-mod binaries;
+pub mod binaries;
 mod building;
 mod cache;
 mod compiler_builtins;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{CompileError, Result};
 use crate::llvm::{Context, Module, Value};
+use crate::source_files;
 
 /// Objects often hold whole libraries from their headers, so an executable reads only the functions that it may need.
 pub fn link<'c>(context: &'c Context, objects: &'c [ByteBuf], is_executable: bool) -> Result<Module<'c>> {
@@ -19,6 +20,7 @@ pub fn link<'c>(context: &'c Context, objects: &'c [ByteBuf], is_executable: boo
         let roots: Vec<_> = module.definitions().filter(is_root).collect();
         module.read_reachable(&roots).and_then(|()| module.verify()).map_err(invalid)?;
     }
+    source_files::make_names_unique(&modules);
     let mut modules = modules.into_iter();
     let whole = modules.next().ok_or_else(|| CompileError::new("there is nothing to link"))?;
     modules.try_for_each(|module| whole.link(module).map_err(CompileError::new))?;

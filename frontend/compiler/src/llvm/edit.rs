@@ -1,11 +1,10 @@
 //! What instrumentation needs beyond the rest of this layer: arithmetic, memory, merges and guards.
 
 use llvm_sys::core::*;
-use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::LLVMValueRef;
 
 use super::builder::UNNAMED;
-use super::{Block, Builder, IntPredicate, Opcode, Shape, Type, Value, borrowed};
+use super::{Block, Builder, IntPredicate, Opcode, Shape, Type, Value};
 
 unsafe extern "C" {
     fn clift_guard(instruction: LLVMValueRef, condition: LLVMValueRef, otherwise: LLVMValueRef) -> LLVMValueRef;
@@ -84,17 +83,5 @@ impl Value {
     /// The alignment that a call promises of a pointer argument.
     pub fn argument_alignment(self, index: usize) -> u32 {
         llvm!(clift_argument_alignment(self.0, index as u32))
-    }
-
-    /// The contents of the file that an instruction came from, if clang was asked to keep them.
-    pub fn embedded_source(self) -> &'static [u8] {
-        let location = llvm!(LLVMInstructionGetDebugLoc(self.0));
-        let mut length = 0;
-        if location.is_null() {
-            return &[];
-        }
-        let file = llvm!(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)));
-        let start = if file.is_null() { std::ptr::null() } else { llvm!(LLVMDIFileGetSource(file, &mut length)) };
-        borrowed(start, length as usize)
     }
 }

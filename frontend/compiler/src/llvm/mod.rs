@@ -17,6 +17,7 @@ mod edit;
 mod flow;
 mod machine;
 mod module;
+mod places;
 mod symbols;
 pub mod text;
 mod types;
@@ -31,6 +32,7 @@ use llvm_sys::prelude::LLVMValueRef;
 pub use llvm_sys::{LLVMAtomicRMWBinOp as RmwOp, LLVMLinkage as Linkage, LLVMOpcode as Opcode};
 pub use llvm_sys::{LLVMIntPredicate as IntPredicate, LLVMValueKind as ValueKind};
 pub use module::{Context, DataLayout, Module};
+pub use places::NamedPlace;
 pub use types::{Shape, Type};
 pub use value::{AttributePlace, Block, Value};
 

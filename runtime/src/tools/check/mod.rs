@@ -86,8 +86,8 @@ pub fn launch_ended(kernel: &str, session: Option<&Session>) {
     reporting::launch_ended(kernel, session.is_some());
 }
 
-pub fn kernel_stopped(kernel: &str, checks: &KernelChecks, stopped: &Stopped) {
-    reporting::report(checks.report_of_stop(kernel, stopped));
+pub fn kernel_stopped(kernel: &str, site: clift_report::Site, sentence: &str) {
+    reporting::report(stopped::report_of_stop(kernel, site, sentence));
 }
 
 /// An object of which all may be read and written.

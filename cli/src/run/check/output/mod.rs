@@ -8,7 +8,7 @@ mod terminal;
 
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -52,6 +52,10 @@ impl Outputs {
             taken.push(path.clone());
         }
         Ok(Self(outputs))
+    }
+
+    pub fn first_file(&self) -> Option<&Path> {
+        self.0.first().map(|(path, ..)| &**path)
     }
 
     /// A file that cannot be written does not cost the others.

@@ -26,6 +26,11 @@ struct DiskFile {
     Bytes contents;
 };
 
+// The folder of the text that comes before every source.
+constexpr char OWN_FOLDER[] = "/<clift>/";
+
+enum class Origin : uint8_t { Given, Included, Named };
+
 struct Listener {
     void *state;
     void (*log)(void *state, Bytes text);
@@ -37,4 +42,6 @@ struct Listener {
     void (*lacked_name)(void *state, Bytes name);
     void (*lacked_const_globals)(void *state);
     bool admits_const_globals;
+    bool is_checked;
+    void (*saw_text)(void *state, Bytes name, Origin origin, uint32_t first_line, Bytes text);
 };

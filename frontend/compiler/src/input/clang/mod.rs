@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 
 use clift_device::CoreFeature;
 use clift_frontend::checks::CheckLevel;
+use clift_frontend::place::{Origin, SOURCE_NAME};
 use clift_frontend::protocol::SeenFile;
 use clift_frontend::{CompileOptions, CompileTarget, Header, Language};
 pub use disk::Disk;
@@ -16,9 +17,8 @@ use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
 use crate::limits::{MACRO_TOKENS, expanded_too_far};
 use crate::llvm::{Context, Module};
+use crate::source_files;
 
-/// What logs and reports call the program's own source.
-const SOURCE_NAME: &str = "<source>";
 const PRELUDE_NAME: &str = "/<clift>/prelude.h";
 
 const FLAGS: &[&str] = &[
@@ -64,6 +64,15 @@ pub struct SourceRecord {
     pub lacks_helpers: bool,
     pub files: Disk,
     wanted: Concessions,
+    texts: Vec<SeenText>,
+}
+
+/// Lines of the source, under the name and number that debug locations give them.
+struct SeenText {
+    name: Vec<u8>,
+    origin: Origin,
+    first_line: u32,
+    text: Vec<u8>,
 }
 
 /// What a source used but did not have. It gets these only after failing without them, since a valid program may use
@@ -145,6 +154,8 @@ impl Source<'_> {
             lacked_name,
             lacked_const_globals,
             admits_const_globals: granted.const_globals,
+            is_checked: self.target.checks != CheckLevel::Off,
+            saw_text,
         };
         // SAFETY: the arrays, what they point to and the record all outlive the call, and the module is ours to keep.
         let module = unsafe {
@@ -153,7 +164,10 @@ impl Source<'_> {
             (!module.is_null()).then(|| context.adopt(module))
         };
         record.reads_clock |= record.files.contents().any(reads_clock);
-        module
+        let texts = std::mem::take(&mut record.texts);
+        module.inspect(|module| {
+            texts.iter().for_each(|it| source_files::add(module, &it.name, it.origin, it.first_line, &it.text));
+        })
     }
 
     fn arguments(&self) -> Vec<CString> {
@@ -167,12 +181,10 @@ impl Source<'_> {
         words.push(features.fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
         words.push(format!("-D__OPENCL_VERSION__={}", target.version.as_macro()));
         words.push(format!("-include{PRELUDE_NAME}"));
-        // Checking mode's reports quote the source and name private variables.
+        // Checking mode's reports name private variables.
         let is_checked = target.checks != CheckLevel::Off;
         let choices = [
             (!is_checked, "-discard-value-names"),
-            (is_checked, "-dwarf-version=5"),
-            (is_checked, "-gembed-source"),
             (options.relaxed_math, "-cl-fast-relaxed-math"),
             (options.uniform_groups, "-cl-uniform-work-group-size"),
             (options.zero_private_memory, "-ftrivial-auto-var-init=zero"),
@@ -235,6 +247,8 @@ struct Listener {
     lacked_name: extern "C" fn(&mut SourceRecord, Bytes),
     lacked_const_globals: extern "C" fn(&mut SourceRecord),
     admits_const_globals: bool,
+    is_checked: bool,
+    saw_text: extern "C" fn(&mut SourceRecord, Bytes, Origin, u32, Bytes),
 }
 
 extern "C" fn log(record: &mut SourceRecord, text: Bytes) {
@@ -269,6 +283,10 @@ extern "C" fn lacked_name(record: &mut SourceRecord, name: Bytes) {
 
 extern "C" fn lacked_const_globals(record: &mut SourceRecord) {
     record.wanted.const_globals = true;
+}
+
+extern "C" fn saw_text(record: &mut SourceRecord, name: Bytes, origin: Origin, first_line: u32, text: Bytes) {
+    record.texts.push(SeenText { name: name.get().into(), origin, first_line, text: text.get().into() });
 }
 
 unsafe extern "C" {

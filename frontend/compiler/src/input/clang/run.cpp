@@ -12,6 +12,7 @@
 #include "disk.h"
 #include "helpers.h"
 #include "lacks.h"
+#include "places.h"
 
 namespace {
 
@@ -79,7 +80,8 @@ struct Action : clang::EmitLLVMOnlyAction {
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         consumers.push_back(std::make_unique<Lacks>(listener));
-        consumers.push_back(std::make_unique<Helpers>(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file), listener));
+        auto emitter = std::make_unique<Places>(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file), *this, listener);
+        consumers.push_back(std::make_unique<Helpers>(std::move(emitter), listener));
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
 
@@ -120,6 +122,7 @@ extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *
     clang::CompilerInstance compiler;
     std::unique_ptr<Module> module;
     if (clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {arguments, argument_count}, early)) {
+        compiler.getCodeGenOpts().EmitDeclMetadata = listener->is_checked;
         compiler.setVirtualFileSystem(overlay);
         compiler.createDiagnostics(new Printer(stream, compiler.getDiagnosticOpts(), *listener));
         compiler.setVerboseOutputStream(stream);

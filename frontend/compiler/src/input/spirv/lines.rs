@@ -1,10 +1,13 @@
 //! Source locations from `OpLine`, so that faults in a module name the lines that it was compiled from.
 
+use clift_frontend::place::Origin;
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
 use super::{Id, Instruction, Result, Translator};
+use crate::llvm::Module;
 use crate::llvm::text::quoted;
+use crate::source_files;
 
 #[derive(Default)]
 pub struct Debug {
@@ -25,6 +28,27 @@ fn location(line: u32, column: u32, scope: &str) -> String {
 }
 
 impl Translator<'_> {
+    /// Gives a module the text of each file that an `OpSource` holds.
+    pub fn keep_texts(&self, module: &Module) {
+        let bytes = |words: &[u32]| -> Vec<u8> {
+            words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
+        };
+        let mut texts: Vec<(Option<&String>, Vec<u8>)> = Vec::new();
+        for frame in self.source.frames() {
+            if frame.opcode == Op::Source as u32 {
+                let name = frame.operands.get(2).and_then(|name| self.declared.strings.get(name));
+                texts.push((name, bytes(frame.operands.get(3..).unwrap_or_default())));
+            } else if let Some((_, text)) = texts.last_mut().filter(|_| frame.opcode == Op::SourceContinued as u32) {
+                text.extend(bytes(frame.operands));
+            }
+        }
+        for (name, text) in texts {
+            if let Some(name) = name.filter(|_| !text.is_empty()) {
+                source_files::add(module, name.as_bytes(), Origin::Named, 1, &text);
+            }
+        }
+    }
+
     /// Gives what the function's definition says of it.
     pub fn begin_scope(&mut self, symbol: &str, function: &[Instruction]) -> String {
         self.debug = Debug { unit: self.debug.unit.take(), ..Debug::default() };

@@ -94,11 +94,13 @@ pub fn translate<'c>(
     };
     let mut translator = Translator::new(context, source, options, features);
     translator.run().map_err(|reason| blame(translator.origin, &reason))?;
-    let lines = translator.lines;
-    context.assemble(&join(&lines)).map_err(|mistake| {
+    let lines = &translator.lines;
+    let module = context.assemble(&join(lines)).map_err(|mistake| {
         let line = mistake.line.checked_sub(text::TARGET.lines().count() + 1).and_then(|index| lines.get(index));
         blame(line.map_or(0, |line| line.origin), &mistake.reason)
-    })
+    })?;
+    translator.keep_texts(&module);
+    Ok(module)
 }
 
 fn join(lines: &[Line]) -> String {
