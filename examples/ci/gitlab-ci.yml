@@ -7,3 +7,8 @@ kernels:
     paths: [.cache/clift]
   script:
     - examples/ci/pytest.sh "$CLIFT_WHEEL"
+  artifacts:
+    when: always
+    paths: [reports]
+    reports:
+      junit: reports/junit.xml

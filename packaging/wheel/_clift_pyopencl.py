@@ -2,6 +2,8 @@
 
 Without a variable, that loader reads only the system's folder and `pyopencl/.libs`. So Clift's wheel puts a file in the
 latter, whether or not pyopencl is installed. `clift.pth` imports this module when Python starts.
+
+pytest would warn that it comes too late to rewrite this module of a plugin's package, but for PYTEST_DONT_REWRITE.
 """
 
 from __future__ import annotations

@@ -14,6 +14,7 @@ DATA = Path("dist/wheel.data")
 REGISTRATION = "platlib/pyopencl/.libs/clift.icd"
 LIBRARY = "$ORIGIN/../../../../../lib/clift/libclift.so"
 HOOK = Path(__file__).with_name("_clift_pyopencl.py")
+PLUGIN = Path(__file__).with_name("pytest_clift")
 
 
 def register_with_pyopencl(data: Path) -> None:
@@ -31,6 +32,7 @@ def build_wheel(
     subprocess.run(["packaging/tree", profile, DATA / "data"], check=True)
     shutil.rmtree(DATA / "data/bin")
     register_with_pyopencl(DATA)
+    shutil.copytree(PLUGIN, DATA / "platlib" / PLUGIN.name, ignore=shutil.ignore_patterns("__pycache__"))
     # Maturin would take its tag from the command alone, but the compiler needs as new a C library as it was built on.
     tag = "manylinux_" + (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ").replace(".", "_")
     arguments = {"maturin.build-args": f"--profile {profile} --compatibility {tag}"}

@@ -98,7 +98,12 @@ impl Launch {
 impl Process {
     /// The command line as a shell would take it, cut short if it is long.
     pub fn command_line(&self) -> String {
-        let words = self.command.iter().map(|word| shlex::try_quote(word).unwrap_or(word.into()));
+        // `shlex` would quote every `--name=value`.
+        let is_plain = |word: &str| shlex::try_quote(&word.replace('=', "-")).is_ok_and(|it| it.len() == word.len());
+        let words = self
+            .command
+            .iter()
+            .map(|word| shlex::try_quote(word).ok().filter(|_| !is_plain(word)).unwrap_or(word.into()));
         let mut line = printable(&words.collect::<Vec<_>>().join(" "));
         if let Some((end, _)) = line.char_indices().nth(MOST_COMMAND_CHARACTERS) {
             line.replace_range(end.., "...");

@@ -23,6 +23,7 @@ mod layers;
 mod math;
 mod opencl3;
 mod random;
+mod reports;
 mod source;
 mod sources;
 mod traps;
