@@ -1,5 +1,7 @@
 //! What a command does to memory.
 
+use std::ops::Range;
+
 use crate::Memory;
 use crate::storage::{Layout, MapFlags};
 
@@ -48,6 +50,11 @@ impl<'a> Effect<'a> {
             Target::Address(address) => address,
         };
         base + self.layout.offset()
+    }
+
+    /// The addresses from the first byte to the last.
+    pub(crate) fn span(&self) -> Range<usize> {
+        self.start()..self.start() + self.layout.span()
     }
 }
 

@@ -7,6 +7,7 @@ use opencl_sys::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::effect::{Access, Effect, Target};
+use super::guard::guarded;
 use super::place::Place;
 use super::transfer::copy_between;
 use super::work::{Activity, Command, Execution, Thread, Work};
@@ -35,20 +36,23 @@ impl Work for HandOver {
     fn run(&self, execution: &Execution) -> Result<()> {
         let leaves_junk = execution.context.description().liberties.junk;
         for place in &self.places {
-            let spoil = || {
-                if leaves_junk {
-                    place.as_mapped().fill_with_junk();
-                }
-            };
+            let spoil = || if leaves_junk { guarded(execution, || place.as_mapped().fill_with_junk()) } else { Ok(()) };
+            let effect = place.effect(self.access);
+            match self.access {
+                _ if execution.context.description().has_unified_memory => {}
+                Access::Map(flags) => execution.context.svm.open_mapping(effect.span(), flags),
+                Access::Unmap(flags) => execution.context.svm.close_mapping(effect.span(), flags),
+                _ => {}
+            }
             match (self.access, host_view(place)) {
-                (Access::Map(MapFlags::WRITE_INVALIDATE_REGION), _) => spoil(),
-                (Access::Map(_), Some(_)) => copy_between(place, &place.as_mapped(), execution.device),
+                (Access::Map(MapFlags::WRITE_INVALIDATE_REGION), _) => spoil()?,
+                (Access::Map(_), Some(_)) => copy_between(place, &place.as_mapped(), execution)?,
                 (Access::Unmap(flags), Some(view)) => {
                     // Programs often unmap an object, release it and free its host memory, with no wait between.
                     if Access::Map(flags).may_write() && !place.object().is_some_and(Memory::is_last_reference) {
-                        copy_between(&place.as_mapped(), place, execution.device);
+                        copy_between(&place.as_mapped(), place, execution)?;
                     }
-                    view.close_mapping(spoil);
+                    view.close_mapping(|| _ = spoil());
                 }
                 _ => {}
             }

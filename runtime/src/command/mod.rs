@@ -4,8 +4,12 @@
 //! tracing and checking learn all that they need from that trait.
 
 mod effect;
+#[allow(unsafe_code)]
+mod guard;
 mod host_call;
+mod loan;
 mod map;
+mod names;
 mod pixels;
 #[allow(unsafe_code)]
 mod place;
@@ -15,6 +19,8 @@ mod work;
 
 pub use effect::{Access, Effect, Target};
 pub use host_call::{FreeFunction, NativeFunction};
+pub(crate) use loan::borrow_svm;
+pub use names::function_name;
 pub use pixels::Pixels;
 pub use place::Place;
 pub use work::{Activity, Command, CommandId, Execution, Thread, Work};

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::OnceLock;
 
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::effect::{Access, Effect, Target};
+use super::guard::{catch_fault, catches_faults, guarded, stop};
 use super::place::Place;
 use super::work::{Activity, Command, Execution, Thread, Work};
 use crate::storage::MapFlags;
 use crate::threads::Start;
-use crate::{Context, Device, Result, ensure};
+use crate::{Context, Result, ensure};
 
 /// The bytes that one task moves.
 const PIECE: usize = 128 << 10;
@@ -84,18 +86,17 @@ impl Work for Transfer {
     }
 
     fn run(&self, execution: &Execution) -> Result<()> {
-        copy_between(&self.from, &self.to, execution.device);
-        Ok(())
+        copy_between(&self.from, &self.to, execution)
     }
 }
 
 /// Copies in row order between places of equal size.
-pub(super) fn copy_between(from: &Place, to: &Place, device: &Device) {
+pub(super) fn copy_between(from: &Place, to: &Place, execution: &Execution) -> Result<()> {
     let size = from.layout.size();
     assert_eq!(size, to.layout.size());
     let from_base = from.resolve();
     let to_base = to.resolve();
-    in_pieces(device, size, 1, |bytes| {
+    in_pieces(execution, size, 1, |bytes| {
         let mut position = bytes.start;
         while position < bytes.end {
             let source = from.layout.run_at(position);
@@ -110,7 +111,7 @@ pub(super) fn copy_between(from: &Place, to: &Place, device: &Device) {
             }
             position += size;
         }
-    });
+    })
 }
 
 struct Fill {
@@ -133,7 +134,7 @@ impl Work for Fill {
 
     fn run(&self, execution: &Execution) -> Result<()> {
         let base = self.place.resolve();
-        in_pieces(execution.device, self.place.layout.size(), self.pattern.len(), |bytes| {
+        in_pieces(execution, self.place.layout.size(), self.pattern.len(), |bytes| {
             let mut position = bytes.start;
             while position < bytes.end {
                 let target = self.place.layout.run_at(position);
@@ -142,8 +143,7 @@ impl Work for Fill {
                 unsafe { repeat(&self.pattern, (base + target.start) as *mut u8, size) };
                 position += size;
             }
-        });
-        Ok(())
+        })
     }
 }
 
@@ -172,12 +172,21 @@ unsafe fn repeat(pattern: &[u8], to: *mut u8, size: usize) {
 }
 
 /// Covers `0..size` with ranges that start at multiples of `unit`.
-fn in_pieces(device: &Device, size: usize, unit: usize, body: impl Fn(Range<usize>) + Sync) {
+fn in_pieces(execution: &Execution, size: usize, unit: usize, body: impl Fn(Range<usize>) + Sync) -> Result<()> {
     if size < SHARED_FROM {
-        return body(0..size);
+        return guarded(execution, || body(0..size));
     }
     let piece = PIECE.next_multiple_of(unit);
-    device.workers().parallel_for(size.div_ceil(piece) as u64, Start::Together, &|pieces| {
-        pieces.for_each(|range| body(range.start as usize * piece..size.min(range.end as usize * piece)));
+    let catches_faults = catches_faults(execution);
+    let first_fault = OnceLock::new();
+    execution.device.workers().parallel_for(size.div_ceil(piece) as u64, Start::Together, &|pieces| {
+        for bytes in pieces.map(|range| range.start as usize * piece..size.min(range.end as usize * piece)) {
+            if !catches_faults {
+                body(bytes);
+            } else if let Some(cause) = catch_fault(|| body(bytes)) {
+                first_fault.get_or_init(|| cause);
+            }
+        }
     });
+    first_fault.into_inner().map_or(Ok(()), |cause| stop(execution, cause))
 }

@@ -67,13 +67,15 @@ pub struct Execution<'a> {
     pub device: &'a Arc<Device>,
     /// Absent for work that no queue has placed, such as a step of a command buffer.
     pub id: Option<CommandId>,
+    /// The type of the command, or zero for such work.
+    pub(crate) kind: cl_command_type,
     restart: Cell<Option<u64>>,
     own_end: Cell<Option<u64>>,
 }
 
 impl<'a> Execution<'a> {
     pub(crate) fn new(context: &'a Arc<Context>, device: &'a Arc<Device>) -> Self {
-        Self { context, device, id: None, restart: Cell::new(None), own_end: Cell::new(None) }
+        Self { context, device, id: None, kind: 0, restart: Cell::new(None), own_end: Cell::new(None) }
     }
 
     /// Keeps what came before, such as compilation, out of the command's profile.

@@ -31,7 +31,9 @@ impl Work for Run {
     fn run(&self, execution: &Execution) -> Result<()> {
         self.steps().try_for_each(|(device, work)| {
             execution.context.check_alive()?;
-            observers::run(work, &Execution::new(execution.context, device))
+            let mut step = Execution::new(execution.context, device);
+            step.kind = execution.kind;
+            observers::run(work, &step)
         })
     }
 }

@@ -8,6 +8,7 @@ use clift_system::sync::Lock;
 use opencl_sys::*;
 
 use super::Context;
+use crate::storage::Grain;
 use crate::{Device, Result, ensure};
 
 /// What the host asked for.
@@ -43,7 +44,7 @@ impl Context {
         let known = flags & !(PLACEMENTS | CL_MEM_ALLOC_WRITE_COMBINED_INTEL) == 0;
         let placeable = (flags & PLACEMENTS).count_ones() <= u32::from(unified.kind == CL_MEM_TYPE_SHARED_INTEL);
         ensure!(known && placeable, CL_INVALID_PROPERTY, "flags {flags:#x} do not suit this kind of allocation");
-        let address = self.svm.allocate(0, unified.size, alignment, self.description())?;
+        let address = self.svm.allocate(Grain::Fine, 0, unified.size, alignment, self.description())?;
         self.usm.0.lock().insert(address, unified);
         Ok(address)
     }
@@ -62,7 +63,15 @@ impl Context {
     }
 
     pub fn allocate_svm(&self, flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
-        self.svm.allocate(flags, size, alignment, self.description())
+        let grain = if flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0 { Grain::Coarse } else { Grain::Fine };
+        self.svm.allocate(grain, flags, size, alignment, self.description())
+    }
+
+    /// Notes that the host is about to learn of a command's end, and may then look at shared memory.
+    pub(crate) fn hide_svm_from_host(&self) {
+        if !self.description().has_unified_memory {
+            self.svm.hide_from_host();
+        }
     }
 
     pub fn free_svm(&self, address: usize) -> Result<()> {

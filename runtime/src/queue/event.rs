@@ -145,7 +145,16 @@ impl Event {
         if let (CL_SUBMITTED, Some(queue)) = (self.status(), self.queue()) {
             queue.device().runners().hurry();
         }
-        self.status_for_host()
+        let status = self.status_for_host();
+        self.tell_host(status);
+        status
+    }
+
+    /// Notes that the host is about to learn that the event has reached a status.
+    fn tell_host(&self, status: cl_int) {
+        if status <= CL_COMPLETE {
+            self.context.hide_svm_from_host();
+        }
     }
 
     /// The status, which the host is about to learn.
@@ -198,8 +207,17 @@ impl Event {
         self.end_user_event(earlier.status());
     }
 
-    /// Calls back once the event has reached a status or failed: at once if it has, and otherwise on our own thread.
+    /// Calls the host back, as [`Event::when_reached`] calls the driver.
     pub fn add_callback(self: &Arc<Self>, awaited: cl_int, callback: Callback) {
+        let tell_and_call = move |event: &Arc<Event>, status| {
+            event.tell_host(status);
+            callback(event, status);
+        };
+        self.when_reached(awaited, Box::new(tell_and_call));
+    }
+
+    /// Calls back once the event has reached a status or failed: at once if it has, and otherwise on our own thread.
+    pub(super) fn when_reached(self: &Arc<Self>, awaited: cl_int, callback: Callback) {
         self.demand();
         let mut state = self.state.lock();
         let status = self.status();
@@ -273,6 +291,7 @@ impl Event {
                 state = self.ended.wait(state);
             }
         }
+        self.tell_host(CL_COMPLETE);
         if let Some(slot) = &self.slot {
             observers::host_waited(slot.id());
         }
@@ -328,6 +347,7 @@ impl Event {
     fn perform(&self, work: &dyn Work, slot: &Slot) -> Result<()> {
         let mut execution = Execution::new(&self.context, slot.queue.device());
         execution.id = Some(slot.id());
+        execution.kind = self.kind;
         let outcome = catch_panic(|| observers::run(work, &execution));
         if let Some(time) = execution.time_of_restart() {
             self.stamp(CL_RUNNING, || time);

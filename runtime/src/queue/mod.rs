@@ -265,6 +265,7 @@ impl Queue {
 impl QueueMember for Queue {
     fn wait_until_idle(&self) {
         Event::wait_for_each(&self.pending());
+        self.context.hide_svm_from_host();
     }
 }
 

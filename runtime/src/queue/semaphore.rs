@@ -57,7 +57,7 @@ impl Semaphore {
                 continue;
             };
             drop(unpaired);
-            signal.add_callback(CL_COMPLETE, Box::new(move |signal, _| gate.end_like(signal)));
+            signal.when_reached(CL_COMPLETE, Box::new(move |signal, _| gate.end_like(signal)));
         }
         Ok(signal)
     }

@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
+use std::ops::Range;
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -150,10 +151,19 @@ impl Allocation {
         self.address
     }
 
+    pub fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+
+    /// The pages that end with this allocation, if it has them to itself.
+    pub(super) fn pages(&self) -> Option<&Pages> {
+        self.pages.as_ref()
+    }
+
     #[allow(unsafe_code)]
     pub fn fill_with_junk(&mut self) {
         // SAFETY: the bytes are this allocation's own.
-        unsafe { fill_with_junk(self.address..self.address + self.size) };
+        unsafe { fill_with_junk(self.addresses()) };
     }
 
     /// The bytes of all of the process's allocations.

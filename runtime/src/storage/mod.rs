@@ -1,6 +1,8 @@
 //! Bytes: the device's heap, the shapes that commands cut from memory, and the flags and mappings that the host has for it.
 
 mod allocation;
+#[allow(unsafe_code)]
+mod coarse;
 mod flags;
 mod host_view;
 #[allow(unsafe_code)]
@@ -10,9 +12,10 @@ mod mapping;
 mod svm;
 
 pub use allocation::Allocation;
+pub use coarse::overlap;
 pub use flags::{MapFlags, MemFlags};
 pub use host_view::{HostView, Staging};
 pub use junk::fill_with_junk;
 pub use layout::Layout;
 pub use mapping::{Mapping, Mappings};
-pub use svm::SvmHeap;
+pub use svm::{Grain, Loan, LoanRequest, SvmHeap};

@@ -1,32 +1,117 @@
-//! Shared virtual memory. Kernels run in the host's address space, so every allocation is fine-grained with atomics.
+//! Shared virtual memory. Kernels run in the host's address space, so an allocation is one memory for both, unless it
+//! is [coarse-grained on a device with memory of its own](super::coarse).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use clift_device::Description;
 use clift_system::memory;
 use clift_system::sync::Lock;
 use opencl_sys::*;
+use smallvec::SmallVec;
 
 use super::allocation::Allocation;
-use super::flags::MemFlags;
+use super::coarse::Coarse;
+use super::flags::{MapFlags, MemFlags};
 use super::mapping::{Mapping, Mappings};
 use crate::{Result, ensure};
 
 /// A context's allocations, by address.
 #[derive(Default)]
-pub struct SvmHeap(Lock<BTreeMap<usize, Shared>>);
+pub struct SvmHeap(Lock<Heap>);
+
+#[derive(Default)]
+struct Heap {
+    allocations: BTreeMap<usize, Shared>,
+    /// The starts of the coarse-grained allocations that have been shown since they were last hidden.
+    shown: BTreeSet<usize>,
+    /// How many running commands have a [`Loan`].
+    loans: usize,
+    /// The host has looked while there were loans, so the last of those to end hides the device's bytes.
+    is_hiding_due: bool,
+}
+
+/// Whether the host must map an allocation to use it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grain {
+    Coarse,
+    Fine,
+}
+
+/// What a command needs of the coarse-grained allocations.
+#[derive(Default)]
+pub struct LoanRequest {
+    /// A kernel can follow a pointer into any of them.
+    pub needs_all: bool,
+    /// The bytes that the command names, and whether it may write them.
+    pub uses: SmallVec<[(Range<usize>, bool); 4]>,
+}
+
+/// While this lives, the device's bytes are at their addresses.
+pub struct Loan<'a> {
+    heap: &'a SvmHeap,
+    /// An address in each allocation that a kernel has as an argument.
+    arguments: SmallVec<[usize; 4]>,
+}
 
 struct Shared {
-    _allocation: Allocation,
+    allocation: Allocation,
+    /// Present if the device has bytes of its own.
+    coarse: Option<Coarse>,
     /// The bytes that the host asked for.
     size: usize,
     mappings: Mappings,
 }
 
+impl Heap {
+    /// The allocation that holds an address, and its start.
+    fn holder(&mut self, address: usize) -> Option<(usize, &mut Shared)> {
+        let (&start, shared) = self.allocations.range_mut(..=address).next_back()?;
+        (address - start < shared.size).then_some((start, shared))
+    }
+
+    fn coarse_at(&mut self, address: usize) -> Option<&mut Coarse> {
+        self.holder(address)?.1.coarse.as_mut()
+    }
+
+    fn hide_unless_lent(&mut self) {
+        self.is_hiding_due = self.loans > 0;
+        if self.loans == 0 {
+            for start in std::mem::take(&mut self.shown) {
+                self.allocations.get_mut(&start).map(Shared::hide);
+            }
+        }
+    }
+}
+
+impl Shared {
+    fn hide(&mut self) {
+        self.coarse.iter_mut().for_each(|coarse| coarse.hide(&self.allocation));
+    }
+
+    /// Says whether there was anything to show.
+    fn show(&mut self) -> bool {
+        self.coarse.as_mut().map(|coarse| coarse.show(&self.allocation)).is_some()
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        let mut heap = self.heap.0.lock();
+        for &address in &self.arguments {
+            heap.coarse_at(address).into_iter().for_each(|coarse| coarse.count_launch(false));
+        }
+        heap.loans -= 1;
+        if heap.is_hiding_due {
+            heap.hide_unless_lent();
+        }
+    }
+}
+
 impl SvmHeap {
     pub fn allocate(
         &self,
+        grain: Grain,
         flags: cl_svm_mem_flags,
         size: usize,
         alignment: usize,
@@ -43,12 +128,15 @@ impl SvmHeap {
             allocation.fill_with_junk();
         }
         let address = allocation.address();
-        self.0.lock().insert(address, Shared { _allocation: allocation, size, mappings: Mappings::default() });
+        let coarse = (grain == Grain::Coarse && !device.has_unified_memory).then(Coarse::default);
+        let mut shared = Shared { allocation, coarse, size, mappings: Mappings::default() };
+        shared.hide();
+        self.0.lock().allocations.insert(address, shared);
         Ok(address)
     }
 
     pub fn free(&self, address: usize) -> Result<()> {
-        let freed = self.0.lock().remove(&address);
+        let freed = self.0.lock().allocations.remove(&address);
         ensure!(freed.is_some() || address == 0, CL_INVALID_VALUE, "{address:#x} is no SVM allocation of the context");
         Ok(())
     }
@@ -69,9 +157,53 @@ impl SvmHeap {
 
     /// Calls `action` with the start of the allocation that holds an address, and that allocation.
     fn with_holder<T>(&self, address: usize, action: impl FnOnce(usize, &mut Shared) -> T) -> Option<T> {
-        let mut allocations = self.0.lock();
-        let (&start, shared) = allocations.range_mut(..=address).next_back()?;
-        (address - start < shared.size).then(|| action(start, shared))
+        self.0.lock().holder(address).map(|(start, shared)| action(start, shared))
+    }
+
+    /// Shows the device's bytes to a command that is about to run.
+    pub(crate) fn lend(&self, request: LoanRequest) -> Loan<'_> {
+        let heap = &mut *self.0.lock();
+        heap.loans += 1;
+        if request.needs_all {
+            let shown = heap.allocations.iter_mut().filter_map(|(&start, shared)| shared.show().then_some(start));
+            heap.shown.extend(shown);
+        }
+        let mut arguments = SmallVec::new();
+        for (addresses, may_write) in request.uses {
+            let Some((start, shared)) = heap.holder(addresses.start) else { continue };
+            shared.show();
+            let Some(coarse) = &mut shared.coarse else { continue };
+            if may_write {
+                coarse.expect_write(&addresses);
+            }
+            if request.needs_all {
+                coarse.count_launch(true);
+                arguments.push(start);
+            }
+            heap.shown.insert(start);
+        }
+        Loan { heap: self, arguments }
+    }
+
+    /// Notes that a map command runs, under its loan.
+    pub(crate) fn open_mapping(&self, addresses: Range<usize>, flags: MapFlags) {
+        self.with_holder(addresses.start, |_, shared| {
+            let is_whole = addresses.len() == shared.size;
+            shared.coarse.as_mut().map(|coarse| coarse.open_mapping(addresses, flags, is_whole))
+        });
+    }
+
+    /// Notes that an unmap command runs, under its loan.
+    pub(crate) fn close_mapping(&self, addresses: Range<usize>, flags: MapFlags) {
+        if let Some(coarse) = self.0.lock().coarse_at(addresses.start) {
+            coarse.close_mapping(addresses, flags);
+        }
+    }
+
+    /// Takes the device's bytes out of the host's sight, except those that it has mapped. This waits for the host to learn
+    /// that a command has ended, so that a row of commands pays for it once.
+    pub(crate) fn hide_from_host(&self) {
+        self.0.lock().hide_unless_lent();
     }
 
     /// The bytes from `address` to the end of its allocation, if it is in one.

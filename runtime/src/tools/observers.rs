@@ -8,7 +8,7 @@ use clift_system::clock;
 use super::check::WrittenBytes;
 use super::observer::Observer;
 use super::trace::Tracer;
-use crate::command::{CommandId, Execution, Work};
+use crate::command::{CommandId, Execution, Work, borrow_svm};
 use crate::{Result, settings};
 
 fn all() -> &'static [&'static dyn Observer] {
@@ -29,6 +29,7 @@ fn all() -> &'static [&'static dyn Observer] {
 
 /// Does a command's work on this thread, and tells the observers.
 pub fn run(work: &dyn Work, execution: &Execution) -> Result<()> {
+    let _loan = borrow_svm(work, execution.context);
     let observers = all();
     if observers.is_empty() {
         return work.run(execution);

@@ -21,13 +21,39 @@ macro_rules! call_on_load {
     };
 }
 
+/// Calls a function, which takes nothing, as the last thing that `exit` does. By then the host's own exit handlers and the
+/// destructors of all libraries have run. The library that holds this item must never be unloaded.
+#[macro_export]
+macro_rules! call_at_very_end {
+    ($function:path) => {
+        #[used]
+        #[unsafe(link_section = ".fini_array")]
+        static AT_VERY_END: extern "C" fn() = {
+            extern "C" fn at_very_end(_: &()) {
+                $function();
+            }
+            // Libraries are finalized by an exit handler, and a handler that is added meanwhile runs after that one.
+            extern "C" fn on_finalization() {
+                $crate::library::at_exit(at_very_end, &());
+            }
+            on_finalization
+        };
+    };
+}
+
 /// The path by which the library that holds an address was loaded. It may be relative.
 pub fn path_at(address: usize) -> Option<PathBuf> {
+    locate(address).map(|(path, _)| path)
+}
+
+/// As [`path_at`], with the address's offset from the library's start.
+pub fn locate(address: usize) -> Option<(PathBuf, usize)> {
     // SAFETY: `dladdr` takes any address and fills `info` when it succeeds. The name lives as long as the library.
     unsafe {
         let mut info: libc::Dl_info = mem::zeroed();
         let is_found = libc::dladdr(address as *const c_void, &mut info) != 0;
-        is_found.then(|| as_path(CStr::from_ptr(info.dli_fname).to_bytes()).to_owned())
+        is_found
+            .then(|| (as_path(CStr::from_ptr(info.dli_fname).to_bytes()).to_owned(), address - info.dli_fbase as usize))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Linux, with glibc.
 
 pub mod ancestors;
+pub mod call_stack;
 pub mod children;
 pub mod clock;
 pub mod cpu;
@@ -16,6 +17,7 @@ pub mod memory;
 pub mod pages;
 pub mod permissions;
 pub mod processes;
+pub mod python;
 pub mod resource_limits;
 pub mod server;
 pub mod server_limits;
@@ -24,3 +26,4 @@ pub mod signals;
 pub mod socket;
 pub mod stack;
 pub mod threads;
+pub mod watchpoint;

@@ -89,6 +89,19 @@ impl Pages {
     pub fn size(&self) -> usize {
         self.size
     }
+
+    /// Gives these pages' contents to others of the same size, with no copying, and leaves zeros here. Linux can do this
+    /// since version 5.7.
+    ///
+    /// # Safety
+    /// Nothing holds a reference into either.
+    pub unsafe fn move_to(&self, other: &Pages) -> io::Result<()> {
+        assert_eq!(self.size, other.size);
+        let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP;
+        // SAFETY: both ranges are ours, and both stay mapped.
+        let moved = unsafe { libc::mremap(self.start as *mut _, self.size, self.size, flags, other.start) };
+        if moved == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
+    }
 }
 
 impl Drop for Pages {

@@ -4,37 +4,37 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use clift_conformance::sys::*;
-use clift_conformance::{Buffer, Cl, Object, Owned, check, info};
+use clift_conformance::{Buffer, Child, Cl, Object, Owned, check, info};
 use libc::{mmap, mprotect};
 
 use super::on_gpu;
 
-const COUNT: usize = 1024;
-const ADD_ONE: &str = "kernel void k(global uint *p) { p[get_global_id(0)] += 1; }";
+pub(super) const COUNT: usize = 1024;
+pub(super) const ADD_ONE: &str = "kernel void k(global uint *p) { p[get_global_id(0)] += 1; }";
 
 /// The words at an address that the driver, or a mapping, keeps valid.
-fn words_at(address: *mut u32, count: usize) -> Vec<u32> {
+pub(super) fn words_at(address: *mut u32, count: usize) -> Vec<u32> {
     // SAFETY: each test passes an address of this many words.
     (0..count).map(|index| unsafe { address.add(index).read_volatile() }).collect()
 }
 
-fn set_words(address: *mut u32, count: usize, value: u32) {
+pub(super) fn set_words(address: *mut u32, count: usize, value: u32) {
     // SAFETY: as above.
     (0..count).for_each(|index| unsafe { address.add(index).write_volatile(value) });
 }
 
-fn is_junk(words: &[u32]) -> bool {
+pub(super) fn is_junk(words: &[u32]) -> bool {
     words.iter().all(|&word| f32::from_bits(word).is_nan())
 }
 
-fn map(cl: &Cl, buffer: &Buffer<u32>, flags: cl_map_flags, words: std::ops::Range<usize>) -> *mut u32 {
+pub(super) fn map(cl: &Cl, buffer: &Buffer<u32>, flags: cl_map_flags, words: std::ops::Range<usize>) -> *mut u32 {
     let (offset, size) = (4 * words.start, 4 * words.len());
     let mapped =
         make!(clEnqueueMapBuffer(cl.queue(), buffer.raw(), CL_TRUE, flags, offset, size, 0, null(), null_mut()));
     mapped.unwrap().cast()
 }
 
-fn unmap(cl: &Cl, memory: cl_mem, address: *mut u32) {
+pub(super) fn unmap(cl: &Cl, memory: cl_mem, address: *mut u32) {
     check(enqueue!(clEnqueueUnmapMemObject(cl.queue(), memory, address.cast())));
     cl.finish();
 }
@@ -162,4 +162,23 @@ fn an_image_keeps_the_hosts_pitch_and_leaves_the_gaps_alone() {
         assert_eq!((mapped, pitch), (Ok(host.wrapping_add(4).cast()), 16));
         assert_eq!(words_at(host, 12), [99, 99, 99, 99, 4, 5, 99, 99, 8, 9, 99, 99]);
     });
+}
+
+#[test]
+fn a_late_command_whose_host_memory_is_gone_fails_and_is_named() {
+    // The larger copy is shared among the cores.
+    let outcomes = [4 * COUNT, 4 << 20].map(|size| {
+        Child::new().env("CLIFT_PROFILE", "gpu").run(|| {
+            let cl = Cl::new();
+            let buffer = cl.zeroed::<u8>(size);
+            let host = call!(mmap(null_mut(), size, libc::PROT_NONE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0));
+            check(enqueue!(clEnqueueReadBuffer(cl.queue(), buffer.raw(), CL_FALSE, 0, size, host)));
+            assert_eq!(call!(clFinish(cl.queue())), CL_OUT_OF_RESOURCES);
+        })
+    });
+    for outcome in outcomes {
+        outcome.assert_success();
+        let words = "clEnqueueReadBuffer, command 1 of its queue, was stopped: it used the invalid address 0x";
+        assert_eq!(outcome.stderr.matches(words).count(), 1, "{outcome:?}");
+    }
 }

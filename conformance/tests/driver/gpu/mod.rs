@@ -12,4 +12,5 @@ mod junk;
 mod memory;
 mod order;
 mod profiles;
+mod svm;
 mod work_items;
