@@ -56,7 +56,7 @@ fn compile(
     if job.is_executable {
         optional::check_builtins(&module, &job.target.features)?;
         if matches!(job.input, Input::Bitcode(_) | Input::Spir { .. }) {
-            optional::check_doubles(&module, &job.target.features)?;
+            optional::check_types(&module, &job.target.features)?;
         }
     }
 

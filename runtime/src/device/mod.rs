@@ -1,11 +1,13 @@
 //! The CPU as a device, whole or in parts.
 
+mod api_version;
 mod machine;
 mod partition;
 mod profile;
 
 use std::sync::{Arc, LazyLock};
 
+pub use api_version::check_has_function;
 pub(crate) use machine::cpu_level;
 pub use partition::{Domain, Partition};
 pub use profile::{cpu_description, description, profile_error};

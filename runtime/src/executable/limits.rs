@@ -18,6 +18,15 @@ pub fn check_variables(module: &Module, limits: &Limits) -> Result<()> {
         let (name, size) = (&variable.name, variable.size);
         ensure!(size <= most, CL_BUILD_PROGRAM_FAILURE, "error: `{name}` has {size} bytes, and {query} is {most}\n");
     }
+    // A GPU's compiler gives them one bank of constant memory. It may put strings and tables of its own making elsewhere.
+    let is_declared = |name: &str| ![".", "__", "switch.table"].iter().any(|prefix| name.starts_with(prefix));
+    let constants = module.globals.values().filter(|it| it.space == Space::Constant && is_declared(&it.name));
+    let (size, most) = (constants.map(|variable| variable.size).sum::<u64>(), limits.constant_buffer);
+    ensure!(
+        size <= most,
+        CL_BUILD_PROGRAM_FAILURE,
+        "error: the `constant` variables have {size} bytes together, and CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE is {most}\n"
+    );
     Ok(())
 }
 

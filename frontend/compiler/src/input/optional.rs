@@ -7,7 +7,7 @@ use clift_device::{CoreFeature, Extension, FeatureSet};
 use clift_frontend::{CompileTarget, Language};
 
 use crate::error::{CompileError, Result};
-use crate::llvm::{Module, Shape, Value};
+use crate::llvm::{Module, Opcode, Shape, Value, space};
 use crate::names::source_name;
 
 pub fn check_language(language: Language, target: &CompileTarget) -> Result<()> {
@@ -58,15 +58,26 @@ fn lack_for(builtin: &str, features: &FeatureSet) -> Option<&'static str> {
 }
 
 /// For bitcode, which nothing else has held to the device's types.
-pub fn check_doubles(module: &Module, features: &FeatureSet) -> Result<()> {
-    if features.has_extension(Extension::Fp64) {
-        return Ok(());
+pub fn check_types(module: &Module, features: &FeatureSet) -> Result<()> {
+    for instruction in module.definitions().flat_map(Value::instructions) {
+        let is_any_of = |opcodes: &[Opcode]| opcodes.iter().any(|&opcode| instruction.is(opcode));
+        let lack = match instruction.ty().lanes().0.shape() {
+            Shape::Double if !features.has_extension(Extension::Fp64) => "`double` needs cl_khr_fp64",
+            // Every device can convert to and from halves in memory.
+            Shape::Half
+                if !features.has_extension(Extension::Fp16) && !is_any_of(&[Opcode::LLVMLoad, Opcode::LLVMFPTrunc]) =>
+            {
+                "`half` needs cl_khr_fp16"
+            }
+            // A pointer that is only converted for a builtin would have found another overload on this device.
+            Shape::Pointer(space::GENERIC)
+                if !features.has(CoreFeature::GenericAddressSpace) && !instruction.is(Opcode::LLVMAddrSpaceCast) =>
+            {
+                "a generic pointer needs generic_address_space"
+            }
+            _ => continue,
+        };
+        return Err(CompileError::new(format!("{lack}, which the device lacks")).at(instruction));
     }
-    let is_double = |instruction: &Value| instruction.ty().lanes().0.shape() == Shape::Double;
-    match module.definitions().flat_map(Value::instructions).find(is_double) {
-        Some(instruction) => {
-            Err(CompileError::new("`double` needs cl_khr_fp64, which the device lacks").at(instruction))
-        }
-        None => Ok(()),
-    }
+    Ok(())
 }

@@ -104,10 +104,17 @@ fn only_a_gpu_takes_tuning_options() {
 
 #[test]
 fn a_binary_of_the_cpu_is_held_to_the_profile() {
-    const BODIES: [(&str, Option<&str>); 3] = [
+    const BODIES: [(&str, Option<&str>); 6] = [
         ("p[get_global_id(0)] = 7", None),
         ("*p = sub_group_reduce_add(1)", Some("`sub_group_reduce_add` needs cl_khr_subgroups")),
         ("double d = *p; *p = sqrt(d)", Some("`double` needs cl_khr_fp64")),
+        ("\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nhalf h = *p; *p = h * h", Some("`half` needs cl_khr_fp16")),
+        ("int *any = p; *any = 7", Some("a generic pointer needs generic_address_space")),
+        (
+            "float whole; vstore_half(7.0f, 0, (global half *)&p[get_global_id(0)]); p[get_global_id(0)] = \
+          vload_half(0, (global half *)&p[get_global_id(0)]) + fract(1.0f, &whole)",
+            None,
+        ),
     ];
     for (body, refusal) in BODIES {
         let is_parent = std::env::var_os("BINARY").is_none();
@@ -134,6 +141,23 @@ fn a_binary_of_the_cpu_is_held_to_the_profile() {
         });
         ended.assert_success();
     }
+}
+
+#[test]
+fn calls_of_a_later_version_are_refused() {
+    let try_calls = |expected: [bool; 3]| {
+        let cl = Cl::new();
+        let kernel = cl.kernel("kernel void k() {}");
+        let outcomes = [
+            queue_with(&cl, CL_QUEUE_PROPERTIES.into(), 0),
+            make!(clCloneKernel(kernel.raw())).map(drop),
+            make!(clCreateBufferWithProperties(cl.context(), null(), 0, 4, null_mut())).map(drop),
+        ];
+        assert_eq!(outcomes, expected.map(|works| if works { Ok(()) } else { Err(CL_INVALID_OPERATION) }));
+    };
+    under_file("version = '1.2'\nc_versions = ['1.2']", || try_calls([false; 3]));
+    under("amd", || try_calls([true, false, false]));
+    under("gpu", || try_calls([true; 3]));
 }
 
 fn queue_with(cl: &Cl, name: cl_queue_properties, value: cl_queue_properties) -> Result<(), cl_int> {

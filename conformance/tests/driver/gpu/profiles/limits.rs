@@ -124,3 +124,18 @@ fn an_empty_local_argument_and_unknown_queue_properties_get_their_own_errors() {
 fn the_largest_buffer_image_fits_one_allocation() {
     under_file("[limits]\nallocation = 1_000_000", || assert_eq!(limit(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE), 1_000_000));
 }
+
+#[test]
+fn constant_variables_share_one_limit() {
+    under("gpu", || {
+        let with_tables = |count: usize| {
+            Cl::new().program(format!(
+                "constant int a[8192] = {{1}}, b[{count}] = {{2}}; kernel void k(global int *p) {{ *p = a[*p] + b[*p]; }}"
+            ))
+        };
+        assert_eq!(with_tables(8192).try_build(""), Ok(()));
+        let too_large = with_tables(8193);
+        assert_eq!(too_large.try_build(""), Err(CL_BUILD_PROGRAM_FAILURE));
+        assert!(too_large.log().contains("have 65540 bytes together"), "{}", too_large.log());
+    });
+}
