@@ -60,4 +60,20 @@ kinds! {
     Uninitialized = "uninitialized",
     /// A launch that a fault or the timeout ended.
     Stopped = "stopped",
+    /// Two commands on the same bytes with nothing to order them, of which one writes.
+    UnorderedCommands = "unordered-commands",
+    /// A command on memory that the host has mapped.
+    Mapped = "mapped",
+    /// A write of the host through a mapping for reading.
+    WriteToReadMap = "write-to-read-map",
+    /// A use by the host, with no map, of a buffer's host pointer or of coarse-grained SVM.
+    Unmapped = "unmapped",
+    /// A use by the host of a transfer's memory before it has waited for the transfer.
+    UnfinishedTransfer = "unfinished-transfer",
+    /// A command on SVM that the host frees before the command's end.
+    FreedSvm = "freed-svm",
+    /// A call of the API that returned an error.
+    FailedCall = "failed-call",
+    /// An object that the host never released.
+    Leak = "leak",
 }

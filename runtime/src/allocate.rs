@@ -1,13 +1,15 @@
-//! Makes buffers and images for the host. Their first contents arrive by a command, as any others do.
+//! Makes buffers, images and shared allocations for the host, and tells the tools of their lives. First contents arrive by
+//! a command, as any others do.
 
 use std::sync::Arc;
 
-use opencl_sys::{CL_COMMAND_WRITE_BUFFER, cl_mem_properties};
+use opencl_sys::{CL_COMMAND_WRITE_BUFFER, cl_mem_properties, cl_svm_mem_flags};
 
 use crate::command::{Command, Execution, Place};
+use crate::context::Unified;
 use crate::memory::ImageRequest;
 use crate::storage::{Layout, MemFlags};
-use crate::tools::observers;
+use crate::tools::{host_check, observers};
 use crate::{Context, Memory, Result};
 
 /// # Safety
@@ -25,6 +27,7 @@ pub unsafe fn buffer(
         if needs_copy(&buffer, host) {
             copy_in(&buffer, host, Layout::linear(0, size))?;
         }
+        host_check::object_made(&buffer);
         Ok(buffer)
     }
 }
@@ -41,8 +44,43 @@ pub unsafe fn image(context: Arc<Context>, request: ImageRequest) -> Result<Arc<
             let level = image.image("image")?.first_level();
             copy_in(&image, host, level.layout([0; 3], level.size)?)?;
         }
+        host_check::object_made(&image);
         Ok(image)
     }
+}
+
+/// Calls the host back when an object is gone.
+pub fn add_destructor(memory: &Memory, callback: impl FnOnce() + Send + 'static) {
+    let tell_checks = host_check::before_destructor(memory);
+    memory.destructors.push(move || {
+        tell_checks();
+        callback();
+    });
+}
+
+pub fn svm(context: &Context, flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
+    context.allocate_svm(flags, size, alignment).inspect(|&address| host_check::svm_allocated(context, address))
+}
+
+pub fn free_svm(context: &Context, address: usize) -> Result<()> {
+    if context.usm.find(address).is_none() {
+        host_check::svm_is_freed(context, address);
+    }
+    context.free_svm(address)
+}
+
+pub fn unified(context: &Context, unified: Unified, alignment: usize) -> Result<usize> {
+    context.allocate_unified(unified, alignment).inspect(|&address| host_check::svm_allocated(context, address))
+}
+
+pub fn free_unified(context: &Context, address: usize, blocking: bool) -> Result<()> {
+    if blocking {
+        context.wait_for_users_of_unified(address);
+    }
+    if context.usm.find(address).is_some() {
+        host_check::svm_is_freed(context, address);
+    }
+    context.free_unified(address)
 }
 
 /// Whether the host has given first contents that lie elsewhere than the new object's bytes.

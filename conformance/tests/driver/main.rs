@@ -13,6 +13,7 @@ mod runner;
 mod host;
 
 mod gpu;
+mod host_check;
 mod hot;
 mod il;
 mod images;

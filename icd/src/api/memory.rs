@@ -1,6 +1,7 @@
 //! The calls that take a memory object of any kind.
 
 use clift_device::Extension;
+use clift_runtime::allocate;
 use clift_runtime::command::{Command, Place};
 
 use super::enqueue::Order;
@@ -37,7 +38,7 @@ pub fn set_destructor_callback(handle: Handle<Memory>, notify: Notify<ObjectFunc
     boundary::call("clSetMemObjectDestructorCallback", handle, || {
         let memory = handle.get()?;
         let callback = notify.required()?;
-        memory.destructors.push(move || callback.call(handle));
+        allocate::add_destructor(&memory, move || callback.call(handle));
         Ok(())
     })
 }

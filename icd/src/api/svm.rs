@@ -1,6 +1,7 @@
 //! Shared virtual memory.
 
 use clift_device::CoreFeature;
+use clift_runtime::allocate;
 use clift_runtime::command::{Command, FreeFunction};
 
 use super::enqueue::Order;
@@ -23,13 +24,13 @@ pub fn allocate(context: Handle<Context>, flags: cl_svm_mem_flags, size: usize, 
         if flags & CL_MEM_SVM_ATOMICS != 0 {
             context.require(CoreFeature::SvmAtomics)?;
         }
-        context.allocate_svm(flags, size, alignment as usize).map(|address| allocated = address)
+        allocate::svm(&context, flags, size, alignment as usize).map(|address| allocated = address)
     });
     allocated
 }
 
 pub fn free(context: Handle<Context>, address: Address) {
-    boundary::call("clSVMFree", context, || context.get()?.free_svm(address.get()));
+    boundary::call("clSVMFree", context, || allocate::free_svm(&*context.get()?, address.get()));
 }
 
 pub fn enqueue_free(

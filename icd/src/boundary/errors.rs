@@ -11,6 +11,7 @@ use super::handles::{self, Handle, Kind};
 use super::pointers::Out;
 
 pub fn call<S>(function: &str, subject: Handle<S>, body: impl FnOnce() -> Result<()>) -> cl_int {
+    let body = || device::check_has_function(function).and_then(|()| body());
     catch_panic(body).map_or_else(|error| report(function, subject.address(), &error), |()| CL_SUCCESS)
 }
 
@@ -42,6 +43,7 @@ pub fn create<S, T: Kind>(
 
 #[cold]
 fn report(function: &str, subject: usize, error: &Error) -> cl_int {
+    clift_runtime::tools::host_check::call_failed(function, error);
     let sentence = match &device::description().profile {
         Some(profile) => format!("{function}: {} (under the profile `{profile}`)", error.message.trim_end()),
         None => format!("{function}: {error}"),

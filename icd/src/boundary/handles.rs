@@ -12,6 +12,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, MutexGuard, OnceLock, Weak};
 
+use clift_runtime::tools::host_check;
 use clift_runtime::{Context, Device, Event, Kernel, Memory, Object, Program, Queue, Result, ensure, error};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Lock;
@@ -150,6 +151,9 @@ impl<T: Kind> Handle<T> {
             let mut state = slot.state.lock();
             state.references += 1;
             state.held.get_or_insert(object);
+            if state.references == 1 {
+                host_check::object_given(handle.0, T::NOUN);
+            }
         }
         handle
     }
@@ -188,6 +192,7 @@ impl<T: Kind> Handle<T> {
             state.references -= 1;
             if state.references == 0 {
                 state.held = None;
+                host_check::object_released(self.0);
             }
         }
         Ok(())

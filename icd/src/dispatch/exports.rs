@@ -34,3 +34,5 @@ unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
     // SAFETY: the slot takes the same argument.
     unsafe { function(name) }
 }
+
+clift_system::call_at_very_end!(clift_runtime::tools::host_check::process_ends);

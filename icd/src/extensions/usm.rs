@@ -1,5 +1,6 @@
 //! `cl_intel_unified_shared_memory`.
 
+use clift_runtime::allocate;
 use clift_runtime::command::Command;
 use clift_runtime::context::Unified;
 
@@ -34,7 +35,7 @@ fn allocate(
         ensure!(name == CL_MEM_ALLOC_FLAGS_INTEL, CL_INVALID_PROPERTY, "property {name:#x} is not supported");
         flags = value;
     }
-    context.allocate_unified(Unified { kind, device, flags, size }, alignment as usize)
+    allocate::unified(&context, Unified { kind, device, flags, size }, alignment as usize)
 }
 
 pub fn allocate_on_host(
@@ -75,11 +76,11 @@ pub fn allocate_shared(
 }
 
 pub fn free(context: Handle<Context>, address: Address) -> cl_int {
-    boundary::call("clMemFreeINTEL", context, || context.get()?.free_unified(address.get(), false))
+    boundary::call("clMemFreeINTEL", context, || allocate::free_unified(&*context.get()?, address.get(), false))
 }
 
 pub fn free_blocking(context: Handle<Context>, address: Address) -> cl_int {
-    boundary::call("clMemBlockingFreeINTEL", context, || context.get()?.free_unified(address.get(), true))
+    boundary::call("clMemBlockingFreeINTEL", context, || allocate::free_unified(&*context.get()?, address.get(), true))
 }
 
 pub fn info(context: Handle<Context>, address: Address, name: cl_mem_info_intel, reply: Reply) -> cl_int {

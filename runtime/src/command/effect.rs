@@ -12,6 +12,22 @@ pub struct Effect<'a> {
     /// Its offsets count from the target's start.
     pub layout: Layout,
     pub access: Access,
+    /// Present if the command is a launch.
+    pub argument: Option<KernelArgument<'a>>,
+}
+
+/// The argument through which a kernel has an effect, and what the kernel's code can do with it.
+#[derive(Clone, Copy)]
+pub struct KernelArgument<'a> {
+    pub kernel: &'a str,
+    pub name: &'a str,
+    /// The address that the kernel is given.
+    pub address: usize,
+    pub work_items: u64,
+    pub may_read: bool,
+    pub may_write: bool,
+    /// The kernel's program has an atomic operation.
+    pub has_atomics: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +56,7 @@ pub enum Access {
 
 impl<'a> Effect<'a> {
     pub(crate) fn on_whole(memory: &'a Memory, access: Access) -> Self {
-        Self { target: Target::Object(memory), layout: Layout::linear(0, memory.size()), access }
+        Self { target: Target::Object(memory), layout: Layout::linear(0, memory.size()), access, argument: None }
     }
 
     /// The address of the first byte.

@@ -77,7 +77,7 @@ impl Work for Free {
         for &address in &self.addresses {
             // The size of the host's own memory is unknown, and so is that of an allocation that has been freed by now.
             let layout = Layout::linear(0, context.svm.room_at(address).unwrap_or(0));
-            visit(Effect { target: Target::Address(address), layout, access: Access::Free });
+            visit(Effect { target: Target::Address(address), layout, access: Access::Free, argument: None });
         }
     }
 

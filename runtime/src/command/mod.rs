@@ -17,7 +17,8 @@ mod place;
 mod transfer;
 mod work;
 
-pub use effect::{Access, Effect, Target};
+pub use effect::{Access, Effect, KernelArgument, Target};
+pub(crate) use guard::catch_fault;
 pub use host_call::{FreeFunction, NativeFunction};
 pub(crate) use loan::borrow_svm;
 pub use names::function_name;

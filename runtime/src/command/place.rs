@@ -5,7 +5,7 @@ use std::sync::Arc;
 use opencl_sys::CL_INVALID_VALUE;
 
 use super::effect::{Access, Effect, Target};
-use crate::storage::{Layout, fill_with_junk};
+use crate::storage::{Layout, fill_with_junk, first_common, overlap};
 use crate::{Context, Memory, Result, ensure};
 
 /// A box of bytes that is valid for as long as this value lives.
@@ -67,7 +67,7 @@ impl Place {
     }
 
     pub(super) fn effect(&self, access: Access) -> Effect<'_> {
-        Effect { target: self.target(), layout: self.layout, access }
+        Effect { target: self.target(), layout: self.layout, access, argument: None }
     }
 
     /// The address from which the layout's offsets now count.
@@ -98,21 +98,7 @@ impl Place {
             let start = place.resolve() + place.layout.offset();
             start..start + place.layout.span()
         };
-        if bounds(self).start >= bounds(other).end || bounds(other).start >= bounds(self).end {
-            return false;
-        }
-        let mut ours = self.runs().peekable();
-        let mut theirs = other.runs().peekable();
-        while let (Some(here), Some(there)) = (ours.peek(), theirs.peek()) {
-            if here.end <= there.start {
-                ours.next();
-            } else if there.end <= here.start {
-                theirs.next();
-            } else {
-                return true;
-            }
-        }
-        false
+        overlap(&bounds(self), &bounds(other)) && first_common(self.runs(), other.runs()).is_some()
     }
 
     fn runs(&self) -> impl Iterator<Item = std::ops::Range<usize>> {

@@ -39,6 +39,10 @@ impl<T: ?Sized> WeakList<T> {
         members.push(member);
     }
 
+    pub fn count(&self) -> usize {
+        self.0.lock().iter().filter(|member| member.strong_count() > 0).count()
+    }
+
     pub fn alive(&self) -> Vec<Arc<T>> {
         self.0.lock().iter().filter_map(Weak::upgrade).collect()
     }

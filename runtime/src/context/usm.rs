@@ -34,7 +34,7 @@ impl UsmTable {
 }
 
 impl Context {
-    pub fn allocate_unified(&self, unified: Unified, alignment: usize) -> Result<usize> {
+    pub(crate) fn allocate_unified(&self, unified: Unified, alignment: usize) -> Result<usize> {
         const PLACEMENTS: cl_mem_alloc_flags_intel =
             CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
         unified.device.iter().try_for_each(|device| self.check_device(device))?;
@@ -50,19 +50,22 @@ impl Context {
     }
 
     /// Any command may use any allocation, so a blocking free waits for all that the context's queues hold.
-    pub fn free_unified(&self, address: usize, blocking: bool) -> Result<()> {
+    pub(crate) fn wait_for_users_of_unified(&self, address: usize) {
+        if self.usm.0.lock().contains_key(&address) {
+            self.queues.alive().iter().for_each(|queue| queue.wait_until_idle());
+        }
+    }
+
+    pub(crate) fn free_unified(&self, address: usize) -> Result<()> {
         if address == 0 {
             return Ok(());
-        }
-        if blocking && self.usm.0.lock().contains_key(&address) {
-            self.queues.alive().iter().for_each(|queue| queue.wait_until_idle());
         }
         let freed = self.usm.0.lock().remove(&address);
         ensure!(freed.is_some(), CL_INVALID_VALUE, "ptr is not the start of a unified allocation of the context");
         self.svm.free(address)
     }
 
-    pub fn allocate_svm(&self, flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
+    pub(crate) fn allocate_svm(&self, flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
         let grain = if flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0 { Grain::Coarse } else { Grain::Fine };
         self.svm.allocate(grain, flags, size, alignment, self.description())
     }
@@ -74,7 +77,7 @@ impl Context {
         }
     }
 
-    pub fn free_svm(&self, address: usize) -> Result<()> {
+    pub(crate) fn free_svm(&self, address: usize) -> Result<()> {
         ensure!(self.usm.find(address).is_none(), CL_INVALID_VALUE, "{address:#x} is unified memory, not SVM");
         self.svm.free(address)
     }

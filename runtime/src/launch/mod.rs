@@ -1,6 +1,7 @@
 //! The command that runs a kernel over a range.
 
 mod arguments;
+mod kernel_argument;
 mod range;
 #[allow(unsafe_code)]
 mod run;
@@ -85,6 +86,7 @@ impl Work for KernelLaunch {
     fn effects(&self, context: &Context, visit: &mut dyn FnMut(Effect)) {
         for (index, value) in self.arguments.values().iter().enumerate() {
             let kind = self.entry.signature.parameters[index].kind;
+            let mut visit = |effect: Effect| visit(Effect { argument: Some(self.argument(index)), ..effect });
             match *value {
                 Value::Object(ref memory) if memory.flags().contains(MemFlags::READ_ONLY) => {
                     visit(Effect::on_whole(memory, Access::Read));
@@ -97,7 +99,8 @@ impl Work for KernelLaunch {
                     let address = address as usize;
                     let extent = context.svm.extent_at(address).unwrap_or(address..address);
                     let layout = Layout::linear(0, extent.len());
-                    visit(Effect { target: Target::Address(extent.start), layout, access: self.access_through(index) });
+                    let access = self.access_through(index);
+                    visit(Effect { target: Target::Address(extent.start), layout, access, argument: None });
                 }
                 Value::Plain(_) => {}
             }

@@ -17,6 +17,7 @@ use super::late::{self, Ticket};
 use crate::command::{Command, CommandId, Execution, Thread, Work};
 use crate::context::UserEventMember;
 use crate::threads::{Job, Priority, Urgency, callbacks, fitness};
+use crate::tools::host_check::{self, Step};
 use crate::tools::observers;
 use crate::{Context, Error, Identity, Result, bail, catch_panic, ensure, error, object_in_context};
 
@@ -57,6 +58,8 @@ pub struct Event {
     identity: Identity,
     /// Absent for a user event.
     slot: Option<Slot>,
+    /// Present if the host is checked.
+    pub(super) step: Option<Arc<Step>>,
     context: Arc<Context>,
     kind: cl_command_type,
     thread: Thread,
@@ -84,11 +87,13 @@ struct State {
 object_in_context!(Event);
 
 impl Event {
-    fn new(context: Arc<Context>, slot: Option<Slot>, command: Command, status: cl_int) -> Self {
+    fn new(context: Arc<Context>, slot: Option<Slot>, step: Option<Arc<Step>>, command: Command) -> Self {
+        let status = if slot.is_some() { CL_QUEUED } else { CL_SUBMITTED };
         let is_profiled = slot.as_ref().is_some_and(|slot| slot.queue.flags() & CL_QUEUE_PROFILING_ENABLE != 0);
         Self {
             identity: Identity::default(),
             slot,
+            step,
             context,
             kind: command.kind(),
             thread: command.thread(),
@@ -102,13 +107,13 @@ impl Event {
     }
 
     pub fn user(context: Arc<Context>) -> Arc<Self> {
-        let event = Arc::new(Self::new(context, None, Command::empty(CL_COMMAND_USER), CL_SUBMITTED));
+        let event = Arc::new(Self::new(context, None, host_check::user_event_made(), Command::empty(CL_COMMAND_USER)));
         event.context.note_user_event(&event);
         event
     }
 
-    pub(super) fn of_command(slot: Slot, command: Command) -> Arc<Self> {
-        let mut event = Self::new(slot.queue.context().clone(), Some(slot), command, CL_QUEUED);
+    pub(super) fn of_command(slot: Slot, step: Option<Arc<Step>>, command: Command) -> Arc<Self> {
+        let mut event = Self::new(slot.queue.context().clone(), Some(slot), step, command);
         if event.ticket().is_some() {
             *event.blockers.get_mut() += 1;
         }
@@ -155,6 +160,9 @@ impl Event {
         if status <= CL_COMPLETE {
             self.context.hide_svm_from_host();
         }
+        if let Some(step) = self.step.as_ref().filter(|_| status <= CL_RUNNING) {
+            step.tell_host(status <= CL_COMPLETE);
+        }
     }
 
     /// The status, which the host is about to learn.
@@ -177,6 +185,7 @@ impl Event {
         };
         ensure!(self.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "event is not complete");
         self.context.check_alive().map_err(|terminated| error!(CL_PROFILING_INFO_NOT_AVAILABLE, "{terminated}"))?;
+        self.tell_host(CL_COMPLETE);
         Ok(times[status as usize].load(Ordering::Relaxed))
     }
 
@@ -189,11 +198,13 @@ impl Event {
         ensure!(self.slot.is_none(), CL_INVALID_EVENT, "event is not a user event");
         ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "execution_status {status} is neither complete nor an error");
         ensure!(self.blockers.swap(0, Ordering::AcqRel) == 1, CL_INVALID_OPERATION, "event's status was set before");
-        self.end_user_event(status);
+        self.end_user_event(status, None);
         Ok(())
     }
 
-    fn end_user_event(self: &Arc<Self>, status: cl_int) {
+    /// `cause` is the event whose end this one passes on, unless the host ends it.
+    fn end_user_event(self: &Arc<Self>, status: cl_int, cause: Option<&Event>) {
+        self.step.iter().for_each(|step| step.set(cause.and_then(|cause| cause.step.as_ref())));
         let mut unblocked = Events::new();
         self.advance(status, &mut unblocked);
         dispatch(unblocked, Urgency::Soon, |_| false);
@@ -204,7 +215,7 @@ impl Event {
         if earlier.status() < 0 {
             self.inherit_doom(earlier);
         }
-        self.end_user_event(earlier.status());
+        self.end_user_event(earlier.status(), Some(earlier));
     }
 
     /// Calls the host back, as [`Event::when_reached`] calls the driver.
@@ -326,6 +337,7 @@ impl Event {
     fn run_and_end(self: &Arc<Self>, unblocked: &mut Events) {
         let Some(slot) = &self.slot else { return };
         let command = self.state.lock().command.take();
+        self.step.iter().for_each(|step| step.begin());
         let status = if let Err(terminated) = self.context.check_alive() {
             terminated.code
         } else if let Some(cause) = self.doom.get() {
@@ -341,6 +353,7 @@ impl Event {
         };
         // By the time the host sees the end, the command holds nothing.
         drop(command);
+        self.step.iter().for_each(|step| step.end());
         self.advance(status, unblocked);
     }
 
@@ -348,7 +361,7 @@ impl Event {
         let mut execution = Execution::new(&self.context, slot.queue.device());
         execution.id = Some(slot.id());
         execution.kind = self.kind;
-        let outcome = catch_panic(|| observers::run(work, &execution));
+        let outcome = catch_panic(|| observers::run_enqueued(work, &execution, self.step.as_ref()));
         if let Some(time) = execution.time_of_restart() {
             self.stamp(CL_RUNNING, || time);
         }
@@ -434,7 +447,7 @@ impl UserEventMember for Event {
     /// The host may still set the event's status afterwards.
     fn terminate(self: Arc<Self>) {
         if self.blockers.load(Ordering::Acquire) == 1 && !self.has_ended() {
-            self.end_user_event(CL_CONTEXT_TERMINATED_KHR);
+            self.end_user_event(CL_CONTEXT_TERMINATED_KHR, None);
         }
     }
 }

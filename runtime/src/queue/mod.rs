@@ -26,6 +26,7 @@ use crate::command::{Command, Place};
 use crate::context::{QueueMember, queue_word};
 use crate::storage::MapFlags;
 pub use crate::threads::Priority;
+use crate::tools::host_check::{self, QueueSteps};
 use crate::{Context, Device, Identity, Result, ensure, object_in_context};
 
 /// The properties that a host queue can have.
@@ -64,6 +65,8 @@ struct Order {
     fenced_below: u64,
     /// Commands that the fence does not cover.
     loose: Vec<Weak<Event>>,
+    /// The same order for the checks of the host, which also need the commands that have ended.
+    steps: QueueSteps,
 }
 
 object_in_context!(Queue);
@@ -160,7 +163,7 @@ impl Queue {
 
     /// The command starts soon after all that it follows has ended, with or without a flush, unless it is held back.
     pub fn enqueue(self: &Arc<Self>, command: Command, waits: &[Arc<Event>]) -> Arc<Event> {
-        let event = self.place(command, waits);
+        let event = self.place(command, waits, false);
         event.start_when_ready();
         if event.ticket().is_some() {
             late::keep_within_bounds();
@@ -171,7 +174,7 @@ impl Queue {
     /// Enqueues a command and waits for it.
     pub fn enqueue_blocking(self: &Arc<Self>, command: Command, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
         let written = failure::first_write(&command, &self.context);
-        let event = self.place(command, waits);
+        let event = self.place(command, waits, true);
         event.start_and_wait();
         self.failure.report(written)?;
         ensure!(event.status() == CL_COMPLETE, event.status(), "an event that the command waited for has failed");
@@ -197,7 +200,7 @@ impl Queue {
     }
 
     /// Gives a command its place in the order. It cannot start yet.
-    fn place(self: &Arc<Self>, command: Command, waits: &[Arc<Event>]) -> Arc<Event> {
+    fn place(self: &Arc<Self>, command: Command, waits: &[Arc<Event>], is_blocking: bool) -> Arc<Event> {
         if self.failure.is_set() {
             self.failure.note_enqueued(&command, failure::first_write(&command, &self.context));
         }
@@ -205,13 +208,18 @@ impl Queue {
         let is_marker_or_barrier = matches!(command.kind(), CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
         let follows_all = in_order || is_marker_or_barrier && waits.is_empty();
         let is_fence = in_order || command.kind() == CL_COMMAND_BARRIER;
+        let step = host_check::enqueued(&command, &self.context, is_blocking, in_order);
 
         let mut order = self.order.lock();
+        if let Some(step) = &step {
+            waits.iter().filter_map(|earlier| earlier.step.as_ref()).for_each(|earlier| step.follow(earlier));
+            order.steps.place(step, follows_all, is_fence);
+        }
         order.enqueued += 1;
         let position = order.enqueued;
         let follows_below = if follows_all { position } else { order.fenced_below };
         let ticket = self.device.description().liberties.late_commands.then(Ticket::next);
-        let event = Event::of_command(Slot { queue: self.clone(), position, follows_below, ticket }, command);
+        let event = Event::of_command(Slot { queue: self.clone(), position, follows_below, ticket }, step, command);
         let mut earlier_tickets = Tickets::new();
         let mut follow = |earlier: &Event, link| {
             event.follow(earlier, link);
@@ -264,7 +272,9 @@ impl Queue {
 
 impl QueueMember for Queue {
     fn wait_until_idle(&self) {
+        let steps = self.order.lock().steps.clone();
         Event::wait_for_each(&self.pending());
+        steps.tell_host();
         self.context.hide_svm_from_host();
     }
 }

@@ -9,6 +9,7 @@ use opencl_sys::*;
 
 use super::{Event, Queue};
 use crate::command::{Activity, Command, Effect, Execution, Thread, Work};
+use crate::tools::host_check::Step;
 use crate::{Context, Device, Identity, Result, ensure, object_in_context};
 
 pub struct Semaphore {
@@ -19,6 +20,8 @@ pub struct Semaphore {
     pub properties: Vec<u64>,
     signaled: Arc<AtomicBool>,
     unpaired: Lock<Unpaired>,
+    /// A host that finds the semaphore signaled knows that all which this follows has ended.
+    last_signal: Lock<Option<Arc<Step>>>,
 }
 
 /// One of these lists is empty.
@@ -41,16 +44,22 @@ impl Semaphore {
             properties,
             signaled: Arc::default(),
             unpaired: Lock::default(),
+            last_signal: Lock::default(),
         }))
     }
 
     pub fn is_signaled(&self) -> bool {
-        self.signaled.load(Ordering::Acquire)
+        let is_signaled = self.signaled.load(Ordering::Acquire);
+        if let Some(signal) = self.last_signal.lock().clone().filter(|_| is_signaled) {
+            signal.tell_host(false);
+        }
+        is_signaled
     }
 
     pub fn enqueue_signal(queue: &Arc<Queue>, all: &[Arc<Self>], waits: &[Arc<Event>]) -> Result<Arc<Event>> {
         let signal = queue.enqueue(Self::command(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, queue, all, waits)?, waits);
         for semaphore in all {
+            semaphore.last_signal.lock().clone_from(&signal.step);
             let mut unpaired = semaphore.unpaired.lock();
             let Some(gate) = unpaired.gates.pop_front() else {
                 unpaired.signals.push_back(signal.clone());

@@ -119,6 +119,8 @@ pub struct Allocation {
     /// The size of the block, or the bytes in use at the end of `pages`.
     size: usize,
     pages: Option<Pages>,
+    /// Whether the bytes count as in use.
+    is_counted: bool,
 }
 
 impl Allocation {
@@ -135,11 +137,11 @@ impl Allocation {
         let failed = |reason| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate {size} bytes: {reason}");
         let allocation = if size <= LARGEST_BLOCK {
             let size = size.next_power_of_two();
-            Self { address: heap().take_block(size).map_err(failed)?, size, pages: None }
+            Self { address: heap().take_block(size).map_err(failed)?, size, pages: None, is_counted: true }
         } else {
             let spare = heap().take_spare(size);
             let pages = spare.map_or_else(|| Pages::new(size, Purpose::Dense), Ok).map_err(failed)?;
-            Self { address: pages.end() - size, size, pages: Some(pages) }
+            Self { address: pages.end() - size, size, pages: Some(pages), is_counted: true }
         };
         let in_use = BYTES_IN_USE.fetch_add(allocation.size as u64, Ordering::Relaxed);
         let fits = in_use + allocation.size as u64 <= limits.global_memory;
@@ -166,6 +168,13 @@ impl Allocation {
         unsafe { fill_with_junk(self.addresses()) };
     }
 
+    /// Gives the bytes back to the device's global memory, though their addresses stay taken.
+    pub(super) fn stop_counting(&mut self) {
+        if std::mem::take(&mut self.is_counted) {
+            BYTES_IN_USE.fetch_sub(self.size as u64, Ordering::Relaxed);
+        }
+    }
+
     /// The bytes of all of the process's allocations.
     pub fn bytes_in_use() -> u64 {
         BYTES_IN_USE.load(Ordering::Relaxed)
@@ -174,7 +183,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        BYTES_IN_USE.fetch_sub(self.size as u64, Ordering::Relaxed);
+        self.stop_counting();
         let released = self.pages.take().or_else(|| heap().release_block(self.address, self.size));
         if let Some(pages) = released {
             let surplus = heap().keep_spare(pages);

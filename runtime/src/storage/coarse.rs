@@ -12,6 +12,7 @@ use clift_system::pages::{Pages, Purpose};
 use super::allocation::Allocation;
 use super::flags::MapFlags;
 use super::junk::fill_with_junk;
+use super::layout::overlap;
 
 /// Its methods take the allocation that it belongs to.
 #[derive(Default)]
@@ -44,10 +45,6 @@ struct OpenMapping {
 unsafe fn bytes_at<'a>(addresses: &Range<usize>) -> &'a mut [u8] {
     // SAFETY: the caller vouches for the bytes.
     unsafe { slice::from_raw_parts_mut(addresses.start as *mut u8, addresses.len()) }
-}
-
-pub fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
-    one.start.max(other.start) < one.end.min(other.end)
 }
 
 impl Coarse {

@@ -84,3 +84,24 @@ impl Layout {
         })
     }
 }
+
+pub fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
+    one.start.max(other.start) < one.end.min(other.end)
+}
+
+/// The lowest number that is in both of two ascending rows of ranges.
+pub fn first_common(
+    mut ours: impl Iterator<Item = Range<usize>>,
+    mut theirs: impl Iterator<Item = Range<usize>>,
+) -> Option<usize> {
+    let (mut here, mut there) = (ours.next()?, theirs.next()?);
+    loop {
+        if here.end <= there.start {
+            here = ours.next()?;
+        } else if there.end <= here.start {
+            there = theirs.next()?;
+        } else {
+            return Some(here.start.max(there.start));
+        }
+    }
+}

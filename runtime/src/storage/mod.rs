@@ -12,10 +12,9 @@ mod mapping;
 mod svm;
 
 pub use allocation::Allocation;
-pub use coarse::overlap;
 pub use flags::{MapFlags, MemFlags};
 pub use host_view::{HostView, Staging};
 pub use junk::fill_with_junk;
-pub use layout::Layout;
+pub use layout::{Layout, first_common, overlap};
 pub use mapping::{Mapping, Mappings};
-pub use svm::{Grain, Loan, LoanRequest, SvmHeap};
+pub use svm::{Grain, Loan, LoanRequest, SvmFacts, SvmHeap};

@@ -1,10 +1,11 @@
 //! Shared virtual memory. Kernels run in the host's address space, so an allocation is one memory for both, unless it
 //! is [coarse-grained on a device with memory of its own](super::coarse).
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
 use clift_device::Description;
+use clift_frontend::checks::CheckLevel;
 use clift_system::memory;
 use clift_system::sync::Lock;
 use opencl_sys::*;
@@ -14,7 +15,11 @@ use super::allocation::Allocation;
 use super::coarse::Coarse;
 use super::flags::{MapFlags, MemFlags};
 use super::mapping::{Mapping, Mappings};
-use crate::{Result, ensure};
+use crate::{Destructors, Result, ensure, settings};
+
+/// Checking mode keeps the addresses of this many freed allocations from reuse, if they have no more bytes in all.
+const MOST_FREED: usize = 256;
+const MOST_FREED_BYTES: usize = 128 << 20;
 
 /// A context's allocations, by address.
 #[derive(Default)]
@@ -23,6 +28,8 @@ pub struct SvmHeap(Lock<Heap>);
 #[derive(Default)]
 struct Heap {
     allocations: BTreeMap<usize, Shared>,
+    /// Allocations that the host has freed, the oldest first. A command that still uses one is reported, and harms nothing.
+    freed: VecDeque<Shared>,
     /// The starts of the coarse-grained allocations that have been shown since they were last hidden.
     shown: BTreeSet<usize>,
     /// How many running commands have a [`Loan`].
@@ -36,6 +43,12 @@ struct Heap {
 pub enum Grain {
     Coarse,
     Fine,
+}
+
+/// What checking mode needs to know of an allocation.
+pub struct SvmFacts {
+    pub extent: Range<usize>,
+    pub grain: Grain,
 }
 
 /// What a command needs of the coarse-grained allocations.
@@ -55,6 +68,9 @@ pub struct Loan<'a> {
 }
 
 struct Shared {
+    // Fields drop in this order, so these run before the addresses can be reused.
+    destructors: Destructors,
+    grain: Grain,
     allocation: Allocation,
     /// Present if the device has bytes of its own.
     coarse: Option<Coarse>,
@@ -74,6 +90,18 @@ impl Heap {
         self.holder(address)?.1.coarse.as_mut()
     }
 
+    /// Returns the allocations that no longer fit, for the caller to drop outside the lock.
+    fn keep_freed(&mut self, mut shared: Shared) -> Vec<Shared> {
+        shared.coarse = None;
+        shared.allocation.stop_counting();
+        self.freed.push_back(shared);
+        let mut surplus = Vec::new();
+        while self.freed.len() > MOST_FREED || self.freed.iter().map(|it| it.size).sum::<usize>() > MOST_FREED_BYTES {
+            surplus.extend(self.freed.pop_front());
+        }
+        surplus
+    }
+
     fn hide_unless_lent(&mut self) {
         self.is_hiding_due = self.loans > 0;
         if self.loans == 0 {
@@ -85,6 +113,11 @@ impl Heap {
 }
 
 impl Shared {
+    fn facts(&self) -> SvmFacts {
+        let start = self.allocation.address();
+        SvmFacts { extent: start..start + self.size, grain: self.grain }
+    }
+
     fn hide(&mut self) {
         self.coarse.iter_mut().for_each(|coarse| coarse.hide(&self.allocation));
     }
@@ -129,16 +162,42 @@ impl SvmHeap {
         }
         let address = allocation.address();
         let coarse = (grain == Grain::Coarse && !device.has_unified_memory).then(Coarse::default);
-        let mut shared = Shared { allocation, coarse, size, mappings: Mappings::default() };
+        let mut shared = Shared {
+            destructors: Destructors::default(),
+            grain,
+            allocation,
+            coarse,
+            size,
+            mappings: Mappings::default(),
+        };
         shared.hide();
         self.0.lock().allocations.insert(address, shared);
         Ok(address)
     }
 
     pub fn free(&self, address: usize) -> Result<()> {
-        let freed = self.0.lock().allocations.remove(&address);
-        ensure!(freed.is_some() || address == 0, CL_INVALID_VALUE, "{address:#x} is no SVM allocation of the context");
+        let mut heap = self.0.lock();
+        let Some(shared) = heap.allocations.remove(&address) else {
+            ensure!(address == 0, CL_INVALID_VALUE, "{address:#x} is no SVM allocation of the context");
+            return Ok(());
+        };
+        let is_kept = settings::get().check >= CheckLevel::All && shared.size <= MOST_FREED_BYTES;
+        let gone = if is_kept { heap.keep_freed(shared) } else { vec![shared] };
+        drop(heap);
+        drop(gone);
         Ok(())
+    }
+
+    /// Describes the allocation that holds an address, even if it has been freed but is still kept.
+    pub(crate) fn facts_at(&self, address: usize) -> Option<SvmFacts> {
+        let mut heap = self.0.lock();
+        let live = heap.holder(address).map(|(_, shared)| shared.facts());
+        live.or_else(|| heap.freed.iter().map(Shared::facts).find(|facts| facts.extent.contains(&address)))
+    }
+
+    /// Calls back just before the addresses of the allocation that holds an address can be reused.
+    pub(crate) fn call_when_gone(&self, address: usize, callback: impl FnOnce() + Send + 'static) {
+        self.with_holder(address, |_, shared| shared.destructors.push(callback));
     }
 
     /// The allocation that holds an address.

@@ -1,6 +1,7 @@
 //! What watches a program without changing its results: checking mode, tracing, and names for `perf`.
 
 pub(crate) mod check;
+pub mod host_check;
 pub mod observer;
 pub(crate) mod observers;
 pub(crate) mod perf_map;

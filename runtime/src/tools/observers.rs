@@ -1,11 +1,12 @@
 //! The observers that the settings ask for. Every command runs through here.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use clift_frontend::checks::CheckLevel;
 use clift_system::clock;
 
 use super::check::WrittenBytes;
+use super::host_check::{self, Step};
 use super::observer::Observer;
 use super::trace::Tracer;
 use crate::command::{CommandId, Execution, Work, borrow_svm};
@@ -38,6 +39,13 @@ pub fn run(work: &dyn Work, execution: &Execution) -> Result<()> {
     let outcome = work.run(execution);
     observers.iter().for_each(|observer| observer.command_ran(work, execution, began));
     outcome
+}
+
+/// As [`run`], for a command of a queue. Its step is present if the host is checked.
+pub fn run_enqueued(work: &dyn Work, execution: &Execution, step: Option<&Arc<Step>>) -> Result<()> {
+    let Some(step) = step else { return run(work, execution) };
+    let _loan = borrow_svm(work, execution.context);
+    host_check::watch(step, work, execution.context, || run(work, execution))
 }
 
 pub fn host_waited(command: CommandId) {

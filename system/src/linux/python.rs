@@ -1,6 +1,7 @@
 //! The Python code that a thread is running, in a host that has CPython 3.10 or later in it.
 //!
-//! Only a thread that already holds the interpreter's lock is asked. To take the lock could deadlock the host.
+//! That needs the interpreter's lock. A thread that has released it may hold another lock which a second thread waits for,
+//! so it takes the interpreter's lock again only if it is the interpreter's only thread.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::LazyLock;
@@ -20,6 +21,12 @@ type Object = *mut c_void;
 struct Interpreter {
     state_with_lock: unsafe extern "C" fn() -> Object,
     state_of_this_thread: unsafe extern "C" fn() -> Object,
+    newest_interpreter: unsafe extern "C" fn() -> Object,
+    main_interpreter: unsafe extern "C" fn() -> Object,
+    newest_state: unsafe extern "C" fn(Object) -> Object,
+    next_state: unsafe extern "C" fn(Object) -> Object,
+    take_lock: unsafe extern "C" fn(Object),
+    release_lock: unsafe extern "C" fn() -> Object,
     disable_collector: unsafe extern "C" fn() -> c_int,
     enable_collector: unsafe extern "C" fn() -> c_int,
     pending_exception: unsafe extern "C" fn() -> Object,
@@ -52,6 +59,12 @@ impl Interpreter {
                 state_with_lock: function(c"PyThreadState_GetUnchecked")
                     .or_else(|| function(c"_PyThreadState_UncheckedGet"))?,
                 state_of_this_thread: function(c"PyGILState_GetThisThreadState")?,
+                newest_interpreter: function(c"PyInterpreterState_Head")?,
+                main_interpreter: function(c"PyInterpreterState_Main")?,
+                newest_state: function(c"PyInterpreterState_ThreadHead")?,
+                next_state: function(c"PyThreadState_Next")?,
+                take_lock: function(c"PyEval_RestoreThread")?,
+                release_lock: function(c"PyEval_SaveThread")?,
                 disable_collector: function(c"PyGC_Disable")?,
                 enable_collector: function(c"PyGC_Enable")?,
                 pending_exception: function(c"PyErr_Occurred")?,
@@ -94,36 +107,67 @@ impl Interpreter {
             names.map(|(function, file)| PythonFrame { function, file, line: (self.line)(frame).max(0) as u32 })
         }
     }
-}
 
-/// Up to `most` of this thread's Python calls, the innermost first. There are none unless it holds the interpreter's lock.
-pub fn frames(most: usize) -> Vec<PythonFrame> {
-    static INTERPRETER: LazyLock<Option<Interpreter>> = LazyLock::new(Interpreter::find);
-    let mut frames = Vec::new();
-    let Some(python) = &*INTERPRETER else { return frames };
-    // SAFETY: the first two calls need no lock, and their answers agree only if this thread holds it. Each reference that
-    // a call gives is released once.
-    unsafe {
-        let state = (python.state_with_lock)();
-        if state.is_null() || state != (python.state_of_this_thread)() || !(python.pending_exception)().is_null() {
-            return frames;
-        }
-        // Frame objects are made on demand, and a collection would run the host's destructors inside its call to us.
-        let was_collecting = (python.disable_collector)() != 0;
-        let mut frame = (python.innermost_frame)(state);
-        for _ in 0..most {
-            if frame.is_null() {
-                break;
-            }
-            frames.extend(python.describe(frame));
-            let caller = (python.caller)(frame);
-            (python.release)(mem::replace(&mut frame, caller));
-        }
-        (python.release)(frame);
-        (python.clear_exception)();
-        if was_collecting {
-            (python.enable_collector)();
+    /// # Safety
+    /// `state` is this thread's.
+    unsafe fn is_only_thread(&self, state: Object) -> bool {
+        // SAFETY: these only read a pointer each, of the main interpreter or of this thread's state, which are alive.
+        unsafe {
+            let main = (self.main_interpreter)();
+            (self.newest_interpreter)() == main
+                && (self.newest_state)(main) == state
+                && (self.next_state)(state).is_null()
         }
     }
-    frames
+
+    /// # Safety
+    /// This thread holds the interpreter's lock, and `state` is its own.
+    unsafe fn frames(&self, state: Object, most: usize) -> Vec<PythonFrame> {
+        let mut frames = Vec::new();
+        // SAFETY: the caller holds the lock. Each reference that a call gives is released once.
+        unsafe {
+            if !(self.pending_exception)().is_null() {
+                return frames;
+            }
+            // Frame objects are made on demand, and a collection would run the host's destructors inside its call to us.
+            let was_collecting = (self.disable_collector)() != 0;
+            let mut frame = (self.innermost_frame)(state);
+            for _ in 0..most {
+                if frame.is_null() {
+                    break;
+                }
+                frames.extend(self.describe(frame));
+                let caller = (self.caller)(frame);
+                (self.release)(mem::replace(&mut frame, caller));
+            }
+            (self.release)(frame);
+            (self.clear_exception)();
+            if was_collecting {
+                (self.enable_collector)();
+            }
+        }
+        frames
+    }
+}
+
+/// Up to `most` of this thread's Python calls, the innermost first. There are none if it is not safe to ask.
+pub fn frames(most: usize) -> Vec<PythonFrame> {
+    static INTERPRETER: LazyLock<Option<Interpreter>> = LazyLock::new(Interpreter::find);
+    let Some(python) = &*INTERPRETER else { return Vec::new() };
+    // SAFETY: the first two calls need no lock, and their answers agree only if this thread holds it.
+    unsafe {
+        let (state, holder) = ((python.state_of_this_thread)(), (python.state_with_lock)());
+        if state.is_null() {
+            Vec::new()
+        } else if holder == state {
+            python.frames(state, most)
+        } else if holder.is_null() && python.is_only_thread(state) {
+            (python.take_lock)(state);
+            let frames = python.frames(state, most);
+            (python.release_lock)();
+            frames
+        } else {
+            Vec::new()
+        }
+    }
 }

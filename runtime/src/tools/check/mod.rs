@@ -75,6 +75,15 @@ impl KernelChecks {
         self.tracking.enabled
     }
 
+    pub fn may_write_argument(&self, index: usize) -> bool {
+        !self.tracking.enabled || self.writes(FIRST_ARGUMENT as usize + index)
+    }
+
+    /// Whether any kernel of the program has an atomic operation.
+    pub fn has_atomics(&self) -> bool {
+        self.program.tables.sites.iter().any(|site| site.action == clift_frontend::checks::Action::Atomic)
+    }
+
     fn writes(&self, object: usize) -> bool {
         [ANYWHERE, object as u32].iter().any(|object| self.tracking.written.contains(object))
     }
