@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clift_runtime::settings::PROFILE_VARIABLE;
 use opencl_sys::{CL_INVALID_BUILD_OPTIONS, CL_SUCCESS};
 
-use crate::opencl::{self, Library, OpenDevice};
+use crate::opencl::{self, Library, OpenDevice, quote};
 use crate::stand_in::ProfileArgument;
 use crate::{build_limits, files};
 
@@ -25,18 +25,6 @@ pub struct BuildArguments {
     /// Build options, such as -cl-std=CL3.0 or -DN=4
     #[arg(last = true)]
     options: Vec<String>,
-}
-
-/// Quotes a word so that the driver reads it back as one option. Only the backslashes before a double quote are doubled.
-fn quote(word: &str) -> String {
-    let mut quoted = String::new();
-    for piece in word.split('"') {
-        let last_backslashes = &piece[piece.trim_end_matches('\\').len()..];
-        quoted += if quoted.is_empty() { "\"" } else { "\\\"" };
-        quoted += piece;
-        quoted += last_backslashes;
-    }
-    quoted + "\""
 }
 
 pub fn run(arguments: &BuildArguments, explain: bool) -> Result<ExitCode> {

@@ -7,6 +7,7 @@ mod build_limits;
 mod cache;
 mod doctor;
 mod files;
+mod hostless;
 mod install;
 mod manual;
 #[allow(unsafe_code)]
@@ -32,6 +33,10 @@ enum Invocation {
     Build(build::BuildArguments),
     /// Say how each kernel of a file is vectorized, and which lines are slow
     Explain(build::BuildArguments),
+    /// Run one kernel of a file, with arguments from the command line, and print or save its outputs
+    Launch(hostless::launch::LaunchArguments),
+    /// Run a launch that `run --capture` saved, here or on another driver, and show where the outputs differ
+    Replay(hostless::replay::ReplayArguments),
     /// List the devices that Clift can stand in for, print one, or capture one
     Profile(profile::ProfileArguments),
     /// Find out why a program sees no platform, and run a kernel
@@ -61,6 +66,8 @@ fn main() -> ExitCode {
         Invocation::Run(arguments) => run::run(&arguments),
         Invocation::Build(arguments) => build::run(&arguments, false),
         Invocation::Explain(arguments) => build::run(&arguments, true),
+        Invocation::Launch(arguments) => hostless::launch::run(&arguments),
+        Invocation::Replay(arguments) => hostless::replay::run(arguments),
         Invocation::Profile(arguments) => profile::run(&arguments).map(|()| ExitCode::SUCCESS),
         Invocation::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
         Invocation::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),

@@ -98,6 +98,20 @@ macro_rules! call {
 pub(crate) use call;
 
 impl Platform {
+    pub fn name(self) -> Result<String> {
+        text(|size, to, written| Ok(call!(self, clGetPlatformInfo(self.0, CL_PLATFORM_NAME, size, to, written))))
+    }
+
+    fn name_of(self, device: cl_device_id) -> Result<String> {
+        text(|size, to, written| Ok(call!(self, clGetDeviceInfo(device, CL_DEVICE_NAME, size, to, written))))
+    }
+
+    /// A device's name, after the platform's unless it starts with that.
+    pub fn full_name_of(self, device: cl_device_id) -> Result<String> {
+        let (platform, device) = (self.name()?, self.name_of(device)?);
+        Ok(if device.starts_with(&platform) { device } else { format!("{platform}, {device}") })
+    }
+
     pub fn devices(self) -> Result<Vec<cl_device_id>> {
         let mut devices = [null_mut(); 64];
         let mut count = 0;
@@ -110,9 +124,45 @@ impl Platform {
     }
 }
 
+/// The name of an error that building or launching may give, or else its number.
+pub fn error_name(status: cl_int) -> String {
+    macro_rules! name_among {
+        ($($code:ident)+) => {
+            match status {
+                $($code => stringify!($code).into(),)+
+                _ => format!("OpenCL error {status}"),
+            }
+        };
+    }
+    name_among!(
+        CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY CL_IMAGE_FORMAT_NOT_SUPPORTED
+        CL_BUILD_PROGRAM_FAILURE CL_MISALIGNED_SUB_BUFFER_OFFSET CL_COMPILE_PROGRAM_FAILURE CL_LINK_PROGRAM_FAILURE
+        CL_INVALID_VALUE CL_INVALID_MEM_OBJECT CL_INVALID_IMAGE_SIZE CL_INVALID_BINARY CL_INVALID_BUILD_OPTIONS
+        CL_INVALID_KERNEL_NAME CL_INVALID_ARG_INDEX CL_INVALID_ARG_VALUE CL_INVALID_ARG_SIZE CL_INVALID_KERNEL_ARGS
+        CL_INVALID_WORK_GROUP_SIZE CL_INVALID_WORK_ITEM_SIZE CL_INVALID_OPERATION CL_INVALID_BUFFER_SIZE
+        CL_INVALID_IMAGE_DESCRIPTOR CL_INVALID_COMPILER_OPTIONS CL_INVALID_LINKER_OPTIONS
+    )
+}
+
 fn check(status: cl_int, step: &str) -> Result<()> {
-    ensure!(status == CL_SUCCESS, "{step} failed with OpenCL error {status}");
+    ensure!(status == CL_SUCCESS, "{step} failed with {}", error_name(status));
     Ok(())
+}
+
+/// Quotes a word so that a driver reads it back as one option. Only the backslashes before a double quote are doubled.
+pub fn quote(word: &str) -> String {
+    // Other drivers take quotes in fewer places than Clift does, so a word gets them only if it needs them.
+    if !word.is_empty() && !word.contains(|it: char| it.is_whitespace() || it == '\\') {
+        return word.replace('"', "\\\"");
+    }
+    let mut quoted = String::new();
+    for piece in word.split('"') {
+        let last_backslashes = &piece[piece.trim_end_matches('\\').len()..];
+        quoted += if quoted.is_empty() { "\"" } else { "\\\"" };
+        quoted += piece;
+        quoted += last_backslashes;
+    }
+    quoted + "\""
 }
 
 /// Asks for an answer's size, then for the answer.
@@ -124,12 +174,12 @@ pub fn bytes(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -
     Ok(bytes)
 }
 
-fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -> Result<String> {
+pub fn text(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int>) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes(query)?).trim_end_matches('\0').to_owned())
 }
 
 /// Asks for an answer that is a number or an array of them.
-fn value<T: Default>(query: impl Fn(usize, *mut c_void) -> Result<cl_int>) -> Result<T> {
+pub fn value<T: Default>(query: impl Fn(usize, *mut c_void) -> Result<cl_int>) -> Result<T> {
     let mut value = T::default();
     check(query(size_of::<T>(), (&raw mut value).cast())?, "a query")?;
     Ok(value)
@@ -169,8 +219,7 @@ impl OpenDevice {
     }
 
     pub fn name(&self) -> Result<String> {
-        let Self { platform, device, .. } = *self;
-        text(|size, to, written| Ok(call!(platform, clGetDeviceInfo(device, CL_DEVICE_NAME, size, to, written))))
+        self.platform.name_of(self.device)
     }
 
     pub fn build(&self, source: &[u8], options: &CStr) -> Result<BuildOutcome> {

@@ -104,7 +104,7 @@ impl Binary {
     }
 
     /// The durable part: the user's code, before the builtin library is linked.
-    pub(crate) fn bitcode(&self) -> &[u8] {
+    pub fn bitcode(&self) -> &[u8] {
         &self.bytes[self.bitcode.clone()]
     }
 

@@ -37,6 +37,8 @@ pub struct BuildOutput {
     pub binary: Binary,
     /// Present exactly if the binary's kind is `Executable`.
     pub linked: Option<LinkedProgram>,
+    /// Every path that the preprocessor tried.
+    pub dependencies: Vec<protocol::Dependency>,
 }
 
 /// A pool of compiler processes behind a cache. Any number of threads may use it at once; each call blocks until its
@@ -84,7 +86,12 @@ impl Compiler {
         }
         let kept = binary.linked(&self.producer).and_then(|bytes| postcard::from_bytes(bytes).ok());
         match kept.filter(LinkedProgram::is_well_formed) {
-            Some(linked) => Ok(BuildOutput { log: String::new(), binary: binary.clone(), linked: Some(linked) }),
+            Some(linked) => Ok(BuildOutput {
+                log: String::new(),
+                binary: binary.clone(),
+                linked: Some(linked),
+                dependencies: Vec::new(),
+            }),
             None => self.run(bitcode_input(std::slice::from_ref(binary)), BinaryKind::Executable),
         }
     }
@@ -167,7 +174,7 @@ impl Compiler {
         let linked = is_executable.then(|| postcard::from_bytes(&program.linked));
         let linked = linked.transpose().map_err(|_| failed("the compiler process gave a damaged result"))?;
         let binary = Binary::new(kind, self.producer, &program.bitcode, &program.linked);
-        Ok((BuildOutput { log, binary, linked }, program.files_for_deferred))
+        Ok((BuildOutput { log, binary, linked, dependencies: program.dependencies }, program.files_for_deferred))
     }
 
     /// Asks the cache, and otherwise a compiler process.

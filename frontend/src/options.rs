@@ -108,6 +108,11 @@ impl BuildOptions {
         Ok(options)
     }
 
+    /// The words of any options, as the other functions read them.
+    pub fn words(text: &[u8]) -> Result<Vec<Vec<u8>>, BuildError> {
+        split(text)
+    }
+
     /// Parses the options of `clLinkProgram`.
     pub fn for_linking(text: &[u8], device: DeviceType) -> Result<Self, BuildError> {
         let mut options = Self::default();

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use clift_capture::NthLaunch;
 use clift_codegen::{CpuLevel, Lanes};
 use clift_frontend::checks::CheckLevel;
 use clift_system::files;
@@ -58,8 +59,14 @@ settings! {
     source_roots: Vec<PathBuf> = Vec::new(), "CLIFT_SOURCE_ROOT", "folders, separated by colons", folders;
     /// Where kernels that are in no file are saved, in place of a folder in the cache.
     saved_sources: Option<PathBuf> = None, "CLIFT_SAVED_SOURCES", "a folder", absolute_path;
-    /// A file that gets builds, copies and launches as lines of JSON.
+    /// A file that gets API calls, builds and commands as lines of JSON.
     trace_log: Option<PathBuf> = None, "CLIFT_TRACE_LOG", "a file", absolute_path;
+    /// The launch to save as a capture.
+    capture: Option<NthLaunch> = None, "CLIFT_CAPTURE", "KERNEL or KERNEL:N", |text| text.parse::<NthLaunch>().ok();
+    /// Saves a launch only if it has a report.
+    capture_report: bool = false, "CLIFT_CAPTURE_REPORT", "0 or 1", switch;
+    /// The folder that gets the capture. Without one, nothing is captured.
+    capture_dir: Option<PathBuf> = None, "CLIFT_CAPTURE_DIR", "a folder", absolute_path;
     /// What runs together in SIMD lanes, in place of a choice for each kernel.
     lanes: Option<Lanes> = None, "CLIFT_LANES", "1, 4, 8, 16, 32, 64 or own", lanes;
     /// The highest x86-64 level whose instructions kernels may use.

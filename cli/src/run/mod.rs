@@ -1,6 +1,7 @@
 //! `clift run`.
 
 mod attach;
+mod capture;
 mod check;
 mod sources;
 mod trace;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
+use capture::{CaptureArguments, Capturing};
 use check::{Check, CheckArguments};
 use clift_report::StandIn;
 use clift_runtime::settings::PROFILE_VARIABLE;
@@ -26,34 +28,49 @@ use crate::{files, vendors};
 #[derive(clap::Args)]
 pub struct RunArguments {
     #[command(flatten)]
-    profile: ProfileArgument,
-    /// Pick another order of work-items under a profile
-    #[arg(long, value_name = "N")]
-    seed: Option<u32>,
-    #[command(flatten)]
-    check: CheckArguments,
-    #[command(flatten)]
-    sources: SourceArguments,
-    /// Write builds, copies and launches as a timeline for Perfetto, and print the time of each kernel
-    #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
-    /// Start no program, but serve the test runner that has started this command
-    #[arg(long, hide = true, value_name = "PROCESS")]
-    attach: Option<u32>,
+    options: RunOptions,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
 }
 
+/// The options that `launch` and `replay` take too.
+#[derive(clap::Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    profile: ProfileArgument,
+    /// Pick another order of work-items under a profile
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+    #[command(flatten)]
+    pub check: CheckArguments,
+    #[command(flatten)]
+    sources: SourceArguments,
+    /// Write API calls, queues and their commands as a timeline for Perfetto, and print the time of each kernel
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    capture: CaptureArguments,
+    /// Start no program, but serve the test runner that has started this command
+    #[arg(long, hide = true, value_name = "PROCESS")]
+    attach: Option<u32>,
+}
+
 pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
-    let mut command = Command::new(&arguments.command[0]);
-    command.args(&arguments.command[1..]);
+    run_program(&arguments.command, &arguments.options)
+}
+
+/// `words` are the program and its arguments.
+pub fn run_program(words: &[OsString], arguments: &RunOptions) -> Result<ExitCode> {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
     arguments.sources.select(&mut command)?;
     let vendors = vendors::select(&mut command, &files::library()?);
     let stand_in = select_profile(&mut command, arguments)?;
+    let capturing = Capturing::begin(&mut command, &arguments.capture)?;
     let check = Check::begin(&mut command, &arguments.check, &vendors, stand_in, arguments.attach)?;
     let trace = arguments.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
-    let has_work_afterwards = check.is_some() || trace.is_some();
+    let has_work_afterwards = check.is_some() || trace.is_some() || capturing.is_some();
     let mut tests_have_passed = true;
     let ending = if arguments.attach.is_some() {
         tests_have_passed = attach::serve(&command, check.as_ref())?;
@@ -70,15 +87,17 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     // A timeline that cannot be written must not cost the reports.
     let traced = trace.map(Trace::finish).transpose();
     let verdict = check.map(|check| check.finish(status.success() && tests_have_passed)).transpose()?;
+    let captured = capturing.map(Capturing::finish);
     traced.context("cannot write the timeline")?;
-    Ok(match verdict {
-        Some(verdict) if status.success() => ExitCode::from(verdict as u8),
+    let mut verdicts = verdict.map(|it| it as u8).into_iter().chain(captured);
+    Ok(match verdicts.find(|&verdict| verdict != 0) {
+        Some(verdict) if status.success() => ExitCode::from(verdict),
         _ => watch::end_like(status),
     })
 }
 
 /// Fails for a bad profile, since a program that finds no device may skip its tests and pass.
-fn select_profile(command: &mut Command, arguments: &RunArguments) -> Result<Option<StandIn>> {
+fn select_profile(command: &mut Command, arguments: &RunOptions) -> Result<Option<StandIn>> {
     const SEED_VARIABLE: &str = "CLIFT_SEED";
     let Some(chosen) = arguments.profile.choose()? else {
         ensure!(arguments.seed.is_none(), "--seed needs a profile, such as `--as gpu`");

@@ -102,7 +102,8 @@ fn trace_writes_a_timeline_of_all_processes_and_sums_each_kernel() {
 
     let trace: serde_json::Value =
         serde_json::from_slice(&fs::read(folder.path().join("trace.json")).unwrap()).unwrap();
-    let events = trace["traceEvents"].as_array().unwrap();
+    let is_work = |event: &&serde_json::Value| ["build", "emit", "copy", "kernel"].iter().any(|it| event["cat"] == *it);
+    let events = &Vec::from_iter(trace["traceEvents"].as_array().unwrap().iter().filter(is_work));
     let names: Vec<_> = events.iter().map(|event| event["name"].as_str().unwrap()).collect();
     assert_eq!(names, ["build", "write", "emit square", "square", "read"].repeat(2));
     assert_eq!((&events[3]["args"]["global"][0], &events[4]["args"]["bytes"]), (&8.into(), &32.into()));

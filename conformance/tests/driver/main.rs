@@ -24,6 +24,7 @@ mod layers;
 mod math;
 mod opencl3;
 mod random;
+mod replay;
 mod reports;
 mod source;
 mod sources;

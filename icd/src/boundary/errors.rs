@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use clift_runtime::tools::trace;
 use clift_runtime::{Context, Error, Result, catch_panic, device, settings};
 use opencl_sys::{CL_SUCCESS, cl_int};
 
@@ -12,7 +13,8 @@ use super::pointers::Out;
 
 pub fn call<S>(function: &str, subject: Handle<S>, body: impl FnOnce() -> Result<()>) -> cl_int {
     let body = || device::check_has_function(function).and_then(|()| body());
-    catch_panic(body).map_or_else(|error| report(function, subject.address(), &error), |()| CL_SUCCESS)
+    let outcome = trace::api_call(function, subject.address(), || catch_panic(body));
+    outcome.map_or_else(|error| report(function, subject.address(), &error), |()| CL_SUCCESS)
 }
 
 /// For a function that returns a value, or the default with an error in `status`.

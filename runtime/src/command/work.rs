@@ -19,6 +19,11 @@ pub trait Work: Send + Sync {
 
     fn activity(&self) -> Activity<'_>;
 
+    /// The name of each of a kernel's arguments, and its value in words.
+    fn arguments(&self) -> Vec<(&str, String)> {
+        Vec::new()
+    }
+
     /// Does the work. This is where memory objects are asked for their addresses. Call it through `observers::run`, so
     /// that the tools hear of it.
     fn run(&self, execution: &Execution) -> Result<()>;

@@ -69,14 +69,20 @@ impl Work for RootLaunch {
         self.launch.activity()
     }
 
+    fn arguments(&self) -> Vec<(&str, String)> {
+        self.launch.arguments()
+    }
+
     fn run(&self, execution: &Execution) -> Result<()> {
         let Execution { context, device, .. } = *execution;
         let default_queue = self.default_queue.or_else(|| context.default_queues.word(device));
         let graph = Lock::new(Graph::new(context.limits()));
         let tree = Tree { root: self, context, device, default_queue, graph };
-        Enqueuer { tree: &tree, node: None }.run(&self.launch, execution)?;
-        execution.note_own_end();
-        tree.run_descendants()
+        self.launch.capturing(execution, || {
+            Enqueuer { tree: &tree, node: None }.run(&self.launch, execution)?;
+            execution.note_own_end();
+            tree.run_descendants()
+        })
     }
 }
 
@@ -103,6 +109,10 @@ impl Work for Child<'_> {
 
     fn activity(&self) -> Activity<'_> {
         self.launch.activity()
+    }
+
+    fn arguments(&self) -> Vec<(&str, String)> {
+        self.launch.arguments()
     }
 
     fn run(&self, execution: &Execution) -> Result<()> {

@@ -14,6 +14,7 @@ use crate::device_enqueue::RootLaunch;
 use crate::executable::{Entry, Executable};
 use crate::launch::{KernelLaunch, Range};
 use crate::program::Attachment;
+use crate::tools::capture::Candidate;
 use crate::{Context, Device, Identity, Object, Program, Queue, Result, ensure, error};
 
 pub struct Kernel {
@@ -105,8 +106,11 @@ impl Kernel {
         queue.context().check_owns("kernel", self)?;
         let entry = self.entry_on(queue.device())?;
         let arguments = self.arguments()?;
+        let gives_local_size = range.local.is_some();
         let range = range.resolve(entry, queue.device())?;
-        let launch = KernelLaunch::new(entry.clone(), range, arguments, &queue.device().description().limits)?;
+        let mut launch = KernelLaunch::new(entry.clone(), range, arguments, &queue.device().description().limits)?;
+        launch.candidate =
+            self.program().recipe_for(queue.device()).map(|recipe| Candidate { recipe, gives_local_size });
         if launch.is_empty() {
             return Ok(Command::empty(kind));
         }

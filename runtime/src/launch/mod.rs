@@ -1,6 +1,7 @@
 //! The command that runs a kernel over a range.
 
 mod arguments;
+mod described;
 mod kernel_argument;
 mod range;
 #[allow(unsafe_code)]
@@ -24,6 +25,7 @@ use crate::command::{Access, Activity, Effect, Execution, Target, Thread, Work};
 use crate::executable::Entry;
 use crate::host_functions::EnqueuerHandle;
 use crate::storage::{Layout, MemFlags};
+use crate::tools::capture::Candidate;
 use crate::tools::check::KernelChecks;
 use crate::{Context, Result, ensure};
 
@@ -31,13 +33,15 @@ pub(crate) struct KernelLaunch {
     pub entry: Arc<Entry>,
     range: NdRange,
     arguments: Arguments,
+    /// Present if the host enqueued the launch while one is to be captured.
+    pub candidate: Option<Candidate>,
 }
 
 impl KernelLaunch {
     /// Fails if the kernel, with these arguments, passes a limit of the device.
     pub fn new(entry: Arc<Entry>, range: NdRange, arguments: Arguments, limits: &Limits) -> Result<Self> {
         entry.within_limits.clone()?;
-        let launch = Self { entry, range, arguments };
+        let launch = Self { entry, range, arguments, candidate: None };
         let signature = &launch.entry.signature;
         let name = &signature.name;
 
@@ -115,7 +119,11 @@ impl Work for KernelLaunch {
         Activity::Kernel { name: &self.entry.signature.name, range: &self.range }
     }
 
+    fn arguments(&self) -> Vec<(&str, String)> {
+        self.describe_arguments()
+    }
+
     fn run(&self, execution: &Execution) -> Result<()> {
-        self.run_with_enqueuer(EnqueuerHandle::none(), execution)
+        self.capturing(execution, || self.run_with_enqueuer(EnqueuerHandle::none(), execution))
     }
 }

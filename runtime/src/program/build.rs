@@ -10,6 +10,7 @@ use opencl_sys::*;
 use serde_json::json;
 
 use super::load::load;
+use super::recipe::Ingredients;
 use super::{Binary, BinaryKind, Build, Header, Il, Origin, Program, built_in};
 use crate::compiler::compiler;
 use crate::threads::process_cpus;
@@ -63,6 +64,7 @@ pub struct BuildJob {
     options: BuildOptions,
     /// Each with the indices of the devices that get its result.
     requests: Vec<(Vec<usize>, Request)>,
+    ingredients: Ingredients,
 }
 
 impl Program {
@@ -95,6 +97,7 @@ impl Program {
         options: &[u8],
         headers: Vec<Header>,
     ) -> Result<BuildJob> {
+        let ingredients = Ingredients::headers(&headers);
         let indices = self.indices_of(devices)?;
         let requests = match &self.origin {
             Origin::Source(source) => {
@@ -115,7 +118,7 @@ impl Program {
                 indices.into_iter().map(request).collect::<Result<_>>()?
             }
         };
-        self.begin(Stage::Compile, options, requests)
+        Ok(BuildJob { ingredients, ..self.begin(Stage::Compile, options, requests)? })
     }
 
     pub fn begin_link(
@@ -141,7 +144,8 @@ impl Program {
             }
         }
         ensure!(!requests.is_empty(), CL_INVALID_OPERATION, "no input program is a compiled object or a library");
-        program.begin(Stage::Link, options, requests)
+        let ingredients = Ingredients::objects(inputs, &program.devices[requests[0].0[0]]);
+        Ok(BuildJob { ingredients, ..program.begin(Stage::Link, options, requests)? })
     }
 
     pub fn from_built_in_kernels(context: &Arc<Context>, devices: &[Arc<Device>], names: &str) -> Result<Arc<Self>> {
@@ -189,7 +193,14 @@ impl Program {
             };
             replaced.push(std::mem::replace(build, begun));
         }
-        Ok(BuildJob { program: self.clone(), stage, option_text: options.into(), options: parsed, requests })
+        Ok(BuildJob {
+            program: self.clone(),
+            stage,
+            option_text: options.into(),
+            options: parsed,
+            requests,
+            ingredients: Ingredients::default(),
+        })
     }
 }
 
@@ -217,20 +228,22 @@ impl BuildJob {
                     BuildError::Binary(_) => error!(CL_INVALID_BINARY, "{refusal}"),
                     BuildError::Options(_) | BuildError::Failed(_) => error!(self.stage.failure(), "{refusal}"),
                 })?;
+                let recipe = self.ingredients.recipe(&self.program, &self.option_text, &self.options, &output);
                 let executable = output.linked.map(load).transpose()?;
                 let explained = executable.as_deref().filter(|_| settings::get().explain);
                 let remarks = explained.map(|executable| executable.explain()).transpose()?.unwrap_or_default();
-                Ok((output.log + &remarks, output.binary, executable))
+                Ok((output.log + &remarks, output.binary, executable, recipe))
             });
             let mut state = self.program.state.lock();
             for index in indices {
                 let build = &mut state.builds[index];
                 match outcome.clone() {
-                    Ok((log, binary, executable)) => {
+                    Ok((log, binary, executable, recipe)) => {
                         build.status = CL_BUILD_SUCCESS;
                         build.log = log;
                         build.binary = Some(binary);
                         build.executable = executable;
+                        build.recipe = recipe;
                     }
                     Err(error) => {
                         (build.status, build.log) = (CL_BUILD_ERROR, error.message.clone());

@@ -4,6 +4,8 @@ mod build;
 mod built_in;
 mod il;
 mod load;
+mod recipe;
+mod recovered_source;
 
 use std::sync::Arc;
 
@@ -17,6 +19,7 @@ use opencl_sys::*;
 
 use crate::compiler::compiler;
 use crate::executable::Executable;
+use crate::tools::capture::Recipe;
 use crate::{Context, Device, Identity, Result, ensure, error, object_in_context};
 
 pub enum Origin {
@@ -40,6 +43,8 @@ pub struct Build {
     pub log: String,
     pub binary: Option<Binary>,
     pub executable: Option<Arc<Executable>>,
+    /// Present while a launch is to be captured.
+    recipe: Option<Arc<Recipe>>,
 }
 
 impl Build {
@@ -51,6 +56,7 @@ impl Build {
             log: String::new(),
             binary,
             executable: None,
+            recipe: None,
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::command::{Command, CommandId, Execution, Thread, Work};
 use crate::context::UserEventMember;
 use crate::threads::{Job, Priority, Urgency, callbacks, fitness};
 use crate::tools::host_check::{self, Step};
-use crate::tools::observers;
+use crate::tools::{observers, trace};
 use crate::{Context, Error, Identity, Result, bail, catch_panic, ensure, error, object_in_context};
 
 pub type Callback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
@@ -109,6 +109,7 @@ impl Event {
     pub fn user(context: Arc<Context>) -> Arc<Self> {
         let event = Arc::new(Self::new(context, None, host_check::user_event_made(), Command::empty(CL_COMMAND_USER)));
         event.context.note_user_event(&event);
+        event.trace_enqueue(false, &[]);
         event
     }
 
@@ -386,7 +387,21 @@ impl Event {
         status
     }
 
+    /// A user event has no queue, and its address for a position.
+    fn id(&self) -> CommandId {
+        self.slot.as_ref().map_or(CommandId { queue: 0, position: std::ptr::from_ref(self).addr() as u64 }, Slot::id)
+    }
+
+    pub(super) fn trace_enqueue(&self, is_in_order: bool, wait_list: &[Arc<Event>]) {
+        if trace::is_on() {
+            trace::enqueued(self.id(), is_in_order, wait_list.iter().map(|earlier| earlier.id()));
+        }
+    }
+
     fn advance(self: &Arc<Self>, status: cl_int, unblocked: &mut Events) {
+        if status <= CL_COMPLETE && trace::is_on() {
+            trace::ended(self.id(), status);
+        }
         self.stamp(status.max(CL_COMPLETE), clock::now);
         let mut state = self.state.lock();
         self.status.store(status, Ordering::Release);

@@ -221,6 +221,7 @@ impl Queue {
         let ticket = self.device.description().liberties.late_commands.then(Ticket::next);
         let event = Event::of_command(Slot { queue: self.clone(), position, follows_below, ticket }, step, command);
         let mut earlier_tickets = Tickets::new();
+        event.trace_enqueue(in_order, waits);
         let mut follow = |earlier: &Event, link| {
             event.follow(earlier, link);
             earlier_tickets.extend(earlier.ticket());

@@ -205,6 +205,13 @@ impl SvmHeap {
         self.with_holder(address, |start, shared| start..start + shared.size)
     }
 
+    /// The addresses from the first allocation's start to the last one's end.
+    pub(crate) fn bounds(&self) -> Option<Range<usize>> {
+        let allocations = &self.0.lock().allocations;
+        let (start, last) = allocations.last_key_value()?;
+        Some(*allocations.keys().next()?..start + last.size)
+    }
+
     /// The host's own memory is always its to use, so only mappings of allocations are recorded.
     pub(crate) fn add_mapping(&self, address: usize, mapping: Mapping) {
         self.with_holder(address, |_, shared| shared.mappings.add(address, mapping));

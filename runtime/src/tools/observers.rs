@@ -18,7 +18,7 @@ fn all() -> &'static [&'static dyn Observer] {
         if settings::get().trace_log.is_some() {
             observers.push(&Tracer);
         }
-        if settings::get().check >= CheckLevel::All {
+        if settings::get().check >= CheckLevel::All || super::capture::is_on() {
             observers.push(&WrittenBytes);
         }
         #[cfg(test)]

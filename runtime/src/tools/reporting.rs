@@ -11,10 +11,12 @@ use clift_system::files;
 use clift_system::fork::PerProcess;
 use clift_system::sync::Lock;
 
+use super::report_watch;
 use crate::{checked_run, settings};
 
 pub fn report(report: Report) {
     let report = completed(report);
+    report_watch::tell(&report);
     let is_sent = checked_run::send(|| Record::Report(report.clone()));
     if report.suppressed.is_some() {
         if !is_sent {
@@ -33,7 +35,11 @@ pub fn report(report: Report) {
 
 /// Sends the first failure at a site at once. It stands in for the report if the process dies during the launch.
 pub fn early_report(make: impl FnOnce() -> Report) {
-    checked_run::send(|| Record::EarlyReport(completed(make())));
+    if checked_run::level().is_some() || settings::get().capture_report {
+        let report = completed(make());
+        report_watch::tell(&report);
+        checked_run::send(|| Record::EarlyReport(report));
+    }
 }
 
 /// Counts a launch. Its reports came before.

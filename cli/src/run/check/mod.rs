@@ -50,6 +50,17 @@ enum CheckScope {
     Strict,
 }
 
+impl CheckArguments {
+    /// Checks as a captured launch was checked, unless `--check` was given.
+    pub fn default_to(&mut self, level: clift_capture::CheckLevel) {
+        self.check.get_or_insert(match level {
+            clift_capture::CheckLevel::Bounds => CheckScope::Bounds,
+            clift_capture::CheckLevel::All => CheckScope::All,
+            clift_capture::CheckLevel::Strict => CheckScope::Strict,
+        });
+    }
+}
+
 pub struct Check<'a> {
     arguments: &'a CheckArguments,
     server: Server,

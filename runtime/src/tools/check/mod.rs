@@ -28,7 +28,7 @@ use clift_system::sync::Lock;
 use finding::Finding;
 use shadow::Shadow;
 pub use stopped::Stopped;
-pub use written::WrittenBytes;
+pub use written::{WrittenBytes, written_bytes};
 
 use crate::storage::MemFlags;
 use crate::tools::reporting;

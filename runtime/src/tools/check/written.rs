@@ -14,6 +14,14 @@ pub(super) fn is_followed(root: &Memory) -> bool {
     matches!(root.kind(), Kind::Buffer) && root.host_pointer().is_none() && !root.has_device_address()
 }
 
+/// A byte for each of an object's, which is zero if nothing has written to that. There are none if all have values.
+#[allow(unsafe_code)]
+pub fn written_bytes(root: &Memory) -> Option<Vec<u8>> {
+    let marks = is_followed(root).then(|| root.tool_state::<Shadow>().marks(root.size()))?.ok()??;
+    // SAFETY: there is a mark for each byte.
+    Some(unsafe { std::slice::from_raw_parts(marks.start() as *const u8, root.size()) }.to_vec())
+}
+
 impl Observer for WrittenBytes {
     fn command_ran(&self, work: &dyn Work, execution: &Execution, _began: u64) {
         work.effects(execution.context, &mut |effect| {

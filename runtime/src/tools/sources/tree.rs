@@ -28,7 +28,7 @@ const HOSTS: &[&str] = &[
 /// Folders with these names hold what was built or installed, and so do those with one of the marker files.
 const DERIVED: &[&str] = &["build", "target", "dist", "out", "node_modules", "site-packages", "dist-packages"];
 const DERIVED_PREFIXES: &[&str] = &[".", "_build", "build-", "build_", "cmake-build-"];
-const MARKERS: &[&str] = &["CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "meson-info"];
+const MARKERS: &[&str] = &["CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "meson-info", "capture.json"];
 
 /// Copies count only where the project's own files do not have the text.
 #[derive(Clone, Copy, PartialEq)]
