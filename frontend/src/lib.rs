@@ -11,6 +11,7 @@ pub mod checks;
 mod checksum;
 mod client;
 mod error;
+pub mod footprint;
 mod installation;
 mod language;
 mod linked;

@@ -44,20 +44,34 @@ impl FromStr for Kind {
 }
 
 kinds! {
-    /// An access with a byte outside the object that its pointer came from.
+    /// An access with a byte outside the object that its pointer came from, or outside its row or member.
     OutOfBounds = "out-of-bounds",
     /// An address that is no multiple of its type's alignment.
     Misaligned = "misaligned",
     /// A write to a read-only buffer.
     ReadOnly = "read-only",
+    /// A read of a write-only buffer.
+    WriteOnly = "write-only",
+    /// An access of freed memory, or of the host's memory where the device may not use it.
+    ForeignPointer = "foreign-pointer",
     /// Coordinates outside an image, where no sampler defines them.
     OutsideImage = "outside-image",
     /// A barrier that only some of a group's work-items reach.
     DivergentBarrier = "divergent-barrier",
+    /// An asynchronous copy with a missing or wrong wait, or one on which a group's work-items disagree.
+    AsyncCopy = "async-copy",
     /// Two accesses of the same bytes with nothing to order them, of which one writes.
     Race = "race",
-    /// A read of bytes that nothing has written.
+    /// An undefined value that decides a branch or an address, or is stored to global memory.
     Uninitialized = "uninitialized",
+    /// Arithmetic that makes NaN or an infinity from operands that are neither.
+    NotFinite = "not-finite",
+    /// An integer division by zero.
+    DivisionByZero = "division-by-zero",
+    /// Signed arithmetic whose result does not fit in its type.
+    Overflow = "overflow",
+    /// A factor of `mul24` or `mad24`, or a number converted to an integer, that does not fit.
+    OutOfRange = "out-of-range",
     /// A launch that a fault or the timeout ended.
     Stopped = "stopped",
     /// Two commands on the same bytes with nothing to order them, of which one writes.

@@ -13,6 +13,8 @@ use clift_abi::Address;
 use clift_abi::host::{self, EnvironmentHead, HostArguments, HostFunction, HostResult, Provides};
 use clift_builtins::PrintfBuffer;
 
+use crate::turns::Turns;
+
 /// What the host functions of one launch share. It must stay in place while the launch runs.
 #[repr(C)]
 pub struct Environment {
@@ -20,6 +22,8 @@ pub struct Environment {
     pub head: EnvironmentHead,
     pub output: PrintfBuffer,
     pub enqueuer: EnqueuerHandle,
+    /// Checking mode may have the launch's threads take turns.
+    pub turns: Turns,
 }
 
 /// The address of what serves a kernel's calls to enqueue others, which outlives the launch. It is null for a launch that
@@ -38,7 +42,7 @@ impl EnqueuerHandle {
 
 impl Environment {
     pub fn new(enqueuer: EnqueuerHandle) -> Self {
-        Self { head: EnvironmentHead::default(), output: PrintfBuffer::default(), enqueuer }
+        Self { head: EnvironmentHead::default(), output: PrintfBuffer::default(), enqueuer, turns: Turns::default() }
     }
 
     /// The word to launch the kernel with.
@@ -77,8 +81,10 @@ impl Implementation for host::Clock {
 }
 
 impl Implementation for host::Yield {
-    unsafe fn run(self, _: &Environment) {
-        std::thread::yield_now();
+    unsafe fn run(self, environment: &Environment) {
+        if !environment.turns.give_way() {
+            std::thread::yield_now();
+        }
     }
 }
 

@@ -13,6 +13,8 @@
 // What every layer uses.
 pub mod checked_run;
 
+mod turns;
+
 mod error;
 mod host_functions;
 mod identity;

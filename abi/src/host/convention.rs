@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicPtr;
 
 use crate::c::{CType, record};
-use crate::check::{CheckLabel, LaunchHeader, ShadowRecord};
+use crate::check::{Asker, CheckLabel, LaunchHeader, ShadowRecord};
 use crate::pointer::{Address, ConstantPointer, GlobalPointer, PrivatePointer};
 
 /// The arguments that fit in registers beside the environment.
@@ -92,6 +92,7 @@ parameter_types! {
     u64 as u64 = u64::from;
     i64 as i64 = u64::cast_signed;
     bool as u64 = |word| word != 0;
+    Asker as u64 = Asker;
     CheckLabel as u64 = CheckLabel;
     ShadowRecord as u64 = ShadowRecord;
 }

@@ -6,7 +6,7 @@ use super::convention::{
     host_functions,
 };
 use crate::c::{CDefinition, CHeader};
-use crate::check::{self, CheckLabel, ShadowRecord};
+use crate::check::{self, Asker, CheckLabel, ShadowRecord};
 use crate::enqueue::{self, EnqueueRange, EnqueueRequest};
 use crate::image::{self, ImageDescriptor};
 use crate::pointer::{Address, ConstantPointer, GlobalPointer, PrivatePointer};
@@ -52,19 +52,33 @@ host_functions! {
 
     // Checking mode. `item` is a work-item's linear global id, and `offset` and `size` are bytes of the label's object.
 
-    /// Gives the object that an address lies in.
-    CheckFind = "check_find" (address: u64) -> u64;
+    /// Gives the object that an address lies in, and reports one that the device may not use.
+    CheckFind = "check_find" (label: CheckLabel, item: u64, address: u64) -> u64;
     /// Reports an access that was out of bounds, misaligned or a write to read-only memory, and so was not made.
     CheckRefused = "check_refused" (label: CheckLabel, item: u64, offset: i64, size: u64) -> ();
-    /// Reports a read of bytes that have no value. Unless that is certain, the caller has looked only at the first byte.
-    CheckUnset = "check_unset" (label: CheckLabel, item: u64, offset: i64, size: u64, is_certain: bool) -> ();
-    /// Reports a race with the access that left the other record.
-    CheckRace = "check_race" (label: CheckLabel, item: u64, offset: i64, size: u64, other: ShadowRecord) -> ();
-    /// Reports a store whose value was gone at once. `writer` is the stamp of the last writer in the store's cell.
-    CheckOverwritten = "check_overwritten"
-        (label: CheckLabel, item: u64, offset: i64, size: u64, writer: GlobalPointer<u32>) -> ();
-    /// Reports a barrier that the work-item with this stamp did not reach.
-    CheckDiverged = "check_diverged" (label: CheckLabel, item: u64, absent_stamp: u64) -> ();
+    /// Reports an access at `inner_offset` of a row or member that has `inner_size` bytes.
+    CheckMember = "check_member" (label: CheckLabel, item: u64, offset: i64, inner_offset: i64, inner_size: u64) -> ();
+    /// Reports a read of a write-only buffer.
+    CheckWriteOnly = "check_write_only" (label: CheckLabel, item: u64, offset: i64, size: u64) -> ();
+    /// Reports that a value with these marks serves a `Purpose`.
+    CheckUndefined = "check_undefined" (label: CheckLabel, item: u64, marks: u64, purpose: u64) -> ();
+    /// Notes that a value with these marks has chosen between others, which now have this tag.
+    CheckChoice = "check_choice" (tag: u64, marks: u64) -> ();
+    /// Reports a race with the access that left the other record, unless atomics order the two.
+    CheckRace = "check_race"
+        (label: CheckLabel, asker: Asker, offset: i64, other: ShadowRecord, other_time: u64) -> ();
+    /// Notes that the atomic at an address has published what came before these moments.
+    CheckRelease = "check_release" (asker: Asker, address: u64, global_moment: u64, local_moment: u64) -> ();
+    /// Notes that a work-item has seen what the atomic at an address published.
+    CheckAcquire = "check_acquire" (asker: Asker, address: u64) -> ();
+    /// Reports a barrier or copy that the work-item with the other stamp did not reach, or reached with other arguments.
+    CheckDiverged = "check_diverged" (label: CheckLabel, asker: Asker, other_stamp: u64, has_arrived: bool) -> ();
+    /// Notes that a work-group has passed more barriers than a record can count.
+    CheckLastEpoch = "check_last_epoch" () -> ();
+    /// Reports an `EventMistake`.
+    CheckEvent = "check_event" (label: CheckLabel, item: u64, mistake: u64) -> ();
+    /// Reports a `Suspicion`.
+    CheckSuspect = "check_suspect" (label: CheckLabel, item: u64, suspicion: u64) -> ();
     /// Reports a pixel outside its image. `xy` has the fields `PIXEL_X` and `PIXEL_Y`.
     CheckOutside = "check_outside"
         (label: CheckLabel, item: u64, xy: u64, z: i64, image: ConstantPointer<ImageDescriptor>) -> ();
@@ -116,11 +130,10 @@ mod tests {
 
     #[test]
     fn arguments_are_taken_in_the_order_that_the_library_declares() {
-        let declaration =
-            "ulong __clift_host_check_unset(ulong label, ulong item, long offset, ulong size, ulong is_certain);";
+        let declaration = "ulong __clift_host_check_member(ulong label, ulong item, long offset, long inner_offset, ulong inner_size);";
         assert!(header().text.contains(declaration));
-        let call = CheckUnset::from_words([3 << 32 | 7, 1, -4i64 as u64, 16, 1]);
+        let call = CheckMember::from_words([3 << 32 | 7, 1, -4i64 as u64, 16, 8]);
         assert_eq!((call.label.site(), call.label.object()), (7, 3));
-        assert_eq!((call.item, call.offset, call.size, call.is_certain), (1, -4, 16, true));
+        assert_eq!((call.item, call.offset, call.inner_offset, call.inner_size), (1, -4, 16, 8));
     }
 }

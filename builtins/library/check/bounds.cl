@@ -7,14 +7,14 @@ CHECK ulong __clift_check_object(uint object, uint word) {
 }
 
 // The object of a pointer whose origin is not known.
-CHECK uint __clift_check_find(ulong address, uint must_be_local) {
+CHECK uint __clift_check_find(ulong label, ulong address, uint must_be_local) {
     if (is_local(address))
         return ANYWHERE;
     if (must_be_local)
         return NOWHERE;
     if (is_private(address))
         return ANYWHERE;
-    return __clift_host_check_find(address);
+    return __clift_host_check_find(label, global_item(), address);
 }
 
 // One more than the greatest index that fits. All but the last comparison is the same for every work-item.
@@ -50,4 +50,15 @@ CHECK bool __clift_check_uint(uint index, PLACE) {
 
 CHECK void __clift_check_refuse(ulong label, long offset, ulong bytes) {
     __clift_host_check_refused(label, global_item(), offset, bytes);
+}
+
+// Follows an access whose offset in a row or member is `inner_offset`.
+CHECK void __clift_check_member(bool fits, ulong label, long offset, long inner_offset, ulong inner_size) {
+    if (UNLIKELY(!fits))
+        __clift_host_check_member(label, global_item(), offset, inner_offset, inner_size);
+}
+
+CHECK void __clift_check_readable(ulong is_write_only, ulong label, long offset, ulong bytes) {
+    if (UNLIKELY(is_write_only))
+        __clift_host_check_write_only(label, global_item(), offset, bytes);
 }

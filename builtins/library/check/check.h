@@ -1,7 +1,7 @@
 // What the checks have in common. The front end inserts the calls to them, and they are all inlined: parameters that
 // describe an access are constants then, so most branches in them fold away.
 //
-// `abi/src/check.rs` defines the tables that they read, and the words site, object, stamp and label.
+// `abi/src/check.rs` defines the tables that they read, and the words site, object, stamp, label, mark and tag.
 #pragma once
 
 #include "abi/check.h"

@@ -203,6 +203,17 @@ impl Launch {
         self.context.private_end.saturating_add(room) as usize
     }
 
+    /// Where local memory lies if the scratch starts at this address.
+    pub fn local_memory(&self, scratch: *const u8) -> Range<usize> {
+        let (context, _) = self.place_in(scratch as u64);
+        context.local_start as usize..context.local_end as usize
+    }
+
+    /// The addresses of the program's global and constant variables.
+    pub fn program_data(&self) -> Range<u64> {
+        self.compiled.program.data_addresses()
+    }
+
     /// The context with addresses in place of its offsets into the scratch, and how many bytes at the scratch's start
     /// it skips to align local memory.
     fn place_in(&self, scratch: u64) -> (TaskContext, usize) {

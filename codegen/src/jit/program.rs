@@ -55,6 +55,10 @@ impl JitProgram {
         JitKernel::new(Arc::clone(self), entry, required_sub_group_size)
     }
 
+    pub(super) fn data_addresses(&self) -> std::ops::Range<u64> {
+        self.data_address()..self.data.as_ref().map_or(0, |data| (data.as_ptr() as usize + data.len()) as u64)
+    }
+
     pub(super) fn data_address(&self) -> u64 {
         self.data.as_ref().map_or(0, |data| (data.as_ptr() as usize + self.data_start) as u64)
     }

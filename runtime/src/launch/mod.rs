@@ -26,7 +26,6 @@ use crate::executable::Entry;
 use crate::host_functions::EnqueuerHandle;
 use crate::storage::{Layout, MemFlags};
 use crate::tools::capture::Candidate;
-use crate::tools::check::KernelChecks;
 use crate::{Context, Result, ensure};
 
 pub(crate) struct KernelLaunch {
@@ -74,13 +73,12 @@ impl KernelLaunch {
     /// What the kernel may do through an argument, as far as its declaration tells.
     fn access_through(&self, index: usize) -> Access {
         let parameter = &self.entry.signature.parameters[index];
-        // Checks do not follow what a kernel's children write, nor images and pipes.
-        let notes_writes =
-            self.entry.checks.as_ref().is_some_and(KernelChecks::notes_writes) && !self.entry.may_enqueue;
+        let memory = if let Value::Object(memory) = &self.arguments.values()[index] { Some(&**memory) } else { None };
+        let notes_writes = self.entry.checks.as_ref().is_some_and(|checks| checks.notes_writes(index, memory));
         match (parameter.kind, parameter.access) {
             (ParameterKind::Constant, _) => Access::Read,
             (ParameterKind::Image, AccessQualifier::ReadOnly | AccessQualifier::None) => Access::Read,
-            (ParameterKind::Global, _) if notes_writes => Access::ModifyWithChecks,
+            _ if notes_writes => Access::ModifyWithChecks,
             _ => Access::Modify,
         }
     }

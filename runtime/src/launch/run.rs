@@ -16,6 +16,7 @@ use crate::host_functions::{EnqueuerHandle, Environment};
 use crate::threads::{Start, fitness};
 use crate::tools::check::{self, CheckedLaunch, Session, Stopped};
 use crate::tools::{perf_map, trace};
+use crate::turns::Turns;
 use crate::{Context, Result};
 
 impl KernelLaunch {
@@ -28,10 +29,10 @@ impl KernelLaunch {
             environment.head.checks.store(checks.header_pointer(), Ordering::Relaxed);
         }
 
-        let outcome = self.run_tasks(&launch, execution, checks.as_ref().map_or(0, Session::thread_shadow_size));
+        let outcome = self.run_tasks(&launch, execution, checks.as_ref(), &environment.turns);
         environment.output.flush();
 
-        check::launch_ended(&self.entry.signature.name, checks.as_ref());
+        check::launch_ended(&self.entry.signature.name, checks.as_ref(), outcome.is_err());
         outcome.map_err(|stopped| self.announce(stopped))
     }
 
@@ -72,15 +73,26 @@ impl KernelLaunch {
             range: &self.range,
             values,
             memories: self.arguments.memories().collect(),
-            local_size: self.local_size() as usize,
-            scratch_size: launch.scratch_size(),
+            local_span: launch.local_memory(std::ptr::null()).len(),
+            sub_group_size: self.entry.info.sub_group_size,
+            program_data: launch.program_data(),
         };
         Session::new(launch).map(Some)
     }
 
-    fn run_tasks(&self, launch: &Launch, execution: &Execution, shadow_size: usize) -> Result<(), Stopped> {
+    fn run_tasks(
+        &self,
+        launch: &Launch,
+        execution: &Execution,
+        checks: Option<&Session>,
+        turns: &Turns,
+    ) -> Result<(), Stopped> {
         let watch = execution.context.watch_launch();
-        let preparation = Preparation { zeroes_memory: execution.context.options().zero_memory, shadow_size };
+        let preparation = Preparation {
+            zeroes_memory: execution.context.options().zero_memory,
+            shadow: checks.map(Session::thread_shadow).unwrap_or_default(),
+        };
+        let takes_turns = checks.is_some_and(Session::groups_share_cells);
         let first_stop = OnceLock::new();
         let verdict = || watch.as_ref()?.verdict();
         let run = |launch: &Launch, tasks: Tasks| {
@@ -98,6 +110,7 @@ impl KernelLaunch {
             Err(first_stop.get_or_init(|| stopped).error.clone())
         };
         let body = |tasks: Tasks| {
+            let _turn = takes_turns.then(|| turns.take());
             let mut tasks = tasks.take_while(|_| first_stop.get().is_none() && verdict().is_none());
             // `first_stop` has any error.
             let _ = tiering::run_with_best_code(&self.entry, execution.device, launch, &mut tasks, run);
@@ -112,7 +125,7 @@ impl KernelLaunch {
         } else {
             let items = self.range.global.iter().product::<u64>() as f32;
             let began = clock::now();
-            let start = self.entry.pace.start_for(items);
+            let start = if takes_turns { Start::OneThread } else { self.entry.pace.start_for(items) };
             let liberties = &execution.device.description().liberties;
             if liberties.shuffled_order {
                 let pieces = shuffled_pieces(tasks, liberties.seed);

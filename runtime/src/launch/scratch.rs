@@ -9,6 +9,7 @@ use clift_system::pages::{Pages, Purpose};
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
 use crate::threads::fitness;
+use crate::tools::check::ThreadShadow;
 use crate::{Result, catch_panic, error};
 
 const LEAST_SIZE: usize = 64 << 10;
@@ -26,8 +27,7 @@ thread_local! {
 pub struct Preparation {
     /// Each work-group starts with zeros.
     pub zeroes_memory: bool,
-    /// The zeros that checking mode needs before the scratch. They keep it aligned.
-    pub shadow_size: usize,
+    pub shadow: ThreadShadow,
 }
 
 /// Runs a launch's tasks on this thread until they run out or one faults.
@@ -37,8 +37,9 @@ pub struct Preparation {
 pub unsafe fn run(
     launch: &Launch,
     tasks: &mut dyn Iterator<Item = Range<u64>>,
-    Preparation { zeroes_memory, shadow_size }: Preparation,
+    Preparation { zeroes_memory, shadow }: Preparation,
 ) -> Result<Option<Fault>> {
+    let ThreadShadow { size: shadow_size, local_marks } = shadow;
     let scratch_size = launch.scratch_size();
     let pages = take(scratch_size.saturating_add(shadow_size))?;
     // With AVX-512, clearing no bytes of an untouched page takes a tenth as long as a small launch does.
@@ -49,11 +50,17 @@ pub unsafe fn run(
     let scratch = (pages.start() + shadow_size) as *mut u8;
     // SAFETY: the scratch is this thread's, aligned and large enough, and `faults::catch` sets the floating-point mode.
     let run = |tasks: Range<u64>| unsafe {
-        if !zeroes_memory {
+        if !zeroes_memory && local_marks.is_none() {
             return launch.run(tasks, scratch);
         }
+        let local_memory = launch.local_memory(scratch);
         for task in tasks {
-            scratch.write_bytes(0, scratch_size);
+            if zeroes_memory {
+                scratch.write_bytes(0, scratch_size);
+            }
+            if let Some(marks) = local_marks {
+                ((local_memory.start - marks.distance) as *mut u8).write_bytes(marks.mark, local_memory.len());
+            }
             launch.run(task..task + 1, scratch);
         }
     };

@@ -6,7 +6,8 @@ mod image;
 mod pipe;
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clift_device::BASE_ALIGNMENT;
 use clift_system::sync::Lock;
@@ -15,11 +16,13 @@ use opencl_sys::*;
 
 use crate::image::Image;
 use crate::pipe::Pipe;
-use crate::storage::{Allocation, HostView, Mappings, MemFlags, Staging};
+use crate::storage::{Allocation, HostView, Mappings, MemFlags, Staging, ToolState};
 use crate::{Context, Destructors, Identity, Result, bail, ensure, object_in_context};
 
 /// The property of `cl_ext_buffer_device_address`, which `opencl-sys` lacks.
 pub const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: cl_mem_properties = 0x5000;
+
+static HAS_GIVEN_DEVICE_ADDRESS: AtomicBool = AtomicBool::new(false);
 
 /// What a memory object's bytes mean.
 pub enum Kind {
@@ -71,8 +74,7 @@ pub struct Memory {
     properties: Vec<cl_mem_properties>,
     size: usize,
     pub(crate) mappings: Lock<Mappings>,
-    /// What a tool keeps of this object, such as checking mode's shadow.
-    tool_state: OnceLock<Box<dyn Any + Send + Sync>>,
+    tool_state: ToolState,
 }
 
 object_in_context!(Memory);
@@ -100,7 +102,7 @@ impl Memory {
             properties,
             size,
             mappings: Lock::default(),
-            tool_state: OnceLock::new(),
+            tool_state: ToolState::default(),
         })
     }
 
@@ -212,8 +214,7 @@ impl Memory {
 
     /// The one value that a tool keeps with this object. It is made when it is first asked for.
     pub(crate) fn tool_state<T: Any + Default + Send + Sync>(&self) -> &T {
-        let state = self.tool_state.get_or_init(|| Box::new(T::default()));
-        state.downcast_ref().expect("only one tool keeps state in memory objects")
+        self.tool_state.get()
     }
 
     /// Whether the host may have given kernels the address of these bytes, through `cl_ext_buffer_device_address`.
@@ -224,7 +225,13 @@ impl Memory {
     pub fn device_address(&self) -> Result<u64> {
         let asked = self.has_device_address();
         ensure!(asked, CL_INVALID_OPERATION, "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+        HAS_GIVEN_DEVICE_ADDRESS.store(true, Ordering::Relaxed);
         Ok(self.address() as u64)
+    }
+
+    /// Whether the host has learnt the address of any buffer, so that a kernel may reach one that is not its argument.
+    pub(crate) fn has_given_device_address() -> bool {
+        HAS_GIVEN_DEVICE_ADDRESS.load(Ordering::Relaxed)
     }
 
     pub fn host_pointer(&self) -> Option<usize> {

@@ -10,6 +10,7 @@ mod junk;
 mod layout;
 mod mapping;
 mod svm;
+mod tool_state;
 
 pub use allocation::Allocation;
 pub use flags::{MapFlags, MemFlags};
@@ -18,3 +19,4 @@ pub use junk::fill_with_junk;
 pub use layout::{Layout, first_common, overlap};
 pub use mapping::{Mapping, Mappings};
 pub use svm::{Grain, Loan, LoanRequest, SvmFacts, SvmHeap};
+pub use tool_state::ToolState;

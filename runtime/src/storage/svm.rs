@@ -1,8 +1,10 @@
 //! Shared virtual memory. Kernels run in the host's address space, so an allocation is one memory for both, unless it
 //! is [coarse-grained on a device with memory of its own](super::coarse).
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
+use std::sync::Arc;
 
 use clift_device::Description;
 use clift_frontend::checks::CheckLevel;
@@ -15,6 +17,7 @@ use super::allocation::Allocation;
 use super::coarse::Coarse;
 use super::flags::{MapFlags, MemFlags};
 use super::mapping::{Mapping, Mappings};
+use super::tool_state::ToolState;
 use crate::{Destructors, Result, ensure, settings};
 
 /// Checking mode keeps the addresses of this many freed allocations from reuse, if they have no more bytes in all.
@@ -49,6 +52,14 @@ pub enum Grain {
 pub struct SvmFacts {
     pub extent: Range<usize>,
     pub grain: Grain,
+    pub is_freed: bool,
+    tool_state: Arc<ToolState>,
+}
+
+impl SvmFacts {
+    pub(crate) fn tool_state<T: Any + Default + Send + Sync>(&self) -> &T {
+        self.tool_state.get()
+    }
 }
 
 /// What a command needs of the coarse-grained allocations.
@@ -77,6 +88,8 @@ struct Shared {
     /// The bytes that the host asked for.
     size: usize,
     mappings: Mappings,
+    is_freed: bool,
+    tool_state: Arc<ToolState>,
 }
 
 impl Heap {
@@ -93,6 +106,7 @@ impl Heap {
     /// Returns the allocations that no longer fit, for the caller to drop outside the lock.
     fn keep_freed(&mut self, mut shared: Shared) -> Vec<Shared> {
         shared.coarse = None;
+        shared.is_freed = true;
         shared.allocation.stop_counting();
         self.freed.push_back(shared);
         let mut surplus = Vec::new();
@@ -115,7 +129,12 @@ impl Heap {
 impl Shared {
     fn facts(&self) -> SvmFacts {
         let start = self.allocation.address();
-        SvmFacts { extent: start..start + self.size, grain: self.grain }
+        SvmFacts {
+            extent: start..start + self.size,
+            grain: self.grain,
+            is_freed: self.is_freed,
+            tool_state: self.tool_state.clone(),
+        }
     }
 
     fn hide(&mut self) {
@@ -165,6 +184,8 @@ impl SvmHeap {
         let mut shared = Shared {
             destructors: Destructors::default(),
             grain,
+            is_freed: false,
+            tool_state: Arc::default(),
             allocation,
             coarse,
             size,
@@ -193,6 +214,11 @@ impl SvmHeap {
         let mut heap = self.0.lock();
         let live = heap.holder(address).map(|(_, shared)| shared.facts());
         live.or_else(|| heap.freed.iter().map(Shared::facts).find(|facts| facts.extent.contains(&address)))
+    }
+
+    /// Describes the allocations that have not been freed, in the order of their addresses.
+    pub(crate) fn all_facts(&self) -> Vec<SvmFacts> {
+        self.0.lock().allocations.values().map(Shared::facts).collect()
     }
 
     /// Calls back just before the addresses of the allocation that holds an address can be reused.

@@ -35,6 +35,8 @@ pub enum Start {
     Together,
     /// The leader calls for help only if the work turns out to take a while.
     Alone,
+    /// The leader does everything, in order.
+    OneThread,
     /// All threads take single tasks, in order. A task can then wait for any earlier one, and as many tasks as there are
     /// threads can wait for each other.
     InOrder,
@@ -63,7 +65,7 @@ impl Workers {
     /// Returns when every task in `0..tasks` has been taken and every thread has left `body`.
     pub fn parallel_for(&self, tasks: u64, start: Start, body: &Body) {
         let mut next = 0u64;
-        if tasks == 1 || self.units == 1 {
+        if tasks == 1 || self.units == 1 || start == Start::OneThread {
             let step = tasks.div_ceil(CHUNKS_ON_ONE_THREAD).max(1);
             return body(
                 &mut (0..tasks).step_by(step as usize).map(|first| first..tasks.min(first.saturating_add(step))),

@@ -1,17 +1,7 @@
-// Kernels for checking mode. A line with a bug, or with either side of a race, ends in a comment that names its kinds.
-// A kind in brackets need not be reported. A kernel with no such line is correct.
-//
-// Each runs with 64 work-items in groups of 32. `out`, `in` and `table` hold the numbers 0 to 63; `in` is read-only.
-// `fresh` has 64 elements that were never written, `shared` has 32, `nothing` is null, and `one` is 1.
-#define KERNEL(name) kernel void name(global int *out, global int *in, global int *fresh, constant int *table, \
-                                      local int *shared, global int *nothing, int one)
-#define I ((int)get_global_id(0))
-#define L ((int)get_local_id(0))
-#define SYNC barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+// Bounds, rights, plain races and barriers. `prelude.cl` explains the form of these files.
 
 typedef struct { int id; float weight; } Pair;
 typedef struct { global int *data; int length; } View;
-typedef struct { char tag; long value; } Padded;
 constant int primes[] = {2, 3, 5, 7};
 
 // ---- Bounds ----
@@ -112,6 +102,22 @@ KERNEL(builtin_writes_past_a_private_variable) {
     out[I] = fract(1.5f * I, whole + 1 + one); // out-of-bounds
 }
 
+typedef struct { int near[2], far[2]; } Halves;
+KERNEL(into_the_next_member) {
+    Halves both = {{1, 2}, {3, 4}};
+    out[I] = both.near[one + 1]; // out-of-bounds
+}
+KERNEL(into_the_next_row) {
+    local int tile[2][32];
+    tile[0][L] = tile[1][L] = L;
+    SYNC;
+    out[I] = tile[0][L + 1]; // out-of-bounds
+}
+KERNEL(walk_out_of_a_member) {
+    global int *near = ((global Halves *)in)[L % 16].near;
+    out[I] = near[2 * one]; // out-of-bounds
+}
+
 // ---- Alignment and rights ----
 
 KERNEL(misaligned_int) {
@@ -130,43 +136,11 @@ KERNEL(atomic_on_read_only) {
     atomic_add(in, 1); // read-only
 }
 
-// ---- Uninitialized memory ----
-
-KERNEL(buffer_never_written) {
-    out[I] = fresh[I]; // uninitialized
-}
-KERNEL(accumulating_into_a_new_buffer) {
-    fresh[I] += 1; // uninitialized
-}
-KERNEL(counter_never_cleared) {
-    atomic_inc(fresh); // uninitialized
-}
-KERNEL(other_component_of_a_vector) {
-    global int2 *pairs = (global int2 *)fresh;
-    if (I >= 32) return;
-    pairs[I].x = 1;
-    out[I] = pairs[I].y; // uninitialized
-}
-KERNEL(local_half_filled) {
-    if (L < 16) shared[L] = 1;
-    SYNC;
-    out[I] = shared[L]; // uninitialized
-}
-KERNEL(local_left_by_another_group) {
-    local int total;
-    if (I == 0) total = 1;
-    SYNC;
-    out[I] = total; // uninitialized
-}
-KERNEL(local_histogram_never_cleared) {
-    atomic_inc(shared + L % 4); // uninitialized
-}
-
 // ---- Races ----
 
 KERNEL(missing_barrier_after_a_write) {
     shared[L] = I; // race
-    out[I] = shared[(L + 31) % 32]; // race [uninitialized]
+    out[I] = shared[(L + 31) % 32]; // race
 }
 KERNEL(missing_barrier_before_a_write) {
     shared[L] = I;
@@ -208,6 +182,46 @@ KERNEL(byte_within_a_neighbours_word) {
     out[I] = -1; // race
     if (I > 0) ((global char *)out)[I * 4 - 1] = 7; // race
 }
+KERNEL(last_reader_writes) {
+    int seen = out[0]; // race
+    if (I == 63)
+        out[0] = seen + 1; // race
+}
+KERNEL(one_of_each_group_writes) {
+    if (L == 0) out[0] = I + 1; // race
+}
+KERNEL(rows_overlap_by_one) {
+    fresh[get_group_id(0) * 31 + L] = I + 1; // race
+}
+KERNEL(stride_of_zero) {
+    fresh[I * (one - 1)] = I + 1; // race
+}
+KERNEL(index_wraps_onto_another) {
+    fresh[(uint)I * 0x80000000u * 2 * one] = I + 1; // race
+}
+KERNEL(barrier_for_the_other_memory) {
+    fresh[I] = I; // race
+    shared[L] = I; // race
+    barrier(CLK_LOCAL_MEM_FENCE * (one - 1));
+    out[I] = fresh[I ^ 1] + shared[L ^ 1]; // race
+}
+KERNEL(local_fence_for_global_memory) {
+    fresh[I] = I; // race
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[I] = fresh[I ^ 1]; // race
+}
+KERNEL(no_barrier_at_the_end_of_a_round) {
+    for (int round = 0; round < 2; round++) {
+        shared[L] = I + round; // race
+        SYNC;
+        out[I] += shared[31 - L]; // race
+    }
+}
+KERNEL(sub_group_barrier_comes_too_late) {
+    shared[L] = I; // race
+    out[I] = shared[L ^ 1]; // race
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+}
 global int shared_by_all;
 KERNEL(program_variable) {
     shared_by_all = I + 1; // race
@@ -237,6 +251,9 @@ void meet(void) {
     SYNC; // divergent-barrier
 }
 KERNEL(one_barrier_by_two_calls) { if (L < 16) meet(); else meet(); }
+KERNEL(flags_differ) {
+    barrier(L % 2 ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE); // divergent-barrier
+}
 KERNEL(collective_in_one_arm) {
     if (L % 4)
         out[I] = work_group_reduce_add(I); // divergent-barrier
@@ -247,6 +264,14 @@ KERNEL(collective_in_one_arm) {
 KERNEL(pointer_leaves_and_comes_back) {
     global int *from_one = in - 1, *end = out + 64;
     end[-1 - I] = from_one[I + 1];
+}
+KERNEL(walk_over_all_rows) {
+    int rows[2][3] = {{1, 2, 3}, {4, 5, 6}}, *flat = &rows[0][0];
+    out[I] = flat[I % 6] + (&rows[1][0])[-one];
+}
+typedef struct { int length, items[1]; } List;
+KERNEL(flexible_last_member) {
+    out[I] = ((global List *)in)->items[I % 63];
 }
 KERNEL(guarded_accesses) {
     out[I] = (I > 0 ? in[I - 1] : 0) + (nothing ? nothing[I] : 0);
@@ -263,20 +288,8 @@ KERNEL(neighbouring_bytes) {
 KERNEL(all_write_the_same_value) {
     out[0] = 5;
     shared[0] = one;
-}
-KERNEL(components_one_at_a_time) {
-    global int4 *quads = (global int4 *)fresh;
-    if (I >= 16) return;
-    quads[I].x = 1;
-    quads[I].yz = 2;
-    out[I] = quads[I].x + quads[I].z;
-}
-KERNEL(struct_with_padding) {
-    global Padded *all = (global Padded *)fresh;
-    if (I >= 16) return;
-    all[I].tag = 1, all[I].value = 2;
-    Padded copy = all[I];
-    out[I] = copy.value;
+    fresh[I] = shared[0];
+    ((global Pair *)out)[1] = (Pair){1, 2};
 }
 KERNEL(atomics_then_a_barrier) {
     if (L == 0) shared[0] = 0;
@@ -284,12 +297,6 @@ KERNEL(atomics_then_a_barrier) {
     atomic_add(shared, L);
     SYNC;
     if (L == 0) atomic_add(out, shared[0]);
-}
-KERNEL(last_group_sums_up) {
-    if (L != 0) return;
-    fresh[get_group_id(0)] = I;
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
-    if (atomic_inc(out) == 1) out[1] = fresh[0] + fresh[1];
 }
 KERNEL(whole_groups_skip_a_barrier) {
     if (get_group_id(0) == 0) return;
@@ -304,11 +311,6 @@ KERNEL(exchange_within_a_sub_group) {
     shared[L] = L;
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     out[I] = shared[L - get_sub_group_local_id()];
-}
-KERNEL(asynchronous_copy) {
-    event_t done = async_work_group_copy(shared, in + 32, 32, 0);
-    wait_group_events(1, &done);
-    out[I] = shared[31 - L];
 }
 KERNEL(generic_pointer_to_any_space) {
     int mine = 0;

@@ -6,22 +6,10 @@ use clift_conformance::sys::*;
 use clift_conformance::{Child, Cl, Kernel, Local, Object, Owned, Range, check, create};
 use serde_json::{Value, json};
 
-use super::{checked, reports};
+use super::{assert_one_report, checked, reports};
 use crate::command::{clift, outcome};
 
 const SPILL: &str = "kernel void spill(global int *out) {\n    out[get_global_id(0)] = 7;\n}";
-
-#[track_caller]
-fn assert_one_report(expected: Value) {
-    let reports = reports();
-    assert_eq!(reports.len(), 1, "{reports:#?}");
-    for (key, value) in expected.as_object().unwrap() {
-        match value.as_object() {
-            Some(side) => side.iter().for_each(|(inner, value)| assert_eq!(&reports[0][key][inner], value, "{inner}")),
-            None => assert_eq!(&reports[0][key], value, "{key} of {:#}", reports[0]),
-        }
-    }
-}
 
 #[test]
 fn a_sub_buffer_has_its_own_bounds_and_the_rest_is_spared() {
@@ -50,9 +38,100 @@ fn a_report_is_printed_once_for_all_launches() {
         ":2:27: out-of-bounds write in kernel `spill`",
         "      2 | out[get_global_id(0)] = 7;",
         "  work-item (6) writes 4 bytes at offset 24 of argument `out`, which has 24 bytes",
+        "  launch: global size (8), local size (8)",
         "  count in this launch: 2",
     ];
     assert_eq!(printed.lines().filter(|line| !line.starts_with("  process: ")).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_report_has_the_range_and_the_numbers_of_its_launch() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let kernel = cl.kernel(
+            "typedef float real;
+            kernel void k(global int *p, char step, real scale, ulong count, int3 at) { p[get_global_id(0)] = 1; }",
+        );
+        let range = Range::new([4, 2]).local([2, 1]).offset([1, 0]);
+        kernel.run(range, &[&cl.zeroed::<i32>(4), &-3i8, &0.5f32, &u64::MAX, &[1, -2, 3, 0]]);
+        let arguments = [("step", "-3"), ("scale", "0.5"), ("count", "18446744073709551615"), ("at", "(1, -2, 3)")];
+        let arguments = arguments.map(|(name, value)| json!({"name": name, "value": value}));
+        let launch =
+            json!({"global_size": [4, 2], "local_size": [2, 1], "global_offset": [1, 0], "arguments": arguments});
+        assert_one_report(json!({"launch": launch}));
+    });
+}
+
+#[test]
+fn a_variable_that_is_never_set_holds_junk() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let out = cl.zeroed::<f32>(1);
+        cl.kernel("kernel void k(global float *out) { float sum; sum += 1; *out = sum; }").run(1, &[&out]);
+        assert!(out.read()[0].is_nan());
+        assert_one_report(json!({"kind": "uninitialized", "object": "sum", "other": {"access": "declaration"}}));
+    });
+}
+
+#[test]
+fn two_groups_that_meet_in_one_place_get_the_same_report_each_time() {
+    checked(&[], || {
+        let cl = Cl::new();
+        let kernel = cl.kernel(
+            "kernel void k(global int *p) {
+                float x = 1;
+                for (int i = 0; i < 20000; i++) x = x * 0.5f + 1;
+                if (get_local_id(0) == 0) *p = x + get_group_id(0);
+            }",
+        );
+        for _ in 0..100 {
+            kernel.run(Range::groups(128, 64), &[&cl.zeroed::<i32>(1)]);
+            assert_one_report(json!({"kind": "race", "work_item": [64], "other": {"work_item": [0]}}));
+        }
+    });
+}
+
+#[test]
+fn groups_that_wait_for_each_other_finish_while_they_take_turns() {
+    checked(&[("CLIFT_THREADS", "3")], || {
+        let cl = Cl::new();
+        let kernel = cl.kernel(
+            "kernel void k(global int *arrived, global int *data, global int *out) {
+                int group = get_group_id(0);
+                data[group] = group + 1;
+                mem_fence(CLK_GLOBAL_MEM_FENCE);
+                atomic_inc(arrived);
+                while (atomic_add(arrived, 0) < 3);
+                out[group] = data[(group + 1) % 3];
+            }",
+        );
+        let out = cl.zeroed::<i32>(3);
+        kernel.run(Range::groups(3, 1), &[&cl.zeroed::<i32>(1), &cl.uninitialized::<i32>(3), &out]);
+        assert_eq!((out.read(), reports()), (vec![2, 3, 1], vec![]));
+    });
+}
+
+#[test]
+fn what_cannot_be_checked_is_named_once() {
+    let outcome = Child::new().env("CLIFT_CHECK", "1").run(|| {
+        let cl = Cl::new();
+        let kernel = cl.kernel(
+            "kernel void long_one(global int *p, local int *q) {
+                int hidden, *volatile pointer = &hidden;
+                *pointer = q[0] = 1;
+                for (int i = 0; i < 70000; i++) barrier(CLK_LOCAL_MEM_FENCE);
+                *p = hidden;
+            }",
+        );
+        (0..2).for_each(|_| kernel.run(1, &[&cl.zeroed::<i32>(1), &Local(4)]));
+    });
+    outcome.assert_success();
+    let lines: Vec<_> = outcome.stderr.lines().collect();
+    assert!(lines.iter().all(|line| line.starts_with("clift: kernel `long_one` was not fully checked: ")), "{lines:?}");
+    assert!(
+        matches!(lines[..], [first, second] if first.contains("`hidden`") && second.contains("65,535 barriers")),
+        "{lines:?}"
+    );
 }
 
 #[test]
@@ -103,7 +182,9 @@ fn every_way_to_write_gives_bytes_a_value() {
         );
         let assert_unset_from = |first: usize| {
             copy.run(64, &[&zeros, &buffer]);
-            assert_one_report(json!({"kind": "uninitialized", "offset": first * 4, "count": 64 - first}));
+            assert_one_report(
+                json!({"kind": "uninitialized", "object": "from", "work_item": [first], "count": 64 - first}),
+            );
         };
         buffer.read();
         assert_unset_from(0);
@@ -121,6 +202,10 @@ fn every_way_to_write_gives_bytes_a_value() {
             });
             check(clEnqueueUnmapMemObject(queue, raw, mapped, 0, null(), null_mut()));
         }
+        assert_unset_from(32);
+        let nothing = cl.uninitialized::<i32>(64);
+        // SAFETY: both buffers have these bytes.
+        check(unsafe { clEnqueueCopyBuffer(queue, nothing.raw(), raw, 0, 128, 32, 0, null(), null_mut()) });
         assert_unset_from(32);
         copy.run(31, &[&buffer.slice(32..64), &zeros]);
         assert_unset_from(63);

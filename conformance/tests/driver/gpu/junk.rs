@@ -43,7 +43,7 @@ fn run_statements(statements: &str, options: &str) -> Vec<u32> {
     out.read()
 }
 
-fn check_private_variables() {
+fn check_private_variables(junk: &[u32]) {
     for statements in [
         "uint x; out[i] = x;",
         "uint x; if (zero) x = 5; out[i] = x;",
@@ -53,7 +53,8 @@ fn check_private_variables() {
         "uint a[5000]; a[i + zero] = 0; out[i] = a[4000 + i];",
     ] {
         for options in ["", "-cl-opt-disable"] {
-            assert_eq!(run_statements(statements, options), [JUNK; 64], "{statements} {options}");
+            let words = run_statements(statements, options);
+            assert!(junk.iter().any(|&junk| words == [junk; 64]), "{statements} {options}: {words:?}");
         }
     }
     assert_eq!(run_statements("uint a[64] = {0}; out[i] = a[i];", ""), [0; 64]);
@@ -62,10 +63,11 @@ fn check_private_variables() {
 
 #[test]
 fn private_variables_start_with_junk() {
-    on_each_back_end(check_private_variables);
+    on_each_back_end(|| check_private_variables(&[JUNK]));
 }
 
 #[test]
 fn private_variables_start_with_junk_under_checks() {
-    in_child(&[("CLIFT_PROFILE", "gpu"), ("CLIFT_CHECK", "1")], check_private_variables);
+    // The checks fill a struct or an array with another NaN.
+    in_child(&[("CLIFT_PROFILE", "gpu"), ("CLIFT_CHECK", "1")], || check_private_variables(&[JUNK, u32::MAX]));
 }

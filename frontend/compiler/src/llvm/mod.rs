@@ -13,6 +13,7 @@ macro_rules! llvm {
 }
 
 mod builder;
+mod compute;
 mod edit;
 mod flow;
 mod machine;

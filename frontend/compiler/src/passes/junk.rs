@@ -50,7 +50,7 @@ fn store_junk(module: &Module, variable: Value, before: Value) {
 }
 
 /// A constant of a type that `scalar_count` accepts.
-fn junk(module: &Module, builder: &Builder, ty: Type) -> Value {
+pub fn junk(module: &Module, builder: &Builder, ty: Type) -> Value {
     let word = u64::from(JUNK_WORD) << 32 | u64::from(JUNK_WORD);
     let number = |width: u32| {
         let bits = builder.resize(module.context.int(64).int(word), module.context.int(width), false);

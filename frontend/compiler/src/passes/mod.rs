@@ -27,8 +27,10 @@ use crate::llvm::Module;
 pub fn lower(module: &Module, target: &CompileTarget) -> Result<Option<Tables>> {
     let CompileTarget { checks, liberties, .. } = *target;
     blocks::run(module);
+    let unset_variables = check::prepare(module, checks);
     prepare::run(module);
-    if liberties.junk {
+    // From this level on, the checks give junk to the variables that they follow.
+    if liberties.junk && checks < CheckLevel::All {
         junk::run(module, checks != CheckLevel::Off);
     }
     denormals::run(module);
@@ -40,7 +42,8 @@ pub fn lower(module: &Module, target: &CompileTarget) -> Result<Option<Tables>> 
     if liberties.inexact_arithmetic {
         library::link(module)?;
     }
-    let tables = (checks != CheckLevel::Off).then(|| check::instrument(module, checks)).transpose()?;
+    let tables =
+        (checks != CheckLevel::Off).then(|| check::instrument(module, checks, &unset_variables)).transpose()?;
     if tables.is_some() {
         library::link(module)?;
     }

@@ -1,4 +1,4 @@
-//! What checking mode remembers of a buffer from one command to the next.
+//! What checking mode remembers of a buffer, an image or an SVM allocation from one command to the next.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,6 +10,8 @@ use opencl_sys::CL_OUT_OF_RESOURCES;
 
 use crate::{Result, error};
 
+pub const CACHE_LINE: usize = 64;
+
 /// A shadow holds no memory until a check needs some.
 #[derive(Default)]
 pub struct Shadow(Lock<ShadowState>);
@@ -18,7 +20,7 @@ pub struct Shadow(Lock<ShadowState>);
 struct ShadowState {
     /// Every byte before this has a value.
     known: usize,
-    /// A byte for each of the buffer's, which is set once that has a value. There are none while no byte has one, or
+    /// A byte for each of the buffer's, which is all ones once that has a value. There are none while no byte has one, or
     /// once all have.
     marks: Option<Arc<Pages>>,
     /// The cells, with the generation of the stamps in them.
@@ -42,12 +44,22 @@ impl Shadow {
             // With no memory for marks, it is better to miss a report than to make a false one.
             if let Ok(Some(marks)) = self.marks(size) {
                 // SAFETY: there is a mark for each byte. Kernels that run meanwhile only ever set marks too.
-                return unsafe { (marks.start() as *mut u8).add(bytes.start).write_bytes(1, bytes.len()) };
+                return unsafe { (marks.start() as *mut u8).add(bytes.start).write_bytes(u8::MAX, bytes.len()) };
             }
         }
         let mut state = self.0.lock();
         state.known = size;
         state.marks = None;
+    }
+
+    /// Whether none of these bytes has a value.
+    pub fn is_unwritten(&self, bytes: Range<usize>) -> bool {
+        let state = self.0.lock();
+        // SAFETY: there is a mark for each byte. A kernel that sets some meanwhile races with the caller's command.
+        let is_clear = |marks: &Arc<Pages>| {
+            bytes.clone().all(|at| unsafe { (marks.start() as *const u8).add(at).read_volatile() } == 0)
+        };
+        state.known <= bytes.start && state.marks.as_ref().is_none_or(is_clear)
     }
 
     /// Gives the marks, or nothing if every byte has a value.
@@ -66,6 +78,12 @@ impl Shadow {
         Ok(state.marks.clone())
     }
 
+    pub fn copy_of_marks(&self, size: usize) -> Option<Vec<u8>> {
+        let marks = self.marks(size).ok()??;
+        // SAFETY: there is a mark for each byte.
+        Some(unsafe { std::slice::from_raw_parts(marks.start() as *const u8, size) }.to_vec())
+    }
+
     /// Planes with room for a cell for each byte, and the distance between them.
     pub(super) fn cells(&self, size: usize, generation: u64) -> Result<(Arc<Pages>, usize)> {
         /// A vector that starts at the buffer's last byte may have this many cells.
@@ -73,7 +91,7 @@ impl Shadow {
         /// Addresses that are a multiple of this apart compete for one set of the cache. So planes lie nine cache lines
         /// further apart than such a multiple.
         const CACHE_WAY: usize = 4096;
-        let plane = ((size + OVERHANG) * size_of::<u32>()).next_multiple_of(CACHE_WAY) + 9 * super::CACHE_LINE;
+        let plane = ((size + OVERHANG) * size_of::<u32>()).next_multiple_of(CACHE_WAY) + 9 * CACHE_LINE;
         let mut state = self.0.lock();
         let cells = match &state.cells {
             Some((made_in, cells)) if *made_in == generation => cells.clone(),

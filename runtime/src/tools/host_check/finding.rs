@@ -69,6 +69,10 @@ impl Findings {
         self.mistakes.push(mistake);
     }
 
+    pub fn has(&self, kind: Kind) -> bool {
+        self.mistakes.iter().any(|mistake| mistake.report.kind == kind)
+    }
+
     pub fn doubt(&mut self, touch: &Touch) {
         self.doubts.push(touch.clone());
     }

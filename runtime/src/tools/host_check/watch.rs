@@ -20,7 +20,9 @@ use super::snapshot::{Change, Snapshot};
 use super::touch::{Reach, Storage, Touch};
 use super::unmapped;
 use crate::command::{Access, Activity, Thread, Work};
+use crate::tools::check;
 use crate::{Context, Result, catch_panic};
+use clift_report::Kind;
 
 /// The running command may be waiting for the very one that waits its turn. After this time both run, and neither's
 /// comparisons count.
@@ -56,6 +58,11 @@ pub fn watch(step: &Arc<Step>, work: &dyn Work, context: &Context, run: impl FnO
     }
     checker.begin(claim, &touches, &past, &mut findings);
     drop(checker);
+    if findings.has(Kind::Unmapped) {
+        // What the host wrote with no map is not also reported as never written.
+        let allocations = touches.iter().filter_map(|touch| context.svm.facts_at(touch.region.base));
+        allocations.for_each(|allocation| check::note_whole_allocation(&allocation));
+    }
     findings.send();
 
     let is_compared = |touch: &Touch| touch.is_bound() && touch.may_write && compared.contains(&touch.region.span());

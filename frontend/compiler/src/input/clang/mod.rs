@@ -185,6 +185,8 @@ impl Source<'_> {
         let is_checked = target.checks != CheckLevel::Off;
         let choices = [
             (!is_checked, "-discard-value-names"),
+            // This shows the checks where each variable is declared, and they take it out again.
+            (target.checks >= CheckLevel::All && !options.zero_private_memory, "-ftrivial-auto-var-init=pattern"),
             (options.relaxed_math, "-cl-fast-relaxed-math"),
             (options.uniform_groups, "-cl-uniform-work-group-size"),
             (options.zero_private_memory, "-ftrivial-auto-var-init=zero"),

@@ -1,148 +1,127 @@
-//! Checking mode: surrounds accesses and barriers with calls to the functions of `builtins/library/check`.
+//! Checking mode: surrounds accesses, barriers and branches with calls to the functions of `builtins/library/check`.
 //!
 //! It runs before any optimizer, which would delete the very accesses that it looks for. The checks are ordinary code,
 //! so they are optimized and vectorized with the rest, and call the driver only when they fail.
 //!
-//! Needs: builtins linked. Leaves: calls to functions that are not linked yet. Cost: that of inlining every function
-//! that takes a pointer.
+//! Needs: [`prepare`], and then the builtins linked. Leaves: calls to functions that are not linked yet. Cost: that of
+//! inlining the user's functions.
 
 mod access;
 mod bounds;
 mod catalog;
+mod checker;
 mod flatten;
 mod image;
+mod intent;
+mod marker;
+mod members;
 mod origin;
-mod shadow;
+mod race;
+mod strict;
+mod undefined;
+mod unset;
 
 use access::CheckedAccess;
+use bounds::LocatedAccess;
 use catalog::Catalog;
-use clift_abi::check::{LABEL_OBJECT, LABEL_SITE, ObjectWord};
+use checker::Checker;
 use clift_frontend::checks::{CheckLevel, Tables, Tracking};
-use origin::{Companions, PointerOrigin};
+use origin::PointerOrigin;
 use rustc_hash::FxHashMap;
+pub use unset::UnsetVariables;
 
 use super::attributes::is_builtin;
 use super::calls;
 use crate::error::Result;
-use crate::llvm::{Builder, Module, Opcode, Shape, Type, Value, space};
+use crate::llvm::{Module, Value};
 
-pub fn instrument(module: &Module, level: CheckLevel) -> Result<Tables> {
-    // Phase 1: inline the calls that would hide a pointer, a barrier or a shared access from its kernel.
+/// Inserts what must see the user's code as it was written. Needs: variables not yet promoted, and no builtin linked.
+pub fn prepare(module: &Module, level: CheckLevel) -> UnsetVariables {
+    if level >= CheckLevel::Strict {
+        strict::insert_checks(module);
+    }
+    if level >= CheckLevel::All { UnsetVariables::mark(module) } else { UnsetVariables::default() }
+}
+
+pub fn instrument(module: &Module, level: CheckLevel, unset: &UnsetVariables) -> Result<Tables> {
     let order = calls::bottom_up(module)?;
-    let with_barrier = flatten::reaching(&order, "__clift_barrier");
-    let with_sub_groups = flatten::reaching(&order, "__clift_sub_group_barrier");
-    let with_fence = shadow::with_fence(&order);
+    let mut catalog = Catalog::new(module, &order);
+    let with_barrier = flatten::reaching(&order, &["__clift_barrier"]);
+    let with_sub_groups = flatten::reaching(
+        &order,
+        &["__clift_sub_group_barrier", "__clift_ballot", "__clift_shuffle32", "__clift_shuffle64"],
+    );
     let incomplete = flatten::flatten(module, &order, &with_barrier);
 
-    let mut catalog = Catalog::new(module);
     let mut kernels = FxHashMap::default();
     for function in calls::bottom_up(module)?.into_iter().filter(|&function| !is_builtin(function)) {
-        // Phase 2: guard the accesses to private variables.
-        let is_private =
-            |origin: &Option<PointerOrigin>| origin.as_ref().is_some_and(|it| it.space == Some(space::PRIVATE));
-        let traced = |private: bool| -> Vec<_> {
-            let all = CheckedAccess::all(module, function).into_iter();
-            let all = all.map(|access| (access, PointerOrigin::of(module, function, access.pointer())));
-            all.filter(|(_, origin)| is_private(origin) == private).collect()
-        };
-        Checker::new(module, function, &mut catalog).check_all(&traced(true), None);
-        // With private accesses guarded, it is safe to take apart the structs that hold pointers.
-        if traced(false).iter().any(|(_, origin)| origin.is_none()) {
-            function.run_passes(c"sroa<preserve-cfg>");
-            catalog.forget_private_variables();
-        }
-
-        // Phase 3: guard the other accesses, and record a kernel's accesses and barriers in shadow memory.
-        let accesses = traced(false);
         let mut checker = Checker::new(module, function, &mut catalog);
-        let is_tracked = level >= CheckLevel::All && function.is_kernel() && !incomplete.contains(&function);
-        let tracker = is_tracked.then(|| {
-            let barriers = function.calls().filter(|(_, callee)| with_barrier.contains(callee));
-            let barriers: Vec<_> = barriers.map(|(call, _)| call).collect();
-            let has_fence = with_fence.contains(&function);
-            let has_sub_groups = with_sub_groups.contains(&function);
-            checker.start_tracking(&accesses, &barriers, has_fence, has_sub_groups)
-        });
-        checker.check_all(&accesses, tracker.as_ref());
-
-        // Phase 4: guard the reads and writes of images.
-        checker.check_images();
-        kernels.insert(function, tracker.map_or_else(Tracking::default, |tracker| tracker.tracking));
+        let is_wanted = level >= CheckLevel::All && function.is_kernel();
+        let tracking = if is_wanted && !incomplete.contains(&function) {
+            let has_barrier = |callee: Value| with_barrier.contains(&callee);
+            check_everything(&mut checker, unset, &has_barrier, with_sub_groups.contains(&function))
+        } else {
+            check_bounds(&mut checker);
+            checker.check_images();
+            let gap = "with its helpers it is too large to follow, so it has only the checks of `--check=bounds`";
+            Tracking { gaps: is_wanted.then(|| gap.into()).into_iter().collect(), ..Tracking::default() }
+        };
+        strict::resolve_labels(&mut checker);
+        let argument_types = function.metadata("kernel_arg_base_type").into_iter().map(Value::text).collect();
+        kernels.insert(function, Tracking { argument_types, ..tracking });
     }
     let in_order = module.definitions().filter(|function| function.is_kernel());
     catalog.tables.kernels = in_order.map(|kernel| kernels.remove(&kernel).unwrap_or_default()).collect();
+    unset::give_junk(module);
     module.remove_unused();
     Ok(catalog.tables)
 }
 
-/// Instruments one function.
-struct Checker<'a> {
-    module: &'a Module<'a>,
-    function: Value,
-    catalog: &'a mut Catalog,
-    /// An instruction that follows the function's variables. What holds for a whole launch is computed before it.
-    start: Value,
-    companions: Companions<'a>,
-    /// The words that have been read at the start, from the rows of objects whose numbers are constants.
-    words: FxHashMap<(Value, ObjectWord), Value>,
+fn traced_accesses(checker: &Checker) -> Vec<(CheckedAccess, Option<PointerOrigin>)> {
+    let all = CheckedAccess::all(checker.module, checker.function).into_iter();
+    all.map(|access| (access, PointerOrigin::of(checker.module, checker.function, access.pointer()))).collect()
 }
 
-impl<'a> Checker<'a> {
-    fn new(module: &'a Module<'a>, function: Value, catalog: &'a mut Catalog) -> Self {
-        let first = function.instructions().find(|it| !it.is(Opcode::LLVMAlloca)).expect("a block has an end");
-        let start = Builder::before(module, first).freeze(module.context.int(1).int(0));
-        Self {
-            module,
-            function,
-            catalog,
-            start,
-            companions: Companions::new(module, start),
-            words: FxHashMap::default(),
-        }
+/// Brings the function's accesses into the open, so that each can be traced to its object.
+fn expose_accesses(checker: &mut Checker) {
+    intent::inline_atomics_and_copies(checker.module, checker.function);
+    let mut accesses = traced_accesses(checker);
+    if accesses.iter().any(|(_, origin)| origin.is_none()) {
+        // Taking a struct apart would delete an access outside it, so those are guarded first.
+        let holders = flatten::pointer_holders(checker.function);
+        let is_to_holder = |origin: &PointerOrigin| origin.roots.iter().any(|(root, _)| holders.contains(root));
+        accesses.retain(|(_, origin)| origin.as_ref().is_some_and(is_to_holder));
+        checker.guard_all(accesses);
+        flatten::take_apart(checker.module, checker.function, &holders);
+        checker.forget_variables();
     }
+}
 
-    fn int(&self, number: impl Into<u64>) -> Value {
-        self.module.context.int(32).int(number.into())
-    }
+fn check_bounds(checker: &mut Checker) -> Vec<LocatedAccess> {
+    expose_accesses(checker);
+    let accesses = traced_accesses(checker);
+    checker.guard_all(accesses)
+}
 
-    fn long(&self, number: u64) -> Value {
-        self.module.context.int(64).int(number)
-    }
+fn check_everything(
+    checker: &mut Checker,
+    unset: &UnsetVariables,
+    has_barrier: &dyn Fn(Value) -> bool,
+    uses_sub_groups: bool,
+) -> Tracking {
+    let clock = race::Clock::start(checker);
+    let has_copies = clock.follow_copies(checker);
+    expose_accesses(checker);
 
-    /// Calls `__clift_check_NAME`, which gives an integer of `result` bits, or nothing if that is zero.
-    fn call(&self, before: Value, name: &str, result: u32, arguments: &[Value]) -> Value {
-        self.call_exactly(before, &format!("__clift_check_{name}"), result, arguments)
-    }
+    // The guards add branches of their own, so the user's are looked at first.
+    let choices = undefined::Choices::find(checker.function);
+    let accesses = traced_accesses(checker);
+    let accesses = checker.guard_all(accesses);
+    let images = checker.check_images();
 
-    fn call_exactly(&self, before: Value, name: &str, result: u32, arguments: &[Value]) -> Value {
-        let context = self.module.context;
-        let result = if result == 0 { context.void() } else { context.int(result) };
-        let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-        Builder::before(self.module, before).call(self.module.declare(name, result.function(&types)), arguments)
-    }
-
-    /// Builds a `CheckLabel`. The object may be known only when the kernel runs.
-    fn label(&self, before: Value, site: u32, object: Value) -> Value {
-        let builder = Builder::before(self.module, before);
-        let object = builder.resize(object, self.module.context.int(64), false);
-        let object = builder.binary(Opcode::LLVMShl, object, self.long(LABEL_OBJECT.shift.into()));
-        builder.binary(Opcode::LLVMOr, object, self.long(LABEL_SITE.place(site.into())))
-    }
-
-    fn address(&self, before: Value, pointer: Value) -> Value {
-        debug_assert!(matches!(pointer.ty().shape(), Shape::Pointer(_)));
-        Builder::before(self.module, before).cast(Opcode::LLVMPtrToInt, pointer, self.module.context.int(64))
-    }
-
-    fn check_all(&mut self, accesses: &[(CheckedAccess, Option<PointerOrigin>)], tracker: Option<&shadow::Tracker>) {
-        // Going backward, each split of a block has little to move. A copy is two accesses, and needs both to pass.
-        for together in accesses.chunk_by(|(one, _), (other, _)| one.instruction == other.instruction).rev() {
-            let places: Vec<_> =
-                together.iter().filter_map(|(access, origin)| self.locate(*access, origin.as_ref())).collect();
-            places.iter().for_each(|place| self.check_bounds(place));
-            if let Some(tracker) = tracker {
-                places.iter().rev().for_each(|place| self.track(tracker, place));
-            }
-        }
-    }
+    let plan = race::Plan::new(checker, &accesses, &images, has_barrier, has_copies);
+    let mut tracking = undefined::follow(checker, &accesses, &images, &choices, unset);
+    tracking.races = plan.instrument(checker, &clock, &accesses, &images);
+    tracking.races.uses_sub_groups = uses_sub_groups;
+    tracking
 }

@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::marker::is_marker;
 use crate::llvm::{Builder, Module, Opcode, Shape, Value, ValueKind, space};
 
 /// No offset is known to be a multiple of more than two to this power.
@@ -19,6 +20,7 @@ pub enum Root {
     Variable(u64),
 }
 
+#[derive(Clone)]
 pub struct PointerOrigin {
     pub roots: Vec<(Value, Root)>,
     /// Where the roots lie, if any is not null.
@@ -62,7 +64,7 @@ fn steps(module: &Module, gep: Value) -> (u64, Vec<(Value, u64)>) {
 }
 
 /// The pointers that one is made from.
-fn sources(pointer: Value) -> Vec<Value> {
+pub fn sources(pointer: Value) -> Vec<Value> {
     match pointer.opcode() {
         Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast | Opcode::LLVMFreeze) => vec![pointer.operand(0)],
         Some(Opcode::LLVMSelect | Opcode::LLVMPHI) => pointer.operands().filter(|it| it.ty() == pointer.ty()).collect(),
@@ -73,7 +75,7 @@ fn sources(pointer: Value) -> Vec<Value> {
 fn root(module: &Module, function: Value, pointer: Value) -> Option<Root> {
     let variable = |ty| Root::Variable(module.layout().size(ty));
     match pointer.kind() {
-        _ if pointer.is_blank() => Some(Root::Null),
+        _ if pointer.is_blank() || is_marker(pointer) => Some(Root::Null),
         ValueKind::LLVMGlobalVariableValueKind if !pointer.is_declaration() => Some(variable(pointer.contents_type())),
         ValueKind::LLVMArgumentValueKind => {
             let index = function.params().position(|param| param == pointer)?;
@@ -121,6 +123,8 @@ pub enum Companion {
     Index(u32),
     /// The root's object.
     Object,
+    /// The variable that holds the marks of a private root.
+    Marks,
 }
 
 pub struct Companions<'a> {
@@ -142,7 +146,11 @@ impl<'a> Companions<'a> {
         }
         let is_instruction = pointer.kind() == ValueKind::LLVMInstructionValueKind;
         let builder = Builder::before(self.module, if is_instruction { pointer } else { self.start });
-        let ty = self.module.context.int(if which == Companion::Object { 32 } else { 64 });
+        let ty = match which {
+            Companion::Index(_) => self.module.context.int(64),
+            Companion::Object => self.module.context.int(32),
+            Companion::Marks => pointer.ty().pointer_beside(space::PRIVATE),
+        };
         let made = match (pointer.opcode(), &sources(pointer)[..], which) {
             (_, [], _) => at_root(pointer),
             (Some(Opcode::LLVMPHI), ..) => {
