@@ -5,6 +5,7 @@
 mod build;
 mod build_limits;
 mod cache;
+mod coverage;
 mod doctor;
 mod files;
 mod hostless;
@@ -37,6 +38,8 @@ enum Invocation {
     Launch(hostless::launch::LaunchArguments),
     /// Run a launch that `run --capture` saved, here or on another driver, and show where the outputs differ
     Replay(hostless::replay::ReplayArguments),
+    /// Merge the coverage that programs have left in folders, print a table by file, and write it as LCOV
+    Coverage(coverage::MergeArguments),
     /// List the devices that Clift can stand in for, print one, or capture one
     Profile(profile::ProfileArguments),
     /// Find out why a program sees no platform, and run a kernel
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Invocation::Explain(arguments) => build::run(&arguments, true),
         Invocation::Launch(arguments) => hostless::launch::run(&arguments),
         Invocation::Replay(arguments) => hostless::replay::run(arguments),
+        Invocation::Coverage(arguments) => coverage::merge(&arguments),
         Invocation::Profile(arguments) => profile::run(&arguments).map(|()| ExitCode::SUCCESS),
         Invocation::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
         Invocation::Cache { action } => cache::run(action.unwrap_or_default()).map(|()| ExitCode::SUCCESS),

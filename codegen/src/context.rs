@@ -25,6 +25,8 @@ pub struct TaskContext {
     pub private_end: u64,
     pub environment: u64,
     pub data: u64,
+    /// The address of this thread's counters of coverage.
+    pub counters: u64,
     /// The address of the code's table of host functions.
     pub hosts: u64,
 }

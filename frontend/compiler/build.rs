@@ -16,7 +16,7 @@ fn ask(program: &str, question: &str) -> String {
 }
 
 fn main() {
-    let sources = ["src/input/clang/run.cpp", "src/llvm/extras.cpp", "src/llvm/places.cpp"];
+    let sources = ["src/input/clang/run.cpp", "src/llvm/extras.cpp", "src/llvm/places.cpp", "src/coverage/take.cpp"];
     cc::Build::new()
         .cpp(true)
         .cpp_link_stdlib(None)
@@ -27,6 +27,7 @@ fn main() {
         .define("NDEBUG", None)
         .compile("clift_cxx");
     let headers = [
+        "src/input/clang/coverage.h",
         "src/input/clang/disk.h",
         "src/input/clang/helpers.h",
         "src/input/clang/lacks.h",

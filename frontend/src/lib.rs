@@ -10,6 +10,7 @@ mod cache;
 pub mod checks;
 mod checksum;
 mod client;
+pub mod coverage;
 mod error;
 pub mod footprint;
 mod installation;

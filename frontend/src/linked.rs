@@ -18,6 +18,8 @@ pub struct LinkedProgram {
     pub checks: Option<crate::checks::Tables>,
     /// The text that places and the IR's locations refer to. A binary may lack it.
     pub sources: Vec<crate::place::SourceFile>,
+    /// Present if coverage is measured.
+    pub coverage: Option<crate::coverage::CoverageMap>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -19,6 +19,8 @@ pub struct CompileTarget {
     pub fast_fma: bool,
     /// What kernels check while they run.
     pub checks: CheckLevel,
+    /// Kernels count how often their lines and branches run.
+    pub coverage: bool,
 }
 
 impl CompileTarget {
@@ -32,6 +34,7 @@ impl CompileTarget {
             max_global_variable_size: device.limits.global_variable,
             fast_fma: device.has_fma,
             checks,
+            coverage: false,
         }
     }
 }

@@ -95,6 +95,12 @@ pub enum Op {
     /// Calls a function of the driver by name, once for each work-item, with the launch's environment and then up to
     /// five `I64` or `Ptr` arguments. It gives an `I64`.
     Host(String, Vec<Value>),
+    /// Adds `times` to one of the thread's counters of coverage, for each active work-item whose condition is true.
+    Count {
+        counter: u32,
+        times: u32,
+        condition: Value,
+    },
     /// One result of a `Load` or `Call` in the same block.
     Part(Value, u32),
     /// Keeps a value of the whole batch in memory. Lanes differ by `stride`, so that one scalar stands for them all, or
@@ -122,6 +128,7 @@ macro_rules! visit_operands {
             Op::Phi(entries) => entries.into_iter().for_each(|(_, value)| $visit(value)),
             Op::Unary(_, a) | Op::Cast(_, a) | Op::Key(a) | Op::Ballot(a) | Op::Part(a, _) => $visit(a),
             Op::Restore { frame, .. } => $visit(frame),
+            Op::Count { condition, .. } => $visit(condition),
             Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Offset(a, b) | Op::Shuffle(a, b)
             | Op::Atomic { pointer: a, value: b, .. } | Op::Save { frame: a, value: b, .. } => {
                 [a, b].into_iter().for_each($visit)
@@ -191,7 +198,7 @@ impl Op {
             Phi(_) | Part(..) | Key(_) | Restore { .. } => Class::Pinned,
             Load { access, .. } if access.volatile => Class::MaskedEffect,
             Load { .. } | Ballot(_) => Class::MaskedRead,
-            Store { .. } | CopyLanes { .. } | Call(..) => Class::MaskedEffect,
+            Store { .. } | CopyLanes { .. } | Call(..) | Count { .. } => Class::MaskedEffect,
             Atomic { .. } | CompareExchange { .. } | Host(..) => Class::InTurn,
             StoreNonTemporal { .. } | Fence | Barrier | Yield | Save { .. } => Class::BatchEffect,
         }

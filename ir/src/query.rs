@@ -36,6 +36,8 @@ spelled! {
         Environment = "environment",
         /// Where the program's global and constant variables lie. For `codegen` alone.
         Data = "data",
+        /// Where this thread's counters of coverage lie. For `codegen` alone.
+        Counters = "counters",
         /// The private memory of this batch of work-items. For `codegen` alone.
         Frame = "frame",
         /// The work-item's index in its batch. For `codegen` alone.
@@ -51,6 +53,7 @@ impl Query {
         use Query::*;
         match self {
             GroupScratch | LocalStart | LocalEnd | PrivateStart | PrivateEnd | Environment | Data | Frame => Type::Ptr,
+            Counters => Type::Ptr,
             GlobalId | LocalId | GroupId | GlobalSize | LocalSize | EnqueuedLocalSize | NumGroups => Type::I64,
             GlobalOffset | WorkDim | SubGroupSize | SubGroupId | SubGroupLocalId | HasFma | Lane | LanesLeft => {
                 Type::I64
@@ -66,7 +69,7 @@ impl Query {
                 true
             }
             WorkDim | SubGroupSize | SubGroupId | SubGroupLocalId | HasFma | GroupScratch | Environment => false,
-            LocalStart | LocalEnd | PrivateStart | PrivateEnd | Data | Frame | Lane | LanesLeft => false,
+            LocalStart | LocalEnd | PrivateStart | PrivateEnd | Data | Counters | Frame | Lane | LanesLeft => false,
         }
     }
 
@@ -74,7 +77,7 @@ impl Query {
     pub fn is_internal(self) -> bool {
         use Query::*;
         match self {
-            Data | Frame | Lane | LanesLeft => true,
+            Data | Counters | Frame | Lane | LanesLeft => true,
             GlobalId | LocalId | GroupId | GlobalSize | LocalSize | EnqueuedLocalSize | NumGroups | GlobalOffset => {
                 false
             }

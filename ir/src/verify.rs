@@ -174,7 +174,7 @@ impl Verifier<'_> {
             Op::CompareExchange { pointer, expected, .. } => {
                 ty(pointer) == Ptr && matches!(result, I32 | I64) && ty(expected) == result
             }
-            Op::Ballot(predicate) => ty(predicate) == Bool,
+            Op::Ballot(predicate) | Op::Count { condition: predicate, .. } => ty(predicate) == Bool,
             Op::Shuffle(_, lane) => ty(lane) == I32 && result.bits() >= 32,
             Op::Pack(lanes) => self.module.is_none() && all(lanes, result),
             Op::Call(callee, arguments) => self.module.is_none_or(|module| {

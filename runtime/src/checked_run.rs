@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 use clift_frontend::checks::CheckLevel;
 use clift_report::suppression::Filter;
 use clift_report::{Greeting, Record, SourceFolders, StandIn};
-use clift_system::ancestors::ancestors;
+use clift_system::ancestors::{self, Ancestor};
 use clift_system::fork::PerProcess;
 use clift_system::socket::{Address, Socket};
 use clift_system::sync::Lock;
@@ -59,11 +59,17 @@ fn join(address: Address) -> Option<Run> {
     Some(Run { address, level, stand_in: greeting.stand_in, filter: greeting.filter, sources: greeting.sources })
 }
 
+/// This process's ancestors, as they were when it first looked.
+pub(crate) fn ancestors() -> &'static [Ancestor] {
+    static ANCESTORS: OnceLock<Vec<Ancestor>> = OnceLock::new();
+    ANCESTORS.get_or_init(|| ancestors::ancestors(None).collect())
+}
+
 /// A process outside any run pays for reading one small file for each of its ancestors, and for each thread of those that
 /// are Python, once.
 fn find() -> Option<Run> {
     let commands =
-        ancestors(None).filter(|ancestor| ancestor.name == PROCESS_NAME || ancestor.name.starts_with(PYTHON_PREFIX));
+        ancestors().iter().filter(|ancestor| ancestor.name == PROCESS_NAME || ancestor.name.starts_with(PYTHON_PREFIX));
     let thread_names = commands.flat_map(|command| command.thread_names());
     let of_ancestors = thread_names.filter(|name| name.starts_with(SOCKET_PREFIX)).map(Address::Abstract);
     let of_variable = std::env::var_os(VARIABLE).map(|path| Address::File(path.into()));

@@ -12,7 +12,8 @@ pub(crate) fn compiler() -> &'static Compiler {
     let compiler = COMPILER.get(|| {
         let settings = settings::get();
         let cache = cache().filter(|_| settings.cache);
-        let target = CompileTarget::new(Device::root().description(), settings.check);
+        let mut target = CompileTarget::new(Device::root().description(), settings.check);
+        target.coverage = settings.coverage_dir.is_some();
         Compiler::new(CompilerConfig { target, cache, dump: settings.dump_dir.clone() })
     });
     compiler.unload_at_exit();

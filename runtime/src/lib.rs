@@ -12,6 +12,7 @@
 
 // What every layer uses.
 pub mod checked_run;
+pub mod covered_run;
 
 mod turns;
 

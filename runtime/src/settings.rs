@@ -12,7 +12,7 @@ use clift_codegen::{CpuLevel, Lanes};
 use clift_frontend::checks::CheckLevel;
 use clift_system::files;
 
-use crate::checked_run;
+use crate::{checked_run, covered_run};
 
 pub const PROFILE_VARIABLE: &str = "CLIFT_PROFILE";
 
@@ -59,6 +59,8 @@ settings! {
     source_roots: Vec<PathBuf> = Vec::new(), "CLIFT_SOURCE_ROOT", "folders, separated by colons", folders;
     /// Where kernels that are in no file are saved, in place of a folder in the cache.
     saved_sources: Option<PathBuf> = None, "CLIFT_SAVED_SOURCES", "a folder", absolute_path;
+    /// A folder that gets how often kernels' lines, branches and functions run.
+    coverage_dir: Option<PathBuf> = None, "CLIFT_COVERAGE_DIR", "a folder", absolute_path;
     /// A file that gets API calls, builds and commands as lines of JSON.
     trace_log: Option<PathBuf> = None, "CLIFT_TRACE_LOG", "a file", absolute_path;
     /// The launch to save as a capture.
@@ -134,6 +136,7 @@ pub fn get() -> &'static Settings {
                 settings.source_roots = folders.roots.iter().map(PathBuf::from).collect();
             }
         }
+        settings.coverage_dir = settings.coverage_dir.or_else(covered_run::folder);
         settings
     });
     &SETTINGS

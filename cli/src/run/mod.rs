@@ -22,6 +22,7 @@ use clift_system::children;
 use sources::SourceArguments;
 use trace::Trace;
 
+use crate::coverage::{Coverage, CoverageArguments};
 use crate::stand_in::ProfileArgument;
 use crate::{files, vendors};
 
@@ -45,6 +46,8 @@ pub struct RunOptions {
     #[command(flatten)]
     pub check: CheckArguments,
     #[command(flatten)]
+    coverage: CoverageArguments,
+    #[command(flatten)]
     sources: SourceArguments,
     /// Write API calls, queues and their commands as a timeline for Perfetto, and print the time of each kernel
     #[arg(long, value_name = "FILE")]
@@ -65,12 +68,14 @@ pub fn run_program(words: &[OsString], arguments: &RunOptions) -> Result<ExitCod
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     arguments.sources.select(&mut command)?;
+    sources::save_beside(&mut command, arguments.coverage.file());
     let vendors = vendors::select(&mut command, &files::library()?);
     let stand_in = select_profile(&mut command, arguments)?;
     let capturing = Capturing::begin(&mut command, &arguments.capture)?;
     let check = Check::begin(&mut command, &arguments.check, &vendors, stand_in, arguments.attach)?;
     let trace = arguments.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
-    let has_work_afterwards = check.is_some() || trace.is_some() || capturing.is_some();
+    let coverage = Coverage::begin(&mut command, &arguments.coverage)?;
+    let has_work_afterwards = check.is_some() || coverage.is_some() || trace.is_some() || capturing.is_some();
     let mut tests_have_passed = true;
     let ending = if arguments.attach.is_some() {
         tests_have_passed = attach::serve(&command, check.as_ref())?;
@@ -86,10 +91,11 @@ pub fn run_program(words: &[OsString], arguments: &RunOptions) -> Result<ExitCod
     };
     // A timeline that cannot be written must not cost the reports.
     let traced = trace.map(Trace::finish).transpose();
+    let covered = coverage.map(Coverage::finish).transpose();
     let verdict = check.map(|check| check.finish(status.success() && tests_have_passed)).transpose()?;
     let captured = capturing.map(Capturing::finish);
     traced.context("cannot write the timeline")?;
-    let mut verdicts = verdict.map(|it| it as u8).into_iter().chain(captured);
+    let mut verdicts = verdict.map(|it| it as u8).into_iter().chain(covered?.map(|it| it as u8)).chain(captured);
     Ok(match verdicts.find(|&verdict| verdict != 0) {
         Some(verdict) if status.success() => ExitCode::from(verdict),
         _ => watch::end_like(status),

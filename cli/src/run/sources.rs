@@ -40,6 +40,13 @@ impl SourceArguments {
     }
 }
 
+/// Has text that is in no file saved beside a file of results, unless a folder has been chosen for it.
+pub fn save_beside(command: &mut Command, results: Option<&Path>) {
+    if let Some(saved) = folders(command, results).saved {
+        command.env(SAVED_VARIABLE, saved);
+    }
+}
+
 /// What a checked run tells its processes, which may have lost their environment. `report_file` is one that it writes.
 pub fn folders(command: &Command, report_file: Option<&Path>) -> SourceFolders {
     let setting = |variable: &str| {

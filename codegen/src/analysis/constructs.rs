@@ -25,6 +25,8 @@ bitflags::bitflags! {
         /// A load of memory that may change.
         const LOAD = 1 << 10;
         const STORE = 1 << 11;
+        /// A count for coverage.
+        const COUNT = 1 << 15;
 
         /// What makes a batch stop halfway and let others run.
         const SUSPENDING = Self::BARRIER.bits() | Self::WAITING_WITHIN_GROUP.bits();
@@ -43,6 +45,7 @@ impl Constructs {
             Op::Query(query, _) => Self::of_query(query),
             Op::SlotAddress(_) => Self::LANES,
             Op::Host(..) => Self::SYNCHRONIZING | Self::LANES,
+            Op::Count { .. } => Self::COUNT | Self::LANES,
             Op::Fence => Self::SYNCHRONIZING,
             Op::Atomic { .. } | Op::CompareExchange { .. } => observing,
             Op::Load { access, .. } if access.volatile && access.space != Space::Private => observing | Self::LOAD,
@@ -68,7 +71,7 @@ impl Constructs {
             LocalId | GroupId => Self::GROUP_QUERY | Self::LANES,
             LocalSize | EnqueuedLocalSize | NumGroups => Self::GROUP_QUERY,
             GlobalId => Self::LANES,
-            GlobalSize | GlobalOffset | WorkDim | SubGroupSize | HasFma | Environment => Self::empty(),
+            GlobalSize | GlobalOffset | WorkDim | SubGroupSize | HasFma | Environment | Counters => Self::empty(),
             LocalStart | LocalEnd | PrivateStart | PrivateEnd | Data | Frame | Lane | LanesLeft => Self::empty(),
         }
     }

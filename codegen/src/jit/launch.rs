@@ -144,6 +144,11 @@ impl Launch {
         self.context.hosts = code.hosts();
     }
 
+    /// The same launch for one thread, whose counters of coverage start at this address.
+    pub fn with_counters(&self, counters: *mut u64) -> Self {
+        Self { context: TaskContext { counters: counters as u64, ..self.context }, ..self.clone() }
+    }
+
     /// Whether faster code may yet take over from this launch's.
     pub fn can_tier_up(&self) -> bool {
         self.tier_up.is_some()

@@ -20,7 +20,7 @@ use crate::passes::lower::batches::{self, Batching, Suspension};
 use crate::passes::lower::calls::{self, CallCells};
 use crate::passes::lower::frame::{FrameCell, MemoryLayout};
 use crate::passes::lower::{
-    addresses, barriers, coalesce, halves, interleave, pack, schedule, slp, unmask, variables, yields,
+    addresses, barriers, coalesce, coverage, halves, interleave, pack, schedule, slp, unmask, variables, yields,
 };
 use crate::plan::Variant;
 use crate::target::BackEnd;
@@ -90,6 +90,9 @@ pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, 
     for (id, function) in functions.iter_mut().rev() {
         lowering.lay_out_memory(id, function);
         lowering.improve_accesses(function);
+        if specialized.plan_inputs.constructs.contains(Constructs::COUNT) {
+            input.run("lower_counts", function, |f| coverage::lower_counts(f, width));
+        }
         if id == KERNEL {
             lowering.wrap_kernel(function);
         } else {

@@ -9,7 +9,7 @@ use crate::analysis::summary::Summaries;
 use crate::error::Error;
 use crate::passes::cleanup::simplify::simplify;
 use crate::passes::specialize::bind::{self, Binding};
-use crate::passes::specialize::{expand, inline};
+use crate::passes::specialize::{coverage, expand, inline};
 use crate::passes::vectorize::normalize::normalize;
 use crate::plan::{PlanInputs, SlpEstimates};
 
@@ -71,6 +71,9 @@ fn specialize_function(input: PipelineInput, id: Func, bindings: &[Binding]) -> 
     input.run("load_keys", &mut function, bind::load_keys);
     input.run("expand", &mut function, |f| expand::expand(f, input.has_fma));
     input.run("simplify", &mut function, simplify);
+    if input.summaries[id].constructs.contains(Constructs::COUNT) {
+        input.run("gather_counts", &mut function, coverage::gather_counts);
+    }
     Ok(function)
 }
 

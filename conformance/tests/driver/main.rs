@@ -7,6 +7,7 @@ mod builtins;
 mod check;
 mod clients;
 mod command;
+mod coverage;
 mod explain;
 mod runner;
 #[macro_use]

@@ -1,5 +1,6 @@
 //! The stages of one job: its input becomes one raw module, and that module becomes kernel IR.
 
+use clift_frontend::coverage::CoverageMap;
 use clift_frontend::protocol::{
     self, CompiledProgram, CompilerJob, Input, JobRequest, Product, ProgramJob, Response, UnusedFunctions,
 };
@@ -13,7 +14,7 @@ use crate::input::{objects, optional, spir, spirv};
 use crate::llvm::{Context, Module};
 use crate::passes::{self, blocks, lifetime, linkage};
 use crate::translate::{Translation, signature};
-use crate::{backend, kernels, refusal, source_files};
+use crate::{backend, coverage, kernels, recipe, refusal, source_files};
 
 /// An object's unused functions are deferred if they have more source than this, which takes about a tenth of a second.
 const MOST_UNUSED_BYTES: usize = 256 << 10;
@@ -43,7 +44,12 @@ fn compile(
     request: &JobRequest,
     record: &mut SourceRecord,
 ) -> Result<CompiledProgram> {
-    let module = read_input(context, job, record)?;
+    let mut map = (job.is_executable && job.target.coverage).then(CoverageMap::default);
+    let module = read_input(context, job, record, map.as_mut())?;
+    let dependencies = record.files.dependencies();
+    if let Input::Source { text, options, headers, .. } = &job.input {
+        recipe::add(&module, (text, options, headers), &job.target, &dependencies);
+    }
     if lifetime::drop_object_destructors(&module) {
         record.log += "note: the destructors of program-scope objects do not run\n";
     }
@@ -61,20 +67,25 @@ fn compile(
     }
 
     let mut program = CompiledProgram {
-        bitcode: module.bitcode().into(),
-        dependencies: record.files.dependencies(),
+        bitcode: if map.is_some() { coverage::bitcode_without_counts(&module) } else { module.bitcode() }.into(),
+        dependencies,
         reads_clock: record.reads_clock,
         ..CompiledProgram::default()
     };
     if job.is_executable {
-        program.linked = protocol::encode(&make_kernel_ir(&module, &job.target, &Dump::new(request))?).into();
+        program.linked = protocol::encode(&make_kernel_ir(&module, map, &job.target, &Dump::new(request))?).into();
     } else if record.lacks_helpers {
         program.files_for_deferred = Some(std::mem::take(&mut record.files).into_files());
     }
     Ok(program)
 }
 
-fn read_input<'c>(context: &'c Context, job: &'c ProgramJob, record: &mut SourceRecord) -> Result<Module<'c>> {
+fn read_input<'c>(
+    context: &'c Context,
+    job: &'c ProgramJob,
+    record: &mut SourceRecord,
+    map: Option<&mut CoverageMap>,
+) -> Result<Module<'c>> {
     let (module, options) = match &job.input {
         Input::Source { text, options, headers, unused_functions } => {
             optional::check_language(options.language, &job.target)?;
@@ -87,19 +98,33 @@ fn read_input<'c>(context: &'c Context, job: &'c ProgramJob, record: &mut Source
                 }
             };
             let source = Source { text, options, headers, target: &job.target, max_helper_bytes };
-            (source.compile(context, record).ok_or_else(CompileError::already_logged)?, options)
+            match map {
+                Some(map) => (coverage::compile(context, &source, record, map)?, options),
+                None => (source.compile(context, record).ok_or_else(CompileError::already_logged)?, options),
+            }
         }
         Input::SpirV { module, options } => {
-            (spirv::translate(context, module, options, &job.target.features)?, options)
+            let module = spirv::translate(context, module, options, &job.target.features)?;
+            (coverage::without_source(module, "SPIR-V", map), options)
         }
-        Input::Spir { bitcode, options } => (spir::read(context, bitcode)?, options),
+        Input::Spir { bitcode, options } => {
+            (coverage::without_source(spir::read(context, bitcode)?, "SPIR", map), options)
+        }
+        Input::Bitcode(modules) if let Some(map) = map => {
+            return coverage::link(context, modules, &job.target, record, map);
+        }
         Input::Bitcode(modules) => return objects::link(context, modules, job.is_executable),
     };
     linkage::make_linkable(&module, options);
     Ok(module)
 }
 
-fn make_kernel_ir(module: &Module, target: &CompileTarget, dump: &Dump) -> Result<LinkedProgram> {
+fn make_kernel_ir(
+    module: &Module,
+    coverage: Option<CoverageMap>,
+    target: &CompileTarget,
+    dump: &Dump,
+) -> Result<LinkedProgram> {
     lifetime::gather(module)?;
     let sources = source_files::take(module);
     dump.write("raw.ll", module);
@@ -120,5 +145,14 @@ fn make_kernel_ir(module: &Module, target: &CompileTarget, dump: &Dump) -> Resul
     if cfg!(debug_assertions) {
         clift_ir::verify(&module).map_err(|error| CompileError::new(format!("internal compiler error: {error}")))?;
     }
-    Ok(LinkedProgram { module, kernels, global_variables_size, uses_device_queues, detailed_errors, checks, sources })
+    Ok(LinkedProgram {
+        module,
+        kernels,
+        global_variables_size,
+        uses_device_queues,
+        detailed_errors,
+        checks,
+        sources,
+        coverage,
+    })
 }

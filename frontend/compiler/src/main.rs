@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod backend;
+mod coverage;
 mod dump;
 mod error;
 mod host;
@@ -19,6 +20,7 @@ mod mangle;
 mod names;
 mod passes;
 mod places;
+mod recipe;
 mod refusal;
 mod source_files;
 mod translate;

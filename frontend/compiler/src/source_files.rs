@@ -33,10 +33,12 @@ pub fn take(module: &Module) -> Vec<SourceFile> {
     files
 }
 
-/// Readies modules for linking. Where they use one name for different texts, the later ones get other names.
-pub fn make_names_unique(modules: &[Module]) {
+/// Readies modules for linking. Where they use one name for different texts, the later ones get other names. Gives
+/// each module's new names by its old ones.
+pub fn make_names_unique(modules: &[Module]) -> Vec<FxHashMap<String, String>> {
+    let mut renamed = vec![FxHashMap::default(); modules.len()];
     let mut taken = FxHashMap::<String, Vec<Piece>>::default();
-    for module in modules {
+    for (module, renamed) in modules.iter().zip(&mut renamed) {
         let mut files = take(module);
         // The lines of a binary that has no text must not pass for those of another.
         if files.is_empty() {
@@ -51,6 +53,7 @@ pub fn make_names_unique(modules: &[Module]) {
             let name = [file.name.clone()].into_iter().chain(repeats).find(is_free).expect("numbers do not run out");
             if name != file.name {
                 module.rename_file(&file.name, &name);
+                renamed.insert(file.name.clone(), name.clone());
             }
             taken.entry(name).or_insert_with_key(|name| {
                 let text = if file.pieces.is_empty() { &[Piece::default()][..] } else { &file.pieces };
@@ -59,4 +62,5 @@ pub fn make_names_unique(modules: &[Module]) {
             });
         }
     }
+    renamed
 }

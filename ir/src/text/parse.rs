@@ -227,6 +227,7 @@ impl<'a> Parser<'a> {
             "pack" => Op::Pack(self.several(Self::value)?),
             "call" => Op::Call(entity(self.word()?, "fn")?, self.several(Self::value)?),
             "host" => Op::Host(self.word()?.into(), self.several(Self::value)?),
+            "count" => Op::Count { counter: self.number()?, times: self.number()?, condition: self.value()? },
             "part" => Op::Part(self.value()?, self.number()?),
             "save" => {
                 Op::Save { stride: self.number(), offset: self.number()?, frame: self.value()?, value: self.value()? }

@@ -150,6 +150,7 @@ impl Printer<'_> {
             Op::Pack(_) => plain("pack"),
             Op::Call(callee, _) => format!("call {callee}({operands})"),
             Op::Host(name, _) => format!("host {name}({operands})"),
+            Op::Count { counter, times, .. } => format!("count {counter} {times} {operands}"),
             Op::Part(_, index) => format!("part {ty} {operands}, {index}"),
             Op::Save { offset, stride, .. } => format!("save {} {offset} {operands}", stride_word(*stride)),
             Op::Restore { offset, stride, .. } => format!("restore {ty} {} {offset} {operands}", stride_word(*stride)),

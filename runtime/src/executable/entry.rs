@@ -7,6 +7,7 @@ use clift_frontend::Signature;
 
 use super::pace::Pace;
 use crate::tools::check::KernelChecks;
+use crate::tools::coverage::ProgramCoverage;
 use crate::tools::sources::Sources;
 use crate::{Destructors, Result};
 
@@ -20,6 +21,7 @@ pub struct Entry {
     pub(crate) pace: Pace,
     pub(crate) may_enqueue: bool,
     pub(crate) checks: Option<KernelChecks>,
+    pub(crate) coverage: Option<Arc<ProgramCoverage>>,
     /// The error for every launch, if the kernel's parameters or private memory pass a limit of the device.
     pub(crate) within_limits: Result<()>,
     pub(super) _at_end: Option<Arc<Destructors>>,

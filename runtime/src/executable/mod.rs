@@ -15,6 +15,7 @@ pub use entry::Entry;
 
 use crate::threads::fitness;
 use crate::tools::check::{KernelChecks, ProgramChecks};
+use crate::tools::coverage::ProgramCoverage;
 use crate::tools::sources::Sources;
 use crate::{Context, Destructors, Result, device, settings};
 
@@ -25,6 +26,7 @@ pub struct Executable {
     uses_device_queues: bool,
     detailed_errors: bool,
     checks: Option<Arc<ProgramChecks>>,
+    coverage: Option<Arc<ProgramCoverage>>,
     sources: Arc<Sources>,
     limits: Limits,
     /// What to run once nothing can use the program's variables. The executable and its entry points all hold it.
@@ -61,6 +63,7 @@ impl Executable {
             uses_device_queues: linked.uses_device_queues,
             detailed_errors: linked.detailed_errors,
             checks: linked.checks.map(|tables| ProgramChecks::new(tables, sources.clone())),
+            coverage: linked.coverage.map(|map| ProgramCoverage::new(map, &sources)),
             sources,
             limits,
             at_end: Arc::default(),
@@ -133,6 +136,7 @@ impl Executable {
             pace: Default::default(),
             may_enqueue: self.uses_device_queues,
             checks: self.checks.as_ref().map(|program| KernelChecks::new(program, index)),
+            coverage: self.coverage.clone(),
             within_limits,
             _at_end: at_end,
         })

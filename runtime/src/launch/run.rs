@@ -93,6 +93,7 @@ impl KernelLaunch {
             shadow: checks.map(Session::thread_shadow).unwrap_or_default(),
         };
         let takes_turns = checks.is_some_and(Session::groups_share_cells);
+        let coverage = self.entry.coverage.as_ref().map(|program| program.begin_launch());
         let first_stop = OnceLock::new();
         let verdict = || watch.as_ref()?.verdict();
         let run = |launch: &Launch, tasks: Tasks| {
@@ -113,7 +114,13 @@ impl KernelLaunch {
             let _turn = takes_turns.then(|| turns.take());
             let mut tasks = tasks.take_while(|_| first_stop.get().is_none() && verdict().is_none());
             // `first_stop` has any error.
-            let _ = tiering::run_with_best_code(&self.entry, execution.device, launch, &mut tasks, run);
+            let mut run_all = |launch: &Launch| {
+                _ = tiering::run_with_best_code(&self.entry, execution.device, launch, &mut tasks, run)
+            };
+            match &coverage {
+                Some(coverage) => coverage.with_counters(|counters| run_all(&launch.with_counters(counters))),
+                None => run_all(launch),
+            }
         };
 
         let workers = execution.device.workers();
@@ -138,6 +145,10 @@ impl KernelLaunch {
             self.entry.pace.record(items, clock::now() - began);
         }
         let between_tasks = || verdict().map(|error| Stopped { error: error.clone(), location: None });
-        first_stop.into_inner().or_else(between_tasks).map_or(Ok(()), Err)
+        let stopped = first_stop.into_inner().or_else(between_tasks);
+        if let Some(coverage) = coverage {
+            coverage.finish(&self.entry.signature.name, stopped.is_some());
+        }
+        stopped.map_or(Ok(()), Err)
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod capture;
 pub(crate) mod check;
+pub mod coverage;
 pub mod host_check;
 pub mod observer;
 pub(crate) mod observers;

@@ -4,6 +4,7 @@ pub mod ancestors;
 pub mod call_stack;
 pub mod children;
 pub mod clock;
+pub mod counters;
 pub mod cpu;
 pub mod elf;
 pub mod faults;

@@ -39,6 +39,12 @@ pub fn first_environment(process: u32) -> Option<Vec<Vec<u8>>> {
     Some(strings.split(|&byte| byte == 0).map(<[u8]>::to_vec).collect())
 }
 
+/// The files and folders that a process has open, unless it is gone or another user's.
+pub fn open_files(process: u32) -> impl Iterator<Item = PathBuf> {
+    let descriptors = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
+    descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok())
+}
+
 /// The files whose code a process has loaded.
 pub fn loaded_code(process: u32) -> Vec<PathBuf> {
     let maps = fs::read(format!("/proc/{process}/maps")).unwrap_or_default();

@@ -223,6 +223,7 @@ impl Translator<'_> {
             }
             Op::Offset(..) | Op::Query(..) | Op::Pack(_) => self.arithmetic(value),
             Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
+            Op::Count { .. } => unreachable!("a count is lowered by a pass"),
             Op::StoreNonTemporal { .. } => unreachable!("only the optimizing tier has non-temporal stores"),
             Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
                 unreachable!("{:?} is lowered by a pass", inst.op)

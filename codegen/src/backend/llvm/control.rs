@@ -154,6 +154,7 @@ impl LlvmWriter<'_> {
                 results.push(self.inst(ty, format_args!("load {ty}, {cell}, align 1")));
             }
             Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
+            Op::Count { .. } => unreachable!("a count is lowered by a pass"),
             Op::StagingBuffer(_) | Op::CopyLanes { .. } => {
                 unreachable!("only a target without masked moves has a staging buffer")
             }

@@ -294,6 +294,7 @@ impl Batching {
             Query::PrivateStart => offset_of!(TaskContext, private_start),
             Query::PrivateEnd => offset_of!(TaskContext, private_end),
             Query::Environment => offset_of!(TaskContext, environment),
+            Query::Counters => offset_of!(TaskContext, counters),
             Query::Data => offset_of!(TaskContext, data),
             Query::GlobalId | Query::HasFma | Query::SubGroupSize => unreachable!("{query} is answered earlier"),
         };

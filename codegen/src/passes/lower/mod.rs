@@ -6,6 +6,7 @@ pub mod barriers;
 pub mod batches;
 pub mod calls;
 pub mod coalesce;
+pub mod coverage;
 pub mod frame;
 pub mod halves;
 pub mod interleave;

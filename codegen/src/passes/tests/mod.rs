@@ -2,6 +2,7 @@
 
 mod accesses;
 mod control;
+mod coverage;
 mod memory;
 mod scalar;
 

@@ -84,6 +84,13 @@ fn optimized_code_finds_the_same() {
 }
 
 #[test]
+fn the_counters_of_coverage_change_no_report() {
+    let data = tempfile::tempdir().unwrap();
+    let settings = [("CLIFT_COVERAGE_DIR", data.path().to_str().unwrap())];
+    checked(&settings, || [BUGS, UNDEFINED, ORDERING].into_iter().for_each(|file| run(file, |_| true)));
+}
+
+#[test]
 fn bounds_alone_finds_only_its_kinds() {
     checked(&[("CLIFT_CHECK", "bounds")], || {
         run(BUGS, |kind| ["out-of-bounds", "misaligned", "read-only"].contains(&kind))

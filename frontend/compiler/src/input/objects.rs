@@ -21,6 +21,11 @@ pub fn link<'c>(context: &'c Context, objects: &'c [ByteBuf], is_executable: boo
         module.read_reachable(&roots).and_then(|()| module.verify()).map_err(invalid)?;
     }
     source_files::make_names_unique(&modules);
+    join(modules)
+}
+
+/// Links modules whose files have unique names.
+pub fn join(modules: Vec<Module>) -> Result<Module> {
     let mut modules = modules.into_iter();
     let whole = modules.next().ok_or_else(|| CompileError::new("there is nothing to link"))?;
     modules.try_for_each(|module| whole.link(module).map_err(CompileError::new))?;

@@ -98,6 +98,10 @@ pub struct Module<'c> {
 }
 
 impl Module<'_> {
+    pub fn raw(&self) -> LLVMModuleRef {
+        self.raw
+    }
+
     pub fn functions(&self) -> impl Iterator<Item = Value> + use<> {
         chain(llvm!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).map(Value)
     }

@@ -52,6 +52,11 @@ impl Body<'_> {
                 self.build.push(Op::Ballot(truth), Type::I64);
                 return Some(Parts::new());
             }
+            ("coverage.count", [Type::I32, Type::Bool], &[counter, condition]) => {
+                let counter = self.build.function.as_constant(counter)? as u32;
+                self.build.push(Op::Count { counter, times: 1, condition }, Type::Void);
+                return Some(Parts::new());
+            }
             ("ballot", [Type::Bool], &[predicate]) => self.build.push(Op::Ballot(predicate), Type::I64),
             ("shuffle32" | "shuffle64", &[ty, Type::I32], &[value, lane]) => {
                 self.build.push(Op::Shuffle(value, lane), ty)

@@ -1,6 +1,7 @@
 //! Differential testing: seeded random kernels must give the same bytes on the driver, under several settings, as the
 //! same text compiled as C.
 
+mod coverage;
 mod expressions;
 mod indices;
 mod irreducible;
@@ -21,6 +22,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::Result;
+use coverage::Comparison;
 use program::Case;
 use tempfile::TempDir;
 pub use worker::{WorkerOptions, work};
@@ -52,6 +54,9 @@ pub struct Options {
     /// Run every seed under these settings alone, such as `default` or `CLIFT_LANES=4,CLIFT_CPU_LEVEL=1`
     #[arg(long)]
     settings: Vec<String>,
+    /// Also compare the driver's coverage of each kernel with that of llvm-cov. Failures are then not shrunk
+    #[arg(long)]
+    coverage: bool,
     /// Print the kernels and run nothing
     #[arg(long)]
     print: bool,
@@ -129,7 +134,8 @@ fn shrink(seed: u64, settings: &str, mut last_fault: String, options: &Options, 
         let smaller = [Case { source: source.to_owned(), ..case.clone() }];
         let attempt = || {
             let actual = worker::actual(&smaller, settings, options.patience.min(3), folder).ok()?.pop()?;
-            let expected = if actual.is_ok() { reference::expected(&smaller, folder).ok()?.pop()? } else { Vec::new() };
+            let expected =
+                if actual.is_ok() { reference::expected(&smaller, folder, &[]).ok()?.pop()? } else { Vec::new() };
             fault(&smaller[0], &expected, &actual).filter(|fault| kind(fault) == kind(&last_fault))
         };
         let Some(fault) = (Instant::now() < deadline).then(attempt).flatten() else { return false };
@@ -168,14 +174,18 @@ struct Findings<'a> {
 fn run_batch<'a>(seeds: Range<u64>, options: &'a Options, findings: &Mutex<Findings<'a>>) -> Result<()> {
     let folder = workspace()?;
     let cases: Vec<_> = seeds.clone().map(|seed| program::generate(seed).0).collect();
-    let expected = reference::expected(&cases, folder.path())?;
+    let expected =
+        reference::expected(&cases, folder.path(), if options.coverage { coverage::CLANG_FLAGS } else { &[] })?;
+    let comparison = options.coverage.then(|| Comparison::new(&cases, folder.path())).transpose()?;
     for settings in options.all_settings() {
         let chosen: Vec<_> = cases.iter().filter(|case| options.covers(settings, case.seed)).cloned().collect();
-        let results = worker::actual(&chosen, settings, options.patience, folder.path())?;
+        let for_worker = comparison.as_ref().map_or(settings.into(), |comparison| comparison.extend(settings));
+        let results = worker::actual(&chosen, &for_worker, options.patience, folder.path())?;
+        let of_coverage = comparison.as_ref().map_or(Ok(vec![None; chosen.len()]), |it| it.faults(&chosen))?;
         let mut findings = findings.lock().expect("no batch has panicked");
-        for (case, actual) in chosen.iter().zip(results) {
+        for ((case, actual), of_coverage) in chosen.iter().zip(results).zip(of_coverage) {
             findings.runs += 1;
-            if let Some(fault) = fault(case, &expected[(case.seed - seeds.start) as usize], &actual) {
+            if let Some(fault) = fault(case, &expected[(case.seed - seeds.start) as usize], &actual).or(of_coverage) {
                 let summary: Vec<_> = fault.lines().filter(|line| !line.is_empty()).take(3).collect();
                 println!("seed {} under {settings}: {}", case.seed, summary.join(" | "));
                 findings.failures.push(Failure { source_length: case.source.len(), seed: case.seed, settings, fault });
@@ -213,7 +223,9 @@ pub fn run(options: &Options) -> Result<bool> {
     let count = failures.len();
     failures.sort();
     failures.dedup_by_key(|failure| failure.seed);
-    for Failure { seed, settings, fault, .. } in failures.into_iter().take(options.shrink) {
+    for Failure { seed, settings, fault, .. } in
+        failures.into_iter().take(if options.coverage { 0 } else { options.shrink })
+    {
         shrink(seed, settings, fault, options, workspace()?.path());
     }
     println!("{} kernels, {runs} runs, {count} failures", options.seeds.clone().count());

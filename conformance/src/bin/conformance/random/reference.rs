@@ -45,11 +45,12 @@ fn translation_unit(cases: &[Case]) -> Result<String> {
 }
 
 /// The outputs of each case, one after the other. The folder holds the inputs.
-pub fn expected(cases: &[Case], folder: &Path) -> Result<Vec<Vec<u8>>> {
+pub fn expected(cases: &[Case], folder: &Path, clang_flags: &[&str]) -> Result<Vec<Vec<u8>>> {
     fs::write(folder.join("reference.c"), translation_unit(cases)?)?;
     let compiled = Command::new("clang-22")
         .args(["-w", "-O0", "-ffp-contract=off", "-fsigned-char", "-fsanitize-trap=all"])
         .arg("-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow,array-bounds")
+        .args(clang_flags)
         .args(["reference.c", "-o", "reference", "-lm"])
         .current_dir(folder)
         .output()

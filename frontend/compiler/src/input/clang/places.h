@@ -46,7 +46,8 @@ struct Places : clang::MultiplexConsumer {
         Module *module = action.getCodeGenerator()->GetModule();
         if (!module)
             return;
-        texts.give(listener, *module, listener.is_checked);
+        bool is_covered = action.getCompilerInstance().getCodeGenOpts().CoverageMapping;
+        texts.give(listener, *module, listener.is_checked || is_covered);
         macros.annotate(*module);
         if (listener.is_checked)
             note_declarations(*module, sources);

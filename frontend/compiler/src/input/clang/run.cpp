@@ -9,6 +9,7 @@
 #include <clang/Sema/Lookup.h>
 #include <llvm/IR/Module.h>
 
+#include "coverage.h"
 #include "disk.h"
 #include "helpers.h"
 #include "lacks.h"
@@ -74,12 +75,18 @@ struct Action : clang::EmitLLVMOnlyAction {
     size_t expansion = 0;
     Overloads overloads;
     ConstGlobals const_globals;
+    LineNotes line_notes;
 
     Action(LLVMContext *context, const Listener &listener) : EmitLLVMOnlyAction(context), listener(listener) {}
 
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef file) override {
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         consumers.push_back(std::make_unique<Lacks>(listener));
+        if (compiler.getCodeGenOpts().hasProfileClangInstr())
+            consumers.push_back(std::make_unique<VectorConditions>());
+        if (compiler.getCodeGenOpts().CoverageMapping)
+            line_notes.watch(compiler.getPreprocessor());
+        SharedTokenWatcher watcher(compiler.getPreprocessor());
         auto emitter = std::make_unique<Places>(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file), *this, listener);
         consumers.push_back(std::make_unique<Helpers>(std::move(emitter), listener));
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
@@ -129,6 +136,8 @@ extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *
         Action action(unwrap(context), *listener);
         if (compiler.ExecuteAction(action))
             module = action.takeModule();
+        if (module && compiler.getCodeGenOpts().CoverageMapping)
+            action.line_notes.add_to(*module, compiler.getSourceManager(), compiler.getLangOpts());
     }
     listener->log(listener->state, StringRef(log));
     return wrap(module.release());

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::llvm::{Block, Opcode, Shape, Value};
+use crate::names::COUNT;
 use crate::passes::check::checker::is_check;
 
 /// A branch whose arms have more blocks than this counts as more than a choice.
@@ -26,6 +27,7 @@ fn has_no_effect(instruction: Value) -> bool {
         let name = callee.name();
         let meets_others = name.contains("_group_") && !name.contains("get_");
         is_check(callee)
+            || name == COUNT
             || instruction.ty().shape() != Shape::Void && !meets_others && !name.starts_with("__clift_host_")
     };
     match instruction.opcode() {
