@@ -31,7 +31,8 @@ fn watchdog() -> &'static Watchdog {
 
 struct Watched {
     is_terminated: Option<Arc<AtomicBool>>,
-    deadline: Option<Instant>,
+    /// It is absent while the clock is stopped.
+    deadline: Lock<Option<Instant>>,
     verdict: OnceLock<Error>,
     threads: Lock<Vec<Thread>>,
 }
@@ -49,7 +50,7 @@ impl Watch {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let watched = Watched {
             is_terminated: is_terminated.cloned(),
-            deadline,
+            deadline: Lock::new(deadline),
             verdict: OnceLock::new(),
             threads: Lock::default(),
         };
@@ -86,7 +87,21 @@ impl Drop for Watch {
     }
 }
 
-/// Has the watchdog look for terminated contexts.
+/// Stops the clock of the launch that this thread is running, if any, during work that is the driver's and not the kernel's.
+pub fn off_the_clock<T>(body: impl FnOnce() -> T) -> T {
+    let is_ours = |launch: &&Arc<Watched>| launch.threads.lock().contains(&Thread::current());
+    let launch = watchdog().launches.lock().iter().find(is_ours).cloned();
+    let deadline = launch.as_ref().and_then(|launch| launch.deadline.lock().take());
+    let start = Instant::now();
+    let result = body();
+    if let Some((launch, deadline)) = launch.zip(deadline) {
+        *launch.deadline.lock() = deadline.checked_add(start.elapsed());
+        look_now();
+    }
+    result
+}
+
+/// Has the watchdog look for terminated contexts and changed deadlines.
 pub fn look_now() {
     let watchdog = watchdog();
     drop(watchdog.launches.lock());
@@ -110,7 +125,7 @@ impl Watched {
     fn enforce(&self) -> Option<Duration> {
         let verdict = if self.is_terminated.as_ref().is_some_and(|flag| flag.load(Ordering::SeqCst)) {
             error!(CL_CONTEXT_TERMINATED_KHR, "the context was terminated")
-        } else if let Some(left) = self.deadline?.checked_duration_since(Instant::now()) {
+        } else if let Some(left) = (*self.deadline.lock())?.checked_duration_since(Instant::now()) {
             return Some(left);
         } else {
             error!(CL_OUT_OF_RESOURCES, "it ran for longer than CLIFT_KERNEL_TIMEOUT")

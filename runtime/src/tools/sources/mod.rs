@@ -23,6 +23,8 @@ use clift_report::{Frame, Site};
 use file::{Build, File, Found};
 use text::Quote;
 
+use crate::threads::watchdog;
+
 /// The sources of one built program. Their files go by the compiler's names, as in a [`Place`] or in the kernel IR.
 pub struct Sources {
     files: HashMap<String, File>,
@@ -77,7 +79,9 @@ impl Sources {
     }
 
     fn find(&self, file: &str, line: u32, column: u32) -> Option<Found> {
-        self.files.get(file).filter(|_| line != 0)?.find(line, column, &self.build)
+        let file = self.files.get(file).filter(|_| line != 0)?;
+        // A report is made while its kernel runs, and a long search must not make that kernel time out.
+        watchdog::off_the_clock(|| file.find(line, column, &self.build))
     }
 
     fn frame(&self, file: &str, line: u32, column: u32) -> Frame {

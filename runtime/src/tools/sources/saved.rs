@@ -13,9 +13,9 @@ use crate::{compiler, settings};
 
 const HASH_DIGITS: usize = 16;
 
-/// A search must not take a copy for the file that a text came from.
+/// A search must not take a copy for the file that a text came from. Clients name the entries of their caches so too.
 pub fn is_name_of_copy(folder: &str) -> bool {
-    folder.len() == HASH_DIGITS && folder.bytes().all(|byte| byte.is_ascii_hexdigit())
+    folder.len() >= HASH_DIGITS && folder.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Gives nothing if no folder can be written. `name` is the one that the host or a directive gave the text.

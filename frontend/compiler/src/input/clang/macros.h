@@ -38,6 +38,8 @@ public:
                 bracket = calls.emplace_back(call)->getRParenLoc();
             else if (!isa<clang::ArraySubscriptExpr, clang::ImplicitCastExpr, clang::MemberExpr>(node))
                 bracket = {};
+            if (auto block = dyn_cast<clang::BlockExpr>(node))
+                pending.push_back({block->getBody(), {}});
             for (clang::Stmt *child : node->children())
                 pending.push_back({child, std::exchange(bracket, {})});
         }
