@@ -31,9 +31,14 @@ pub struct Search {
     built: Instant,
     /// The name that a `#line` gave the text. The file that holds that directive asked not to be named.
     directive_name: Option<String>,
-    /// For each tier: its index, and how many keys each file shares with the whole text.
-    tiers: [OnceLock<(Arc<Index>, BTreeMap<usize, usize>)>; 2],
+    tiers: [OnceLock<Indexed>; 2],
     found: Lock<HashMap<Range<usize>, Option<Arc<Match>>>>,
+}
+
+struct Indexed {
+    index: Arc<Index>,
+    /// How many keys each file shares with the whole text.
+    shared_with_text: BTreeMap<usize, usize>,
 }
 
 struct Match {
@@ -112,10 +117,9 @@ impl Search {
     }
 
     fn best_in(&self, tier: Tier, unit: &Range<usize>) -> Option<Match> {
-        let (index, shared_with_text) = self.tiers[tier as usize].get_or_init(|| {
+        let Indexed { index, shared_with_text } = self.tiers[tier as usize].get_or_init(|| {
             let index = Index::get(tier, self.built);
-            let shared = index.shared(&self.keys);
-            (index, shared)
+            Indexed { shared_with_text: index.shared(&self.keys), index }
         });
         let tokens = &self.tokens[unit.clone()];
         let keys = keys_of(tokens);
