@@ -6,6 +6,7 @@ mod build;
 mod build_limits;
 mod cache;
 mod coverage;
+mod debug;
 mod doctor;
 mod files;
 mod hostless;
@@ -30,6 +31,8 @@ use run::witness;
 enum Invocation {
     /// Run a program with Clift as its only OpenCL platform
     Run(run::RunArguments),
+    /// Run a program under gdb or lldb, with its kernels compiled for debugging
+    Debug(debug::DebugArguments),
     /// Compile a file of OpenCL C, and print its diagnostics
     Build(build::BuildArguments),
     /// Say how each kernel of a file is vectorized, and which lines are slow
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
     }
     let result = match Invocation::parse() {
         Invocation::Run(arguments) => run::run(&arguments),
+        Invocation::Debug(arguments) => debug::run(&arguments),
         Invocation::Build(arguments) => build::run(&arguments, false),
         Invocation::Explain(arguments) => build::run(&arguments, true),
         Invocation::Launch(arguments) => hostless::launch::run(&arguments),

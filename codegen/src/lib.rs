@@ -8,7 +8,9 @@
 
 mod analysis;
 mod backend;
+mod batch_header;
 mod context;
+mod describe;
 mod error;
 mod jit;
 mod mask;
@@ -22,8 +24,10 @@ mod target;
 
 pub use analysis::remarks::Remark;
 pub use clift_ir as ir;
+pub use describe::{CodeDescription, CodeListener, CodeRole, Dialect, FileMap};
 pub use error::Error;
 pub use jit::{Explanation, JitKernel, JitProgram, Launch, LaunchArgument, TierUp, WidthReason};
+pub use jit::{can_stop_after_host_call, stop_after_host_call};
 pub use plan::{KernelInfo, NdRange};
 pub use settings::{Assembler, CodegenSettings, Lanes};
 pub use target::CpuLevel;

@@ -34,8 +34,21 @@ impl ItemOrder {
         self.keys != 0
     }
 
-    pub fn key(self, dimension: usize) -> i64 {
+    fn key(self, dimension: usize) -> i64 {
         i64::from(self.keys >> (dimension * KEY_BITS)) & ((1 << KEY_BITS) - 1)
+    }
+
+    /// The position of the batch that runs in a turn of the loop along a dimension. Two batches change places if both lie
+    /// within the extent. The pass `batches` writes the same as code.
+    pub fn position(self, dimension: usize, turn: u64, extent: u64, width: u32) -> u64 {
+        let used_bits = u64::MAX >> ((extent - 1) | 1).leading_zeros();
+        let partner = turn ^ (self.batch_key(dimension, width) as u64 & used_bits);
+        if partner < extent { partner } else { turn }
+    }
+
+    /// A dimension's key, without the bits that order lanes.
+    pub fn batch_key(self, dimension: usize, width: u32) -> i64 {
+        self.key(dimension) - if dimension == 0 { self.lane_key(width) } else { 0 }
     }
 
     /// The lane whose turn is `n` is `n ^ lane_key`.

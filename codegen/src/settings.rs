@@ -37,6 +37,8 @@ pub struct CodegenSettings {
     pub host_function: HostFunctionLookup,
     /// A file to which the IR is appended after each pass. The latest machine code goes beside it, as `.bin`.
     pub dump_passes: Option<PathBuf>,
+    /// The global id of the only work-item in which breakpoints stop, in a program that is compiled for a debugger.
+    pub debugged_item: Option<[u64; 3]>,
 }
 
 impl CodegenSettings {

@@ -93,8 +93,9 @@ fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
         tiering: setup.uses_llvm,
         host_function: |_| None,
         dump_passes: None,
+        debugged_item: None,
     };
-    let kernel = JitProgram::load(module.clone(), settings).unwrap().kernel(Func::FIRST, None);
+    let kernel = JitProgram::load(module.clone(), settings, None).unwrap().kernel(Func::FIRST, None);
     let mut results = vec![0u64; inputs.len()];
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [inputs.len() as u64, 1, 1], local: [1; 3] };
     let arguments = [results.as_mut_ptr() as u64, inputs.as_ptr() as u64].map(LaunchArgument::Word);

@@ -40,10 +40,11 @@ fn kernel(rest: &str, helper: &str) -> JitKernel {
         lanes: None,
         cpu_level: CpuLevel::V4,
         dump_passes: None,
+        debugged_item: None,
         tiering: true,
         host_function: |_| Some(nothing),
     };
-    JitProgram::load(text.parse().unwrap(), settings).unwrap().kernel(Func::FIRST, None)
+    JitProgram::load(text.parse().unwrap(), settings, None).unwrap().kernel(Func::FIRST, None)
 }
 
 /// A launch that is never run.

@@ -16,7 +16,13 @@ fn ask(program: &str, question: &str) -> String {
 }
 
 fn main() {
-    let sources = ["src/input/clang/run.cpp", "src/llvm/extras.cpp", "src/llvm/places.cpp", "src/coverage/take.cpp"];
+    let sources = [
+        "src/input/clang/run.cpp",
+        "src/llvm/debug_info.cpp",
+        "src/llvm/extras.cpp",
+        "src/llvm/places.cpp",
+        "src/coverage/take.cpp",
+    ];
     cc::Build::new()
         .cpp(true)
         .cpp_link_stdlib(None)

@@ -32,7 +32,7 @@ pub use language::Language;
 pub use linked::{AccessQualifier, ImageKind, LinkedProgram, Parameter, ParameterKind, Signature};
 pub use options::{BuildOptions, CompileOptions};
 pub use protocol::Header;
-pub use target::CompileTarget;
+pub use target::{CompileTarget, Debugging};
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -21,6 +21,16 @@ pub struct CompileTarget {
     pub checks: CheckLevel,
     /// Kernels count how often their lines and branches run.
     pub coverage: bool,
+    pub debugging: Debugging,
+}
+
+/// Which programs are compiled for a debugger, and so are not optimized.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Debugging {
+    Off,
+    /// Those that were built with `-g`.
+    OnRequest,
+    All,
 }
 
 impl CompileTarget {
@@ -35,6 +45,7 @@ impl CompileTarget {
             fast_fma: device.has_fma,
             checks,
             coverage: false,
+            debugging: Debugging::Off,
         }
     }
 }

@@ -38,6 +38,16 @@ entity_impl!(Global, "global");
 pub struct File(u32);
 entity_impl!(File, "file");
 
+/// A function's body or a block, as a debugger sees it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Scope(u32);
+entity_impl!(Scope, "scope");
+
+/// A type of the source, as a debugger sees it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SourceType(u32);
+entity_impl!(SourceType, "type");
+
 /// A place in the user's source. Line zero is no place; inlined code without one takes that of its call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {

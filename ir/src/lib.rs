@@ -7,6 +7,7 @@
 
 mod builder;
 mod cfg;
+pub mod debug;
 mod dominators;
 mod entities;
 mod function;
@@ -22,7 +23,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
-pub use entities::{Block, File, Func, Global, Location, Slot, Value};
+pub use entities::{Block, File, Func, Global, Location, Scope, Slot, SourceType, Value};
 pub use function::{BlockData, Function, Inst, SlotData, Terminator};
 pub use memory::{Access, Address, Index, Space};
 pub use module::{GlobalData, Module, Relocation};

@@ -3,6 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
+use crate::debug::DebugInfo;
 use crate::entities::{File, Func, Global};
 use crate::function::Function;
 use crate::memory::Space;
@@ -34,4 +35,6 @@ pub struct Module {
     pub functions: PrimaryMap<Func, Function>,
     pub globals: PrimaryMap<Global, GlobalData>,
     pub files: PrimaryMap<File, String>,
+    /// Present if the program is to run under a debugger.
+    pub debug: Option<DebugInfo>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::entities::{Block, Func, Global, Slot, Value};
+use crate::entities::{Block, Func, Global, Scope, Slot, Value};
 use crate::memory::{Access, Address, Space};
 use crate::operators::{AtomicOp, BinaryOp, Cast, Compare, UnaryOp};
 use crate::query::Query;
@@ -84,6 +84,12 @@ pub enum Op {
     Barrier,
     /// Lets the group's other batches run. For `codegen` alone.
     Yield,
+    /// For a debugger: the code that follows has this instruction's line, and is in this scope. A breakpoint or a step
+    /// stops only where a line starts.
+    Statement {
+        scope: Scope,
+        starts_line: bool,
+    },
     /// An `I64` with a bit for each active item of the sub-group whose operand is true.
     Ballot(Value),
     /// A value as the item with this `I32` index in the sub-group has it. The index wraps at the sub-group size.
@@ -124,7 +130,7 @@ macro_rules! visit_operands {
     ($op:expr, $visit:ident, $($borrow:tt)+) => {
         match $op {
             Op::Const(_) | Op::Unused | Op::Param(_) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Query(..) => {}
-            Op::StagingBuffer(_) | Op::Fence | Op::Barrier | Op::Yield => {}
+            Op::StagingBuffer(_) | Op::Fence | Op::Barrier | Op::Yield | Op::Statement { .. } => {}
             Op::Phi(entries) => entries.into_iter().for_each(|(_, value)| $visit(value)),
             Op::Unary(_, a) | Op::Cast(_, a) | Op::Key(a) | Op::Ballot(a) | Op::Part(a, _) => $visit(a),
             Op::Restore { frame, .. } => $visit(frame),
@@ -198,7 +204,7 @@ impl Op {
             Phi(_) | Part(..) | Key(_) | Restore { .. } => Class::Pinned,
             Load { access, .. } if access.volatile => Class::MaskedEffect,
             Load { .. } | Ballot(_) => Class::MaskedRead,
-            Store { .. } | CopyLanes { .. } | Call(..) | Count { .. } => Class::MaskedEffect,
+            Store { .. } | CopyLanes { .. } | Call(..) | Count { .. } | Statement { .. } => Class::MaskedEffect,
             Atomic { .. } | CompareExchange { .. } | Host(..) => Class::InTurn,
             StoreNonTemporal { .. } | Fence | Barrier | Yield | Save { .. } => Class::BatchEffect,
         }

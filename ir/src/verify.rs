@@ -137,6 +137,9 @@ impl Verifier<'_> {
         let addresses = |at: &Address| ty(&at.base) == Ptr && at.index.is_none_or(|index| ty(&index.value) == I32);
         let operands_fit = match op {
             Op::Const(_) | Op::Unused | Op::Fence | Op::Barrier | Op::Yield => true,
+            Op::Statement { scope, .. } => {
+                self.module.is_none_or(|module| module.debug.as_ref().is_some_and(|info| info.scopes.is_valid(*scope)))
+            }
             Op::Param(index) => self.function.params[*index as usize] == result,
             Op::Phi(entries) => result != Void && entries.iter().all(|entry| ty(&entry.1) == result),
             Op::Unary(op, _) => {

@@ -1,8 +1,10 @@
 //! This process's client of the compiler processes and the disk cache.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use clift_frontend::{CacheConfig, CompileTarget, Compiler, CompilerConfig};
+use clift_frontend::{CacheConfig, CompileTarget, Compiler, CompilerConfig, Debugging};
+use clift_system::debugger::Debugger;
 use clift_system::fork::PerProcess;
 
 use crate::{Device, settings};
@@ -14,10 +16,22 @@ pub(crate) fn compiler() -> &'static Compiler {
         let cache = cache().filter(|_| settings.cache);
         let mut target = CompileTarget::new(Device::root().description(), settings.check);
         target.coverage = settings.coverage_dir.is_some();
+        target.debugging = debugging();
         Compiler::new(CompilerConfig { target, cache, dump: settings.dump_dir.clone() })
     });
     compiler.unload_at_exit();
     compiler
+}
+
+/// Which programs are compiled for a debugger. `-g` alone is not enough, since some programs always pass it. The first build
+/// in a process settles this.
+pub(crate) fn debugging() -> Debugging {
+    static DEBUGGING: LazyLock<Debugging> = LazyLock::new(|| match settings::get().debug {
+        Some(true) => Debugging::All,
+        None if Debugger::attached().is_some() => Debugging::OnRequest,
+        None | Some(false) => Debugging::Off,
+    });
+    *DEBUGGING
 }
 
 /// Ends the idle compiler processes. The next build starts one again.

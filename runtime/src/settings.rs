@@ -79,6 +79,12 @@ settings! {
     explain: bool = false, "CLIFT_EXPLAIN", "0 or 1", switch;
     /// Writes the names of kernels where `perf` finds them.
     perf_map: bool = false, "CLIFT_PERF_MAP", "0 or 1", switch;
+    /// A folder that gets the code of kernels, with its lines, for `perf inject --jit`.
+    jitdump_dir: Option<PathBuf> = None, "CLIFT_JITDUMP_DIR", "a folder", absolute_path;
+    /// Compiles all programs for a debugger, or none. By default those with `-g` are, if a debugger is attached.
+    debug: Option<bool> = None, "CLIFT_DEBUG", "0 or 1", switch;
+    /// The global id of the only work-item that a debugger stops in.
+    debug_item: Option<[u64; 3]> = None, "CLIFT_DEBUG_ITEM", "one to three numbers, such as 3,5", work_item;
     /// The device's compute units, in place of the cores that the process may use.
     threads: Option<usize> = None, "CLIFT_THREADS", "a number from 1 to 1024", threads;
     /// Keeps built programs on disk.
@@ -192,6 +198,13 @@ fn absolute_path(text: &str) -> Option<PathBuf> {
 
 fn folders(text: &str) -> Option<Vec<PathBuf>> {
     env::split_paths(text).filter(|path| *path != *"").map(|path| std::path::absolute(path).ok()).collect()
+}
+
+/// Reads a global id. The dimensions that it leaves out are zero.
+pub fn work_item(text: &str) -> Option<[u64; 3]> {
+    let mut ids = text.split(',').map(|id| id.trim().parse().ok()).collect::<Option<Vec<u64>>>()?;
+    ids.resize(ids.len().max(3), 0);
+    ids.try_into().ok()
 }
 
 fn threads(text: &str) -> Option<usize> {

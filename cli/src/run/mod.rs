@@ -3,7 +3,7 @@
 mod attach;
 mod capture;
 mod check;
-mod sources;
+pub mod sources;
 mod trace;
 mod watch;
 pub mod witness;

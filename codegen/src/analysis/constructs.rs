@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const STORE = 1 << 11;
         /// A count for coverage.
         const COUNT = 1 << 15;
+        /// A statement for a debugger.
+        const STATEMENT = 1 << 12;
 
         /// What makes a batch stop halfway and let others run.
         const SUSPENDING = Self::BARRIER.bits() | Self::WAITING_WITHIN_GROUP.bits();
@@ -44,6 +46,7 @@ impl Constructs {
             Op::Ballot(_) | Op::Shuffle(..) => Self::SUB_GROUP | Self::LANES,
             Op::Query(query, _) => Self::of_query(query),
             Op::SlotAddress(_) => Self::LANES,
+            Op::Statement { .. } => Self::STATEMENT | Self::LANES,
             Op::Host(..) => Self::SYNCHRONIZING | Self::LANES,
             Op::Count { .. } => Self::COUNT | Self::LANES,
             Op::Fence => Self::SYNCHRONIZING,

@@ -1,5 +1,6 @@
 //! Machine code in executable pages, from either back end.
 
+use std::any::Any;
 use std::ops::Range;
 
 use clift_abi::HostFunction;
@@ -13,6 +14,8 @@ use crate::error::Error;
 pub type TaskFunction = unsafe extern "C" fn(&TaskContext);
 
 pub struct LoadedCode {
+    /// What keeps the code known to a debugger. It comes first, to be dropped before the pages.
+    pub announcement: Option<Box<dyn Any + Send + Sync>>,
     pages: Mmap,
     /// The source location of each range of offsets, in ascending order.
     locations: Vec<(Range<u32>, Location)>,
@@ -21,12 +24,12 @@ pub struct LoadedCode {
 }
 
 impl LoadedCode {
-    pub fn new(object: ObjectCode) -> Result<Self, Error> {
-        let ObjectCode { bytes, relocations, locations, hosts } = object;
+    pub fn new(object: &ObjectCode) -> Result<Self, Error> {
+        let ObjectCode { bytes, relocations, locations, hosts, .. } = object;
         let no_memory = |error| Error::Memory("a kernel's code", error);
         let mut pages = MmapMut::map_anon(bytes.len()).map_err(no_memory)?;
-        pages.copy_from_slice(&bytes);
-        for (at, symbol) in relocations {
+        pages.copy_from_slice(bytes);
+        for &(at, symbol) in relocations {
             let address = match symbol {
                 Symbol::Inside(offset) => pages.as_ptr() as usize + offset,
                 Symbol::Outside(address) => address,
@@ -42,7 +45,11 @@ impl LoadedCode {
             // SAFETY: the range is mapped. Arm's instruction caches do not see writes by themselves.
             unsafe { __clear_cache(pages.as_ptr(), pages.as_ptr_range().end) };
         }
-        Ok(Self { pages, locations, hosts })
+        Ok(Self { announcement: None, pages, locations: locations.clone(), hosts: hosts.clone() })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.pages
     }
 
     pub fn entry(&self) -> TaskFunction {

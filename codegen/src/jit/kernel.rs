@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::code::LoadedCode;
+use super::debugging::DebuggedVariant;
 use super::launch::{Launch, LaunchArgument};
 use super::memo::Memo;
 use super::program::JitProgram;
@@ -20,6 +21,7 @@ use crate::analysis::summary::Summaries;
 use crate::backend::cranelift::{self, CraneliftIsa};
 use crate::backend::llvm;
 use crate::backend::object::ObjectCode;
+use crate::describe::{CodeDescription, CodeRole, SourceFacts, UnwindLayout};
 use crate::error::Error;
 use crate::passes::lower::frame::MemoryLayout;
 use crate::passes::specialize::bind::Binding;
@@ -60,6 +62,8 @@ pub(super) struct CompiledVariant {
     pub code: LoadedCode,
     /// The private memory of one batch.
     pub frame: MemoryLayout,
+    /// Present in the debugging tier.
+    pub debugged: Option<DebuggedVariant>,
 }
 
 impl JitKernel {
@@ -105,7 +109,8 @@ impl JitKernel {
         })?;
         let plan = Plan::new(range, specialization.specialized.plan_inputs);
         let compiled = specialization.variants.get_or_make(&plan.baseline, || {
-            let emit = |lowered: &Lowered| cranelift::compile(lowered, &self.program.settings);
+            let JitProgram { settings, listener, .. } = &*self.program;
+            let emit = |lowered: &Lowered| cranelift::compile(lowered, settings, listener.is_some());
             self.compile(&specialization.specialized, plan.baseline, BackEnd::Cranelift, emit)
         })?;
         Ok(Launch::new(compiled, specialization.tier_up(plan), self.local_variables, &plan, arguments, environment))
@@ -141,19 +146,64 @@ impl JitKernel {
     ) -> Result<CompiledVariant, Error> {
         self.contain(|| {
             let lowered = pipeline::lower_fully(self.pipeline_input(), specialized, variant, back_end)?;
-            let object = emit(&lowered)?;
+            let mut object = emit(&lowered)?;
             if let Some(path) = &self.program.settings.dump_passes {
                 _ = std::fs::write(path.with_extension("bin"), &object.bytes);
+            }
+            let layout = self.finish_unwind_tables(&mut object)?;
+            let load = |role| self.load(&object, &lowered, layout.as_ref(), role);
+            let mut role = if back_end.is_optimizing() { CodeRole::Optimized } else { CodeRole::Baseline };
+            let mut debugged = None;
+            if lowered.for_debugger {
+                role = CodeRole::Debugged;
+                let with_copy = |item| load(CodeRole::OtherWorkItems).map(|copy| (item, copy));
+                let chosen = self.program.settings.debugged_item.map(with_copy).transpose()?;
+                let stack_use = object.statements.values().map(|function| function.stack_use).sum();
+                let entry_offset =
+                    object.statements.values().next_back().map_or(0, |outermost| outermost.start as usize);
+                debugged = Some(DebuggedVariant { chosen, entry_offset, order: lowered.order, stack_use });
             }
             Ok(CompiledVariant {
                 program: self.program.clone(),
                 variant,
                 back_end,
                 constructs: specialized.plan_inputs.constructs,
-                code: LoadedCode::new(object)?,
+                code: load(role)?,
                 frame: lowered.frame,
+                debugged,
             })
         })
+    }
+
+    /// Gives nothing unless the program has a listener.
+    fn finish_unwind_tables(&self, object: &mut ObjectCode) -> Result<Option<UnwindLayout>, Error> {
+        let start = object.unwind_start.filter(|_| self.program.listener.is_some());
+        let layout = start.map(|start| UnwindLayout::finish(&mut object.bytes, start)).transpose();
+        layout.map_err(|error| self.internal_error(error.to_string()))
+    }
+
+    /// Maps code, and tells the program's listener of it.
+    fn load(
+        &self,
+        object: &ObjectCode,
+        lowered: &Lowered,
+        layout: Option<&UnwindLayout>,
+        role: CodeRole,
+    ) -> Result<LoadedCode, Error> {
+        let mut code = LoadedCode::new(object)?;
+        if let Some((listener, layout)) = self.program.listener.as_ref().zip(layout) {
+            let source = SourceFacts {
+                module: &self.program.module,
+                lowered,
+                locations: &object.locations,
+                statements: &object.statements,
+                local_offsets: &self.local_offsets,
+                data_address: self.program.data_address(),
+                data_offsets: &self.program.offsets,
+            };
+            code.announcement = listener.code_loaded(&CodeDescription { role, image: code.bytes(), layout, source });
+        }
+        Ok(code)
     }
 
     pub(super) fn pipeline_input(&self) -> PipelineInput<'_> {
@@ -166,6 +216,7 @@ impl JitKernel {
             data_offsets: &self.program.offsets,
             settings: &self.program.settings,
             has_fma: CraneliftIsa::of(self.program.settings.cpu_level).has_fma,
+            for_debugger: self.program.module.debug.is_some(),
         }
     }
 
@@ -173,9 +224,12 @@ impl JitKernel {
     pub(super) fn contain<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            let kernel = self.program.module.functions[self.entry].name.clone();
-            Err(Error::Internal { kernel, reason: reason.unwrap_or("a panic").into() })
+            Err(self.internal_error(reason.unwrap_or("a panic").into()))
         })
+    }
+
+    fn internal_error(&self, reason: String) -> Error {
+        Error::Internal { kernel: self.program.module.functions[self.entry].name.clone(), reason }
     }
 }
 

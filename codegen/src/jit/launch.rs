@@ -7,6 +7,8 @@ use clift_abi::scratch::{LOCAL_MEMORY_OFFSET, SCRATCH_ALIGN, SCRATCH_PADDING};
 use clift_device::JUNK_WORD;
 use smallvec::SmallVec;
 
+use super::code::LoadedCode;
+use super::debugging::DebuggedTask;
 use super::kernel::CompiledVariant;
 use super::tiering::{self, TierUp};
 use crate::analysis::constructs::Constructs;
@@ -197,15 +199,44 @@ impl Launch {
         self.compiled.code.addresses()
     }
 
+    /// Whether an instruction at this address would be the kernel's.
+    pub fn has_code_at(&self, address: usize) -> bool {
+        self.code_at(address).is_some()
+    }
+
+    fn code_at(&self, address: usize) -> Option<&LoadedCode> {
+        let copy = self.compiled.debugged.as_ref().and_then(|debugged| debugged.chosen.as_ref()).map(|(_, copy)| copy);
+        std::iter::once(&self.compiled.code).chain(copy).find(|code| code.addresses().contains(&address))
+    }
+
+    /// Whether the launch has the debugging tier's code.
+    pub fn is_for_debugger(&self) -> bool {
+        self.compiled.debugged.is_some()
+    }
+
     pub fn tasks(&self) -> u64 {
         self.tiles.iter().fold(1, |total, &count| total.saturating_mul(count))
     }
 
     /// The bytes of local and private memory that each thread needs.
     pub fn scratch_size(&self) -> usize {
+        self.stacks().map_or(self.memory_size(), |stacks| stacks.end) as usize
+    }
+
+    /// Where in the scratch the batches' stacks lie, if they have their own. They follow everything else.
+    fn stacks(&self) -> Option<Range<u64>> {
+        let CompiledVariant { variant, constructs, debugged, .. } = &*self.compiled;
+        let each = debugged.as_ref().filter(|_| constructs.intersects(Constructs::SUSPENDING))?.stack_size();
+        let mut scratch = MemoryLayout::default();
+        scratch.reserve(self.memory_size(), 1);
+        let start = scratch.reserve(each.saturating_mul(variant.batches(self.tile)), SCRATCH_ALIGN as u64);
+        Some(start..scratch.end())
+    }
+
+    fn memory_size(&self) -> u64 {
         let slack = |align: u64| align.saturating_sub(SCRATCH_ALIGN as u64);
         let room = SCRATCH_PADDING + slack(self.local_align) + slack(self.compiled.frame.align());
-        self.context.private_end.saturating_add(room) as usize
+        self.context.private_end.saturating_add(room)
     }
 
     /// Where local memory lies if the scratch starts at this address.
@@ -254,12 +285,12 @@ impl Launch {
 
     /// Whether the instruction at this address stands for a line of the source. Some only run the loops over batches.
     pub fn has_line(&self, address: usize) -> bool {
-        self.compiled.code.locate(address).is_some_and(|(_, distance)| distance == 0)
+        self.code_at(address).and_then(|code| code.locate(address)).is_some_and(|(_, distance)| distance == 0)
     }
 
     /// The source line of the instruction at this address, or of the nearest with a line, if it is in this launch's code.
     pub fn locate(&self, address: usize) -> Option<(&str, u32)> {
-        let (location, _) = self.compiled.code.locate(address)?;
+        let (location, _) = self.code_at(address)?.locate(address)?;
         Some((self.compiled.program.module.files.get(location.file)?, location.line))
     }
 
@@ -293,7 +324,20 @@ impl Launch {
                 unsafe { self.fill_with_junk(&context) };
             }
             // SAFETY: the code was compiled for this plan and these bindings, and the caller vouches for the memory.
-            unsafe { entry(&context) };
+            unsafe {
+                match &self.compiled.debugged {
+                    None => entry(&context),
+                    Some(debugged) => DebuggedTask {
+                        debugged,
+                        code: &self.compiled.code,
+                        variant: self.compiled.variant,
+                        context: &context,
+                        frame_size: self.compiled.frame.stride(),
+                        stacks: self.stacks().map(|stacks| scratch as u64 + stacks.start),
+                    }
+                    .run(),
+                }
+            }
             for (index, count) in at.iter_mut().zip(self.tiles) {
                 *index += 1;
                 if *index < count {

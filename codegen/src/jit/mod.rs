@@ -1,8 +1,10 @@
 //! Programs, kernels and launches: what compiles code on demand, keeps it, and runs it.
 
-// These two map machine code and call it.
+// These three map machine code and call it.
 #[allow(unsafe_code)]
 mod code;
+#[allow(unsafe_code)]
+mod debugging;
 #[allow(unsafe_code)]
 mod launch;
 
@@ -12,6 +14,7 @@ mod memo;
 mod program;
 mod tiering;
 
+pub use debugging::{can_stop_after_host_call, stop_after_host_call};
 pub use explain::{Explanation, WidthReason};
 pub use kernel::JitKernel;
 pub use launch::{Launch, LaunchArgument};

@@ -7,14 +7,16 @@ use cranelift_entity::SecondaryMap;
 use memmap2::{MmapMut, MmapRaw};
 
 use super::kernel::JitKernel;
+use crate::describe::CodeListener;
 use crate::error::Error;
 use crate::passes::lower::frame::MemoryLayout;
-use crate::settings::CodegenSettings;
+use crate::settings::{CodegenSettings, Lanes};
 
 /// A module, with the memory of its global and constant variables.
 pub struct JitProgram {
     pub(super) module: Module,
     pub(super) settings: CodegenSettings,
+    pub(super) listener: Option<Box<dyn CodeListener>>,
     /// Where each global or constant variable lies in the data.
     pub(super) offsets: SecondaryMap<Global, u64>,
     data: Option<MmapRaw>,
@@ -23,7 +25,15 @@ pub struct JitProgram {
 }
 
 impl JitProgram {
-    pub fn load(module: Module, settings: CodegenSettings) -> Result<Arc<Self>, Error> {
+    /// A module with debug information gets the debugging tier and no other.
+    pub fn load(
+        module: Module,
+        mut settings: CodegenSettings,
+        listener: Option<Box<dyn CodeListener>>,
+    ) -> Result<Arc<Self>, Error> {
+        if module.debug.is_some() {
+            settings = CodegenSettings { lanes: Some(Lanes::WorkItems(1)), tiering: false, ..settings };
+        }
         let mut layout = MemoryLayout::default();
         let mut offsets = SecondaryMap::new();
         let stored = || module.globals.iter().filter(|(_, data)| data.space != Space::Local);
@@ -47,7 +57,7 @@ impl JitProgram {
             }
             data = Some(memory.into());
         }
-        Ok(Arc::new(Self { module, settings, offsets, data, data_start }))
+        Ok(Arc::new(Self { module, settings, listener, offsets, data, data_start }))
     }
 
     /// Makes a kernel of a function. Keep the kernel: it holds the code that its launches compiled.

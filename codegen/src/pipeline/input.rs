@@ -29,6 +29,8 @@ pub struct PipelineInput<'a> {
     pub settings: &'a CodegenSettings,
     /// Both back ends fuse `a * b + c` exactly if this is set, so that their results agree.
     pub has_fma: bool,
+    /// The kernel is for the debugging tier, where code keeps the order and the calls of its source.
+    pub for_debugger: bool,
 }
 
 impl PipelineInput<'_> {

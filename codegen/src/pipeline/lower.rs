@@ -1,7 +1,7 @@
 //! The third stage: memory layout, addresses, barriers and the loops over batches, for one width and back end.
 
-use clift_ir::{Cfg, Func, Function, Location, Type};
-use cranelift_entity::PrimaryMap;
+use clift_ir::{Cfg, Func, Function, Location, Slot, Type};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::input::{KERNEL, PipelineInput};
 use super::specialize::Specialized;
@@ -10,6 +10,7 @@ use crate::analysis::bounds::Bounds;
 use crate::analysis::constructs::Constructs;
 use crate::analysis::remarks::Remark;
 use crate::analysis::shapes::{BatchLayout, Shape, ShapeInputs, Shapes};
+use crate::batch_header::header_size;
 use crate::error::Error;
 use crate::order::ItemOrder;
 use crate::passes::cleanup::hoist::hoist;
@@ -19,6 +20,7 @@ use crate::passes::lower::accesses::{AccessOptions, lower_accesses};
 use crate::passes::lower::batches::{self, Batching, Suspension};
 use crate::passes::lower::calls::{self, CallCells};
 use crate::passes::lower::frame::{FrameCell, MemoryLayout};
+use crate::passes::lower::variables::SlotPlace;
 use crate::passes::lower::{
     addresses, barriers, coalesce, coverage, halves, interleave, pack, schedule, slp, unmask, variables, yields,
 };
@@ -31,7 +33,8 @@ const BASELINE_COPY_BUDGET: usize = 100;
 const OPTIMIZED_COPY_BUDGET: usize = 1500;
 
 pub struct Lowered {
-    /// The first takes a `TaskContext` and runs its task.
+    /// The first takes a `TaskContext` and runs its task. In the debugging tier each runs one batch, and the last
+    /// calls the first.
     pub functions: PrimaryMap<Func, Function>,
     /// The lanes of a varying value: work-items, or the components of one work-item's vectors.
     pub width: u32,
@@ -40,6 +43,9 @@ pub struct Lowered {
     layout: Option<BatchLayout>,
     /// The private memory of one batch.
     pub frame: MemoryLayout,
+    pub for_debugger: bool,
+    /// Where each function's private variables lie in the frame.
+    pub slots: SecondaryMap<Func, SecondaryMap<Slot, SlotPlace>>,
     /// Where the source branched on a varying value.
     pub divergences: Vec<(Location, Remark)>,
 }
@@ -78,25 +84,36 @@ pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, 
     let Vectorized { mut functions, call_variants, divergences } = vectorize(input, specialized, variant);
     let width = variant.width;
     let mut frame = MemoryLayout::default();
+    let for_debugger = input.for_debugger;
+    if for_debugger {
+        frame.reserve(header_size(width), Type::Ptr.bytes().into());
+    }
     let state = frame.cell(Type::I32, Shape::UNIFORM, width);
     let cells_of =
         |(id, call): (Func, &CallVariant)| CallCells::new(&functions[id], &call.params, call.result, &mut frame, width);
     let call_cells = call_variants.iter().map(cells_of).collect();
-    let slp_lanes = specialized.slp.on(back_end).lanes.filter(|_| width == 1);
+    let slp_lanes = specialized.slp.on(back_end).lanes.filter(|_| width == 1 && !for_debugger);
     let mut lowering =
         Lowering { input, specialized, variant, back_end, call_variants, call_cells, slp_lanes, state, frame };
 
     // The kernel goes last, since it needs the size of the whole frame.
+    let mut slots = SecondaryMap::new();
     for (id, function) in functions.iter_mut().rev() {
-        lowering.lay_out_memory(id, function);
-        lowering.improve_accesses(function);
+        slots[id] = lowering.lay_out_memory(id, function);
+        if !for_debugger {
+            lowering.improve_accesses(function);
+        }
         if specialized.plan_inputs.constructs.contains(Constructs::COUNT) {
             input.run("lower_counts", function, |f| coverage::lower_counts(f, width));
+        }
+        if for_debugger {
+            lowering.finish_for_debugger(id, function);
+            continue;
         }
         if id == KERNEL {
             lowering.wrap_kernel(function);
         } else {
-            input.run("wrap_callee", function, |f| batches::wrap_callee(f, lowering.batching()));
+            input.run("wrap_callee", function, |f| batches::wrap_callee(f, lowering.batching(), &[]));
         }
         input.run("simplify", function, simplify);
         input.run("hoist", function, hoist);
@@ -104,10 +121,15 @@ pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, 
         input.run("sink", function, sink);
     }
 
+    if for_debugger {
+        functions.push(batches::outermost_function(&functions[KERNEL]));
+    }
+
     // No query but `Lane` is left, so every layout of work-items gives the same shapes by now.
     let layout = if width > 1 { Some(BatchLayout::Rows) } else { lowering.layout_after_slp() };
     let order = lowering.batching().order;
-    Lowered { functions, width: slp_lanes.unwrap_or(width), order, layout, frame: lowering.frame, divergences }
+    let width = slp_lanes.unwrap_or(width);
+    Lowered { functions, width, order, layout, frame: lowering.frame, for_debugger, slots, divergences }
 }
 
 struct Lowering<'a> {
@@ -144,23 +166,39 @@ impl Lowering<'_> {
     }
 
     /// Gives variables, arguments and results their places, after the passes that need them as they were.
-    fn lay_out_memory(&mut self, id: Func, function: &mut Function) {
+    fn lay_out_memory(&mut self, id: Func, function: &mut Function) -> SecondaryMap<Slot, SlotPlace> {
         let input = self.input;
         let width = self.variant.width;
         let constructs = self.specialized.plan_inputs.constructs;
         if !self.back_end.vectors().converts_halves {
             input.run("expand_halves", function, halves::expand_halves);
         }
-        if id == KERNEL && constructs.intersects(Constructs::WAITING_WITHIN_GROUP | Constructs::WAITING_BEYOND_GROUP) {
+        let can_suspend = id == KERNEL || input.for_debugger;
+        if can_suspend && constructs.intersects(Constructs::WAITING_WITHIN_GROUP | Constructs::WAITING_BEYOND_GROUP) {
             let of_callee = |callee: Func| self.specialized.summaries[self.call_variants[callee].original].constructs;
-            input.run("add_yields", function, |f| yields::add_yields(f, constructs, &of_callee, width));
+            input.run("add_yields", function, |f| yields::add_yields(f, id == KERNEL, constructs, &of_callee, width));
         }
         let locate = |global| input.locate(global);
-        input.run("place_variables", function, |f| variables::place_variables(f, &mut self.frame, width, &locate));
+        let mut slots = SecondaryMap::new();
+        input.run("place_variables", function, |f| {
+            slots = variables::place_variables(f, &mut self.frame, width, &locate, input.for_debugger)
+        });
         input.run("lower_calls", function, |f| calls::lower_calls(f, &self.call_cells));
         if id != KERNEL {
             input.run("lower_callee", function, |f| calls::lower_callee(f, &self.call_cells[id]));
         }
+        slots
+    }
+
+    /// Moves and copies no code, and leaves barriers and the loops over batches to the runner.
+    fn finish_for_debugger(&self, id: Func, function: &mut Function) {
+        let input = self.input;
+        let shapes = ShapeInputs::lowered(self.layout());
+        let bounds = Bounds { small_range: self.variant.small_range };
+        input.run("lower_addresses", function, |f| addresses::lower_addresses(f, shapes, bounds));
+        let bindings = if id == KERNEL { &self.specialized.bindings[..] } else { &[] };
+        input.run("wrap_callee", function, |f| batches::wrap_callee(f, self.batching(), bindings));
+        input.run("simplify", function, simplify);
     }
 
     /// Spares masks, gathers, transposes and spills.

@@ -49,7 +49,12 @@ pub fn specialize(input: PipelineInput, bindings: &[Binding]) -> Result<Speciali
     let constructs = summaries[KERNEL].constructs | input.summaries[input.entry].constructs & Constructs::SUB_GROUP;
     let slp = SlpEstimates::new(&functions, constructs, input.settings);
     let has_local_arguments = bindings.contains(&Binding::Local);
-    let plan_inputs = PlanInputs::new(&normalized, constructs, input.info, has_local_arguments, slp, input.settings);
+    let mut plan_inputs =
+        PlanInputs::new(&normalized, constructs, input.info, has_local_arguments, slp, input.settings);
+    if input.for_debugger {
+        // A debugger shows each work-item's ids, whether or not the kernel asks for them.
+        plan_inputs = PlanInputs { needs_whole_groups: true, axis: 0, ..plan_inputs };
+    }
     Ok(Specialized { functions, normalized, summaries, bindings: bindings.to_vec(), plan_inputs, slp })
 }
 
@@ -62,6 +67,9 @@ fn specialize_function(input: PipelineInput, id: Func, bindings: &[Binding]) -> 
         }
         input.run("bind_target", &mut function, |f| bind::bind_target(f, input.has_fma, input.info.sub_group_size));
         input.run("simplify", &mut function, simplify);
+        if input.summaries[id].constructs.contains(Constructs::STATEMENT) {
+            break;
+        }
         input.run("inline", &mut function, |f| inlined = inline::inline_round(f, input.functions, input.summaries));
         if function.insts.len() > SIZE_LIMIT {
             let reason = format!("inlining the functions that reach a barrier passes {SIZE_LIMIT} instructions");

@@ -8,6 +8,7 @@ mod check;
 mod clients;
 mod command;
 mod coverage;
+mod debugger;
 mod explain;
 mod runner;
 #[macro_use]

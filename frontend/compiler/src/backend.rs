@@ -11,9 +11,9 @@ pub fn assemble(context: &Context, assembly: &str, passes: &str) -> Result<Machi
     let bytes =
         context.parse_assembly(assembly).and_then(|module| module.object_code(passes)).map_err(CompileError::new)?;
     let object = ObjectFile::parse(&bytes).map_err(CompileError::new)?;
-    let bytes = object.link().map_err(CompileError::new)?;
+    let (bytes, unwind_start) = object.link().map_err(CompileError::new)?;
     let lines = lines(object.line_table()).map_err(CompileError::new)?;
-    Ok(MachineCode { bytes, lines })
+    Ok(MachineCode { bytes, unwind_start, lines })
 }
 
 /// All code is in one section, so the table is one sequence that starts at zero and needs no relocation.

@@ -12,7 +12,7 @@ use crate::error::{CompileError, Result};
 use crate::input::clang::{Disk, Source, SourceRecord};
 use crate::input::{objects, optional, spir, spirv};
 use crate::llvm::{Context, Module};
-use crate::passes::{self, blocks, lifetime, linkage};
+use crate::passes::{self, blocks, debugging, lifetime, linkage};
 use crate::translate::{Translation, signature};
 use crate::{backend, coverage, kernels, recipe, refusal, source_files};
 
@@ -130,11 +130,12 @@ fn make_kernel_ir(
     dump.write("raw.ll", module);
     let global_variables_size = kernels::global_variables_size(module);
     let detailed_errors = blocks::wants_detailed_errors(module);
+    let for_debugger = debugging::is_wanted(module, target);
     let checks = passes::lower(module, target)?;
     dump.write("optimized.ll", module);
 
     let uses_device_queues = blocks::uses_device_queues(module);
-    let mut translation = Translation::new(module.layout());
+    let mut translation = Translation::new(module.layout(), for_debugger);
     let kernels = module.definitions().filter(|function| function.is_kernel());
     let kernels = kernels.map(|kernel| {
         signature::describe(module, kernel, translation.kernel(kernel), &target.groups.sub_group_sizes())

@@ -70,6 +70,10 @@ fn identity(device: &Device, description: &Description, name: cl_device_info, re
         CL_DEVICE_PROFILE => reply.text(platform::PROFILE),
         CL_DEVICE_VERSION => reply.text(platform::version_text(description)),
         CL_DEVICE_NUMERIC_VERSION => reply.version(description.version),
+        // Hosts key their caches of binaries by this, and a binary from a normal run describes no variables.
+        CL_DRIVER_VERSION if clift_runtime::settings::get().debug == Some(true) => {
+            reply.text(concat!(env!("CARGO_PKG_VERSION"), "+debug"))
+        }
         CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
         // Clift has passed no version of Khronos' suite. The answer has the form that the specification asks for, with a
         // date that no version has.

@@ -222,6 +222,7 @@ impl<'a> Parser<'a> {
             "fence" => Op::Fence,
             "barrier" => Op::Barrier,
             "yield" => Op::Yield,
+            "statement" => Op::Statement { scope: entity(self.word()?, "scope")?, starts_line: self.eat("start") },
             "ballot" => Op::Ballot(self.value()?),
             "shuffle" => Op::Shuffle(self.value()?, self.value()?),
             "pack" => Op::Pack(self.several(Self::value)?),

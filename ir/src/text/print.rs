@@ -145,6 +145,9 @@ impl Printer<'_> {
             Op::Fence => "fence".into(),
             Op::Barrier => "barrier".into(),
             Op::Yield => "yield".into(),
+            Op::Statement { scope, starts_line } => {
+                format!("statement {scope}{}", if *starts_line { " start" } else { "" })
+            }
             Op::Ballot(_) => plain("ballot"),
             Op::Shuffle(..) => plain("shuffle"),
             Op::Pack(_) => plain("pack"),

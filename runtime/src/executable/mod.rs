@@ -15,6 +15,7 @@ pub use entry::Entry;
 
 use crate::threads::fitness;
 use crate::tools::check::{KernelChecks, ProgramChecks};
+use crate::tools::code_listener;
 use crate::tools::coverage::ProgramCoverage;
 use crate::tools::sources::Sources;
 use crate::{Context, Destructors, Result, device, settings};
@@ -54,10 +55,14 @@ impl Executable {
             tiering: settings::get().tier != Some(settings::Tier::Cranelift),
             host_function,
             dump_passes: settings::get().dump_passes.clone(),
+            debugged_item: settings::get().debug_item,
         };
         let sources = Sources::new(linked.sources, linked.module.files.values());
+        let listener = code_listener::listener_for(&sources);
         Ok(Self {
-            code: fitness::run_code_generator(|| Ok(clift_codegen::JitProgram::load(linked.module, settings)?))?,
+            code: fitness::run_code_generator(|| {
+                Ok(clift_codegen::JitProgram::load(linked.module, settings, listener)?)
+            })?,
             kernels: linked.kernels.into_iter().map(|signature| (signature, OnceLock::new())).collect(),
             global_variables_size: linked.global_variables_size,
             uses_device_queues: linked.uses_device_queues,

@@ -132,7 +132,12 @@ impl KernelLaunch {
         } else {
             let items = self.range.global.iter().product::<u64>() as f32;
             let began = clock::now();
-            let start = if takes_turns { Start::OneThread } else { self.entry.pace.start_for(items) };
+            // Under a debugger, no other thread's breakpoint must interrupt a step.
+            let start = if takes_turns || launch.is_for_debugger() {
+                Start::OneThread
+            } else {
+                self.entry.pace.start_for(items)
+            };
             let liberties = &execution.device.description().liberties;
             if liberties.shuffled_order {
                 let pieces = shuffled_pieces(tasks, liberties.seed);

@@ -68,7 +68,7 @@ pub unsafe fn run(
     let may_interrupt = |instruction: usize| {
         let is_overdue = attempts.replace(attempts.get() + 1) >= ATTEMPTS_FOR_A_LINE;
         // The kernel's own code holds no lock. The watchdog tries again if it is declined.
-        launch.addresses().contains(&instruction) && (is_overdue || launch.has_line(instruction))
+        launch.has_code_at(instruction) && (is_overdue || launch.has_line(instruction))
     };
     fitness::expect_faults();
     // SAFETY: `Launch::run` and the host functions hold nothing where they can fault, and `has_line` only reads tables.

@@ -2,8 +2,11 @@
 
 pub(crate) mod capture;
 pub(crate) mod check;
+pub(crate) mod code_listener;
 pub mod coverage;
+pub(crate) mod debugger;
 pub mod host_check;
+mod jitdump;
 pub mod observer;
 pub(crate) mod observers;
 pub(crate) mod perf_map;

@@ -24,7 +24,7 @@ pub(crate) fn call_through_trampoline<T>(resume_point: &Cell<usize>, body: impl 
     }
     let mut body = Some(body);
     let mut outcome = None;
-    // The trampoline has no unwind information, so a panic is carried across it.
+    // Unwinding through the trampoline would leave the kernels' floating-point mode, so a panic is carried across it.
     let mut closure: &mut dyn FnMut() = &mut || outcome = body.take().map(|body| catch_unwind(AssertUnwindSafe(body)));
     // SAFETY: `start` gets the type that it expects, and does not unwind.
     unsafe { registers::enter((&raw mut closure).cast(), start, resume_point.as_ptr()) };

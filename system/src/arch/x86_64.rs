@@ -13,6 +13,7 @@ use libc::{REG_RIP, REG_RSP, ucontext_t};
 #[unsafe(naked)]
 pub unsafe extern "C" fn enter(data: *mut c_void, body: unsafe extern "C" fn(*mut c_void), resume_point: *mut usize) {
     naked_asm!(
+        ".cfi_startproc",
         "push rbp",
         "push rbx",
         "push r12",
@@ -20,12 +21,21 @@ pub unsafe extern "C" fn enter(data: *mut c_void, body: unsafe extern "C" fn(*mu
         "push r14",
         "push r15",
         "sub rsp, 8",
+        // These let a debugger or a profiler follow the stack from a kernel to the host.
+        ".cfi_def_cfa_offset 64",
+        ".cfi_offset rbp, -16",
+        ".cfi_offset rbx, -24",
+        ".cfi_offset r12, -32",
+        ".cfi_offset r13, -40",
+        ".cfi_offset r14, -48",
+        ".cfi_offset r15, -56",
         "stmxcsr [rsp]",
         "mov dword ptr [rsp + 4], 0x1f80",
         "ldmxcsr [rsp + 4]",
         "mov [rdx], rsp",
         "call rsi",
         "jmp {leave}",
+        ".cfi_endproc",
         leave = sym leave,
     )
 }

@@ -39,6 +39,13 @@ impl LoadedFile {
         let Ok(library) = object::File::parse(self.bytes()) else { return false };
         library.dynamic_symbols().any(|symbol| symbol.is_definition() && symbol.name() == Ok(name))
     }
+
+    /// The address that the file gives a symbol which it defines, exported or not.
+    pub fn address_of(&self, name: &str) -> Option<u64> {
+        let file = object::File::parse(self.bytes()).ok()?;
+        let mut symbols = file.dynamic_symbols().chain(file.symbols());
+        symbols.find(|symbol| symbol.is_definition() && symbol.name() == Ok(name)).map(|symbol| symbol.address())
+    }
 }
 
 /// An object file of position-independent code, all of which is in one section.
@@ -54,32 +61,44 @@ impl<'a> ObjectFile<'a> {
         self.0.section_by_name(".debug_line").and_then(|section| section.data().ok()).unwrap_or_default()
     }
 
-    /// Puts the constants after the code, and fills in the distances between them. The result runs at any address.
-    pub fn link(&self) -> io::Result<Vec<u8>> {
+    /// Puts the constants after the code and the unwind tables after those, and fills in the distances between them all.
+    /// The result runs at any address. Also gives the offset of the tables.
+    pub fn link(&self) -> io::Result<(Vec<u8>, usize)> {
+        const UNWIND_TABLES: &str = ".eh_frame";
         let object = &self.0;
-        let of_kind = |kind| object.sections().filter(move |section| section.kind() == kind);
+        let of_kind = |kind| {
+            object.sections().filter(move |section| section.kind() == kind && section.name() != Ok(UNWIND_TABLES))
+        };
+        let tables = object.section_by_name(UNWIND_TABLES).ok_or_else(|| io::Error::other("no unwind tables"))?;
+        let tables_index = tables.index();
+        let sections: Vec<_> =
+            of_kind(SectionKind::Text).chain(of_kind(SectionKind::ReadOnlyData)).chain([tables]).collect();
         let mut image = Vec::new();
         let mut starts = HashMap::new();
-        for section in of_kind(SectionKind::Text).chain(of_kind(SectionKind::ReadOnlyData)) {
+        for section in &sections {
             image.resize(image.len().next_multiple_of(section.align().max(1) as usize), 0);
             starts.insert(section.index(), image.len());
             image.extend(section.data().map_err(io::Error::other)?);
         }
-        for (offset, relocation) in of_kind(SectionKind::Text).take(1).flat_map(|code| code.relocations()) {
-            let symbol = match relocation.target() {
-                RelocationTarget::Symbol(index) => object.symbol_by_index(index).ok(),
-                _ => None,
-            };
-            let place =
-                |symbol: &object::Symbol| Some(starts.get(&symbol.section_index()?)? + symbol.address() as usize);
-            let is_near = matches!(relocation.kind(), RelocationKind::Relative | RelocationKind::PltRelative);
-            let Some(target) = symbol.as_ref().and_then(place).filter(|_| is_near && relocation.size() == 32) else {
-                let name = symbol.and_then(|symbol| symbol.name().ok()).unwrap_or_default();
-                return Err(io::Error::other(format!("the code needs `{name}` from outside")));
-            };
-            let distance = (target as i64 + relocation.addend() - offset as i64) as i32;
-            image[offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+        for section in &sections {
+            for (offset, relocation) in section.relocations() {
+                let symbol = match relocation.target() {
+                    RelocationTarget::Symbol(index) => object.symbol_by_index(index).ok(),
+                    _ => None,
+                };
+                let place =
+                    |symbol: &object::Symbol| Some(starts.get(&symbol.section_index()?)? + symbol.address() as usize);
+                let is_near = matches!(relocation.kind(), RelocationKind::Relative | RelocationKind::PltRelative);
+                let Some(target) = symbol.as_ref().and_then(place).filter(|_| is_near && relocation.size() == 32)
+                else {
+                    let name = symbol.and_then(|symbol| symbol.name().ok()).unwrap_or_default();
+                    return Err(io::Error::other(format!("the code needs `{name}` from outside")));
+                };
+                let at = starts[&section.index()] + offset as usize;
+                let distance = (target as i64 + relocation.addend() - at as i64) as i32;
+                image[at..][..4].copy_from_slice(&distance.to_le_bytes());
+            }
         }
-        Ok(image)
+        Ok((image, starts[&tables_index]))
     }
 }

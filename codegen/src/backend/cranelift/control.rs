@@ -5,30 +5,33 @@ use std::mem::offset_of;
 use clift_abi::HostFunction;
 use clift_ir::{Block, Cfg, Func, Function, Op, Terminator, Type, Value};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, ExtFuncData, ExternalName, InstBuilder, Signature};
-use cranelift_codegen::ir::{SourceLoc, StackSlotData, StackSlotKind, UserExternalName};
+use cranelift_codegen::ir::{self as clif, BlockArg, ExtFuncData, ExternalName, InstBuilder};
+use cranelift_codegen::ir::{SourceLoc, StackSlot, StackSlotData, StackSlotKind, UserExternalName};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
 
+use super::debugging::{StatementPart, add_debug_slot};
 use super::isa::CraneliftIsa;
-use super::values::{ALIGNED, Form, Translator, scalar_type, vector_type};
+use super::values::{ALIGNED, Form, Translator, scalar_type, signature, vector_type};
 use crate::analysis::access::{Transfer, is_padded, is_zero_in_first_lane};
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{Shape, Shapes};
+use crate::batch_header::{BatchHeader, BatchState};
 use crate::context::TaskContext;
 use crate::error::Error;
 use crate::pipeline::Lowered;
 use crate::settings::HostFunctionLookup;
 use crate::ssa::edit::{homes, placed};
 
+/// Gives the slot that leads a debugger to the function's variables, if it has one.
 pub fn translate(
     mut b: FunctionBuilder,
     lowered: &Lowered,
     function: &Function,
     isa: &CraneliftIsa,
     hosts: HostFunctionLookup,
-) -> Result<(), Error> {
+) -> Result<Option<StackSlot>, Error> {
     let cfg = Cfg::new(function);
     let shapes = lowered.shapes(function, &cfg);
     let early = early_forms(function, &cfg, &shapes);
@@ -37,6 +40,8 @@ pub fn translate(
     let mut empty_slot = || b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
     let scratch = empty_slot();
     let staging = empty_slot();
+    let is_statement = |(_, value)| matches!(function.op(value), Op::Statement { .. });
+    let debug_slot = (lowered.for_debugger && placed(function, &cfg).any(is_statement)).then(|| add_debug_slot(&mut b));
     let blocks: FxHashMap<_, _> = cfg.order().iter().map(|&block| (block, b.create_block())).collect();
     b.append_block_params_for_function_params(blocks[&Function::ENTRY]);
     let mut e = Translator {
@@ -53,11 +58,15 @@ pub fn translate(
         scratch,
         scratch_used: 0,
         staging,
+        for_debugger: lowered.for_debugger,
+        debug_slot,
     };
     for &block in cfg.order() {
         function.phis(block).iter().for_each(|&phi| e.declare_phi(phi, blocks[&block]));
     }
 
+    // In the debugging tier, code belongs to the latest statement that dominates it.
+    let mut last_statements = SecondaryMap::<Block, Option<Value>>::new();
     for &block in cfg.order() {
         e.b.switch_to_block(blocks[&block]);
         e.block = block;
@@ -69,10 +78,19 @@ pub fn translate(
             e.derived.clear();
         }
         let block_number = function.insts.len() as u32 + block.as_u32();
-        e.b.set_srcloc(SourceLoc::new(block_number));
+        if lowered.for_debugger {
+            last_statements[block] = cfg.dominator(block).and_then(|above| last_statements[above]);
+            e.b.set_srcloc(last_statements[block].map(StatementPart::within).unwrap_or_default());
+        } else {
+            e.b.set_srcloc(SourceLoc::new(block_number));
+        }
         for &value in &function.blocks[block].insts {
-            let has_line = function.insts[value].location.line != 0;
-            e.b.set_srcloc(SourceLoc::new(if has_line { value.as_u32() } else { block_number }));
+            if !lowered.for_debugger {
+                let has_line = function.insts[value].location.line != 0;
+                e.b.set_srcloc(SourceLoc::new(if has_line { value.as_u32() } else { block_number }));
+            } else if is_statement((block, value)) {
+                last_statements[block] = Some(value);
+            }
             e.scratch_used = 0;
             e.instruction(value, hosts)?;
             if let Some(form) = early[value] {
@@ -84,7 +102,7 @@ pub fn translate(
     }
     e.b.seal_all_blocks();
     e.b.finalize(isa.isa_for(0).frontend_config());
-    Ok(())
+    Ok(debug_slot)
 }
 
 /// Whether a block continues the one above it, from which only a branch to a rare arm parts it.
@@ -92,12 +110,6 @@ fn follows_test_of_access(function: &Function, cfg: &Cfg, block: Block) -> bool 
     let has_rare_arm =
         |above: Block| function.blocks[above].end.successors().iter().any(|&to| function.blocks[to].is_rare);
     cfg.dominator(block).is_some_and(has_rare_arm)
-}
-
-/// Every parameter and result is one word.
-fn signature(isa: &CraneliftIsa, params: usize, returns: bool) -> Signature {
-    let words = |count| vec![AbiParam::new(I64); count];
-    Signature { params: words(params), returns: words(returns.into()), call_conv: isa.isa_for(0).default_call_conv() }
 }
 
 /// The form that a value should take where it is defined, rather than at each use: a mask's bits, which many accesses
@@ -178,6 +190,11 @@ impl Translator<'_> {
             Op::Param(index) => {
                 let entry = self.b.func.layout.entry_block().or(self.b.current_block()).expect("a block is open");
                 self.define_scalar(value, self.b.block_params(entry)[index as usize]);
+                if index == 1
+                    && let Some(slot) = self.debug_slot
+                {
+                    self.keep_frame_address(slot);
+                }
             }
             Op::Part(whole, index) => {
                 let (form, registers) = self.defined[whole][index as usize].clone();
@@ -222,12 +239,18 @@ impl Translator<'_> {
                 self.arithmetic(value)
             }
             Op::Offset(..) | Op::Query(..) | Op::Pack(_) => self.arithmetic(value),
+            Op::Statement { starts_line, .. } => self.statement(value, starts_line, mask),
+            Op::Barrier if self.for_debugger => self.suspend(BatchState::Waiting),
+            Op::Yield if self.for_debugger => self.suspend(BatchState::Yielded),
             Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
             Op::Count { .. } => unreachable!("a count is lowered by a pass"),
             Op::StoreNonTemporal { .. } => unreachable!("only the optimizing tier has non-temporal stores"),
             Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
                 unreachable!("{:?} is lowered by a pass", inst.op)
             }
+        }
+        if self.debug_slot.is_some() && matches!(inst.op, Op::Call(..) | Op::Host(..)) {
+            self.stop_if_wanted();
         }
         Ok(())
     }
@@ -261,7 +284,7 @@ impl Translator<'_> {
     }
 
     fn call(&mut self, callee: Func, arguments: &[Value]) {
-        let signature = self.b.import_signature(signature(self.isa, arguments.len(), false));
+        let signature = self.word_signature(arguments.len(), false);
         let name = self.b.func.declare_imported_user_function(UserExternalName::new(0, callee.as_u32()));
         let data = ExtFuncData { name: ExternalName::User(name), signature, colocated: false, patchable: false };
         let callee = self.b.import_function(data);
@@ -272,14 +295,20 @@ impl Translator<'_> {
     }
 
     fn call_host(&mut self, value: Value, host: HostFunction, arguments: &[Value], mask: Option<Value>) {
-        let signature = self.b.import_signature(signature(self.isa, 6, true));
+        let signature = self.word_signature(if self.for_debugger { 7 } else { 6 }, true);
         let context = self.scalar(self.function.param(0));
         let sources: Vec<_> = arguments.iter().map(|&argument| self.source(argument)).collect();
         self.define_by_lane(value, mask, 0, |e, lane| {
             let mut words = vec![e.b.ins().load(I64, ALIGNED, context, offset_of!(TaskContext, environment) as i32)];
             words.extend(sources.iter().map(|&source| e.read(source, lane)));
             words.resize(6, e.b.ins().iconst(I64, 0));
-            let address = e.b.ins().iconst(I64, host as usize as i64);
+            let mut address = e.b.ins().iconst(I64, host as usize as i64);
+            if e.for_debugger {
+                // The runner makes the call, and adds the environment itself.
+                words.remove(0);
+                words.extend([e.batch_frame(), address]);
+                address = e.header_field(offset_of!(BatchHeader, call_host));
+            }
             let call = e.b.ins().call_indirect(signature, address, &words);
             e.b.inst_results(call)[0]
         });

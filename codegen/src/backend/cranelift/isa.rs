@@ -47,7 +47,7 @@ fn configure(level: CpuLevel, register_allocator: &str) -> OwnedTargetIsa {
         ("opt_level", "none"),
         ("enable_verifier", "false"),
         ("regalloc_algorithm", register_allocator),
-        ("unwind_info", "false"),
+        ("unwind_info", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
     ] {

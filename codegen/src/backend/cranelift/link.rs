@@ -2,13 +2,18 @@
 
 use std::ops::Range;
 
-use clift_ir::{Block, Function, Location, Value};
+use clift_ir::{Block, Func, Function, Location, Op, Value};
 use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::ir::{ExternalName, LibCall};
+use cranelift_codegen::ir::{ExternalName, LibCall, StackSlot};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_entity::SecondaryMap;
 
-use crate::backend::object::{ObjectCode, Symbol};
+use super::debugging::StatementPart;
+use crate::backend::object::{FunctionStatements, ObjectCode, StatementRow, Symbol};
 use crate::target::CACHE_LINE;
+
+/// The return address and the caller's frame pointer, which lie above a function's own frame pointer.
+const CALL_BYTES: u32 = 16;
 
 enum Callee {
     Function(usize),
@@ -22,12 +27,12 @@ pub struct Linker {
     /// Where an absolute address goes.
     relocations: Vec<(usize, Callee)>,
     locations: Vec<(Range<u32>, Location)>,
+    statements: SecondaryMap<Func, FunctionStatements>,
 }
 
 impl Linker {
-    /// Takes the code that the context has just compiled. Its source locations are the numbers of IR values, and after
-    /// those the numbers of blocks.
-    pub fn add(&mut self, function: &Function, context: &Context) {
+    /// Takes the code that the context has just compiled, and gives its place.
+    pub fn add_code(&mut self, context: &Context) -> Range<usize> {
         let buffer = &context.compiled_code().expect("the function was compiled").buffer;
         let start = self.bytes.len().next_multiple_of(CACHE_LINE as usize);
         self.bytes.resize(start, 0);
@@ -45,6 +50,13 @@ impl Linker {
             };
             self.relocations.push((start + relocation.offset as usize, symbol));
         }
+        start..self.bytes.len()
+    }
+
+    /// Follows `add_code`. The code's source locations are the numbers of IR values, and after those the numbers of blocks.
+    pub fn add_locations(&mut self, function: &Function, context: &Context) {
+        let buffer = &context.compiled_code().expect("the function was compiled").buffer;
+        let start = self.bytes.len() - buffer.data().len();
         for span in buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
             let location = match span.loc.bits().checked_sub(function.insts.len() as u32) {
                 None => function.insts[Value::from_u32(span.loc.bits())].location,
@@ -59,13 +71,52 @@ impl Linker {
         }
     }
 
+    /// Follows `add_code` in the debugging tier, where the code's source locations are parts of statements.
+    pub fn add_statements(&mut self, id: Func, function: &Function, context: &Context, debug_slot: Option<StackSlot>) {
+        let buffer = &context.compiled_code().expect("the function was compiled").buffer;
+        let start = (self.bytes.len() - buffer.data().len()) as u32;
+        let mut rows = Vec::<StatementRow>::new();
+        let mut latest = None;
+        let mut end = 0;
+        for span in buffer.get_srclocs_sorted() {
+            let Some(StatementPart { statement, is_start }) = StatementPart::at(span.loc) else { continue };
+            let Op::Statement { scope, .. } = *function.op(statement) else { continue };
+            let location = function.insts[statement].location;
+            let row = |offset, starts_line| StatementRow { offset: start + offset, location, scope, starts_line };
+            let is_new = !rows.is_empty() && latest != Some(statement);
+            // The moves that open a block have no location of their own.
+            if is_new && end < span.start {
+                rows.push(row(end, false));
+            }
+            if is_new || is_start {
+                rows.push(row(span.start, is_start));
+            }
+            (latest, end) = (Some(statement), span.end);
+        }
+        let ends = rows.iter().skip(1).map(|next| next.offset).chain([self.bytes.len() as u32]);
+        self.locations.extend(rows.iter().zip(ends).map(|(row, end)| (row.offset..end, row.location)));
+
+        let layout = buffer.frame_layout().expect("compiled code has a frame");
+        let stack_use = layout.frame_to_fp_offset + CALL_BYTES;
+        let slot_offset = debug_slot.map_or(0, |slot| layout.stackslots[slot].offset);
+        let frame_address_offset = i64::from(slot_offset) - i64::from(stack_use);
+        self.statements[id] = FunctionStatements { start, rows, frame_address_offset, stack_use: stack_use.into() };
+    }
+
     pub fn finish(self) -> ObjectCode {
         let resolve = |(at, callee): &(usize, Callee)| match *callee {
             Callee::Function(index) => (*at, Symbol::Inside(self.starts[index])),
             Callee::Library(address) => (*at, Symbol::Outside(address)),
         };
         let relocations = self.relocations.iter().map(resolve).collect();
-        ObjectCode { bytes: self.bytes, relocations, locations: self.locations, hosts: Vec::new() }
+        ObjectCode {
+            bytes: self.bytes,
+            relocations,
+            locations: self.locations,
+            hosts: Vec::new(),
+            unwind_start: None,
+            statements: self.statements,
+        }
     }
 }
 

@@ -6,12 +6,14 @@
 mod compile;
 mod control;
 mod convert;
+mod debugging;
 mod isa;
 mod lanes;
 mod link;
 mod memory;
 mod scalar;
 mod transpose;
+mod unwind;
 mod values;
 mod vector;
 

@@ -3,6 +3,7 @@
 use clift_ir::{Block, Cfg, Function, Type, Value};
 use cranelift_codegen::ir::types::{F32, F32X4, F64, F64X2, I8, I8X16, I16, I32, I32X4, I64, I64X2};
 use cranelift_codegen::ir::{self as clif, ConstantData, Endianness, InstBuilder, MemFlagsData, StackSlot};
+use cranelift_codegen::ir::{AbiParam, SigRef, Signature};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
@@ -53,6 +54,15 @@ pub struct Translator<'a> {
     pub scratch_used: u32,
     /// Stack memory for `Op::StagingBuffer`.
     pub staging: StackSlot,
+    pub for_debugger: bool,
+    /// Present in the debugging tier, in a function that has statements.
+    pub debug_slot: Option<StackSlot>,
+}
+
+/// Every parameter and result is one word.
+pub fn signature(isa: &CraneliftIsa, params: usize, returns: bool) -> Signature {
+    let words = |count| vec![AbiParam::new(I64); count];
+    Signature { params: words(params), returns: words(returns.into()), call_conv: isa.isa_for(0).default_call_conv() }
 }
 
 pub fn scalar_type(ty: Type) -> clif::Type {
@@ -76,6 +86,10 @@ pub fn vector_type(ty: Type) -> clif::Type {
 }
 
 impl Translator<'_> {
+    pub fn word_signature(&mut self, params: usize, returns: bool) -> SigRef {
+        self.b.import_signature(signature(self.isa, params, returns))
+    }
+
     pub fn register_count(&self, ty: Type) -> usize {
         (self.width / vector_type(ty).lane_count()) as usize
     }

@@ -158,6 +158,7 @@ impl LlvmWriter<'_> {
             Op::StagingBuffer(_) | Op::CopyLanes { .. } => {
                 unreachable!("only a target without masked moves has a staging buffer")
             }
+            Op::Statement { .. } => unreachable!("the debugging tier is Cranelift's"),
             Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
                 unreachable!("{:?} is lowered by a pass", inst.op)
             }

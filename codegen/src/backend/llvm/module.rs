@@ -60,14 +60,22 @@ pub fn compile(
         _ => "",
     };
     let kernel = lowered.functions.values().next().map_or_else(String::new, |kernel| kernel.name.clone());
-    let MachineCode { bytes, lines } = assemble(&text, passes).map_err(|reason| Error::Internal { kernel, reason })?;
-    let ends = lines.iter().skip(1).map(|next| next.0).chain([bytes.len() as u32]);
+    let MachineCode { bytes, unwind_start, lines } =
+        assemble(&text, passes).map_err(|reason| Error::Internal { kernel, reason })?;
+    let ends = lines.iter().skip(1).map(|next| next.0).chain([unwind_start as u32]);
     let locate = |(&(start, line), end): (&(u32, u32), u32)| {
         Some((start..end, tables.locations.items.get((line as usize).checked_sub(1)?)?.1))
     };
     let locations = lines.iter().zip(ends).filter_map(locate).filter(|(_, location)| location.line != 0).collect();
     let hosts = tables.hosts.items.into_iter().map(|name| hosts(&name).ok_or(Error::UnknownHostFunction(name)));
-    Ok(ObjectCode { bytes, relocations: Vec::new(), locations, hosts: hosts.collect::<Result<_, _>>()? })
+    Ok(ObjectCode {
+        bytes,
+        relocations: Vec::new(),
+        locations,
+        hosts: hosts.collect::<Result<_, _>>()?,
+        unwind_start: Some(unwind_start),
+        statements: Default::default(),
+    })
 }
 
 fn computes_narrow_values(function: &Function) -> bool {
@@ -94,7 +102,7 @@ fn assembly(lowered: &Lowered, target: VectorTarget) -> (String, ModuleTables) {
     };
     let bits = 8 * target.register_bytes;
     text += &format!(
-        "attributes #0 = {{ nounwind null_pointer_is_valid \"no-builtins\" \"probe-stack\"=\"inline-asm\" \
+        "attributes #0 = {{ nounwind uwtable null_pointer_is_valid \"no-builtins\" \"probe-stack\"=\"inline-asm\" \
          \"no-jump-tables\"=\"true\" \"target-cpu\"=\"{cpu}\" \"target-features\"=\"+fast-gather\" \
          \"prefer-vector-width\"=\"{bits}\" \"min-legal-vector-width\"=\"{bits}\" \"frame-pointer\"=\"all\" }}\n\
          !llvm.dbg.cu = !{{!0}}\n\

@@ -9,7 +9,9 @@
 use std::mem::offset_of;
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{Address, Block, Builder, Cast, Compare, Function, Op, Query, Space, Terminator, Type, UnaryOp, Value};
+use clift_ir::{
+    Address, Block, Builder, Cast, Compare, Func, Function, Op, Query, Space, Terminator, Type, UnaryOp, Value,
+};
 
 use super::barriers::{FINISHED, FIRST_YIELD, START};
 use super::frame::FrameCell;
@@ -50,19 +52,9 @@ pub fn wrap_kernel(function: &mut Function, batching: Batching, bindings: &[Bind
     let returns = returns.into_iter().map(|block| if block == Function::ENTRY { body } else { block });
     function.results.clear();
     let context = function.param(0);
-    let mut aliases = Aliases::default();
     let mut b = Builder::new(function, Function::ENTRY);
 
-    let words = field(&mut b, context, offset_of!(TaskContext, arguments), Type::Ptr);
-    for (index, (&param, &binding)) in params.iter().zip(bindings).enumerate() {
-        let ty = if binding == Binding::Local { Type::I64 } else { b.ty(param) };
-        let mut argument = field(&mut b, words, 8 * index, ty);
-        if binding == Binding::Local {
-            let start = b.query(Query::LocalStart, 0);
-            argument = b.offset(start, argument);
-        }
-        aliases.set(param, argument);
-    }
+    let mut aliases = load_arguments(&mut b, context, &params, bindings);
     let frames = field(&mut b, context, offset_of!(TaskContext, private_start), Type::Ptr);
     let extents = batching.extents(&mut b, context);
 
@@ -91,10 +83,39 @@ pub fn wrap_kernel(function: &mut Function, batching: Batching, bindings: &[Bind
     batching.answer_queries(function, Position { context, frame, at });
 }
 
-pub fn wrap_callee(function: &mut Function, batching: Batching) {
-    replace_params(function, &[Type::Ptr, Type::Ptr, Type::I64, Type::I64, Type::I64]);
+/// Makes a function run one batch, whose position it takes. In the debugging tier the kernel is such a function too, and
+/// has these bindings.
+pub fn wrap_callee(function: &mut Function, batching: Batching, bindings: &[Binding]) {
+    let (_, params) = replace_params(function, &[Type::Ptr, Type::Ptr, Type::I64, Type::I64, Type::I64]);
     let [context, frame, x, y, z] = std::array::from_fn(|index| function.param(index));
+    if !bindings.is_empty() {
+        load_arguments(&mut Builder::new(function, Function::ENTRY), context, &params, bindings).apply(function);
+    }
     batching.answer_queries(function, Position { context, frame, at: [x, y, z] });
+}
+
+/// Makes the function at which a debugger's backtrace ends. It only calls the kernel, which is the first function.
+pub fn outermost_function(kernel: &Function) -> Function {
+    let mut function = Function::new("start_work_item", kernel.params.clone(), Vec::new());
+    let arguments = (0..kernel.params.len()).map(|index| function.param(index)).collect();
+    Builder::new(&mut function, Function::ENTRY).call(Func::FIRST, arguments, &[]);
+    function
+}
+
+/// Gives the values that stand for a kernel's parameters.
+fn load_arguments(b: &mut Builder, context: Value, params: &[Value], bindings: &[Binding]) -> Aliases {
+    let mut aliases = Aliases::default();
+    let words = field(b, context, offset_of!(TaskContext, arguments), Type::Ptr);
+    for (index, (&param, &binding)) in params.iter().zip(bindings).enumerate() {
+        let ty = if binding == Binding::Local { Type::I64 } else { b.ty(param) };
+        let mut argument = field(b, words, 8 * index, ty);
+        if binding == Binding::Local {
+            let start = b.query(Query::LocalStart, 0);
+            argument = b.offset(start, argument);
+        }
+        aliases.set(param, argument);
+    }
+    aliases
 }
 
 fn field(b: &mut Builder, record: Value, offset: usize, ty: Type) -> Value {
@@ -212,10 +233,7 @@ impl Batching {
 
     /// The position of the batch that runs in this turn of a loop. Two batches change places if both lie within the extent.
     fn shuffle(self, b: &mut Builder, dimension: usize, turn: Value, extent: Value) -> Value {
-        let mut key = self.order.key(dimension);
-        if dimension == 0 {
-            key -= self.order.lane_key(self.width);
-        }
+        let key = self.order.batch_key(dimension, self.width);
         let last = b.binary_with(Sub, extent, 1);
         let last = b.binary_with(Or, last, 1);
         let unused_bits = b.unary(UnaryOp::Clz, last);

@@ -13,14 +13,19 @@ use crate::analysis::bounds::trailing_zeros;
 use crate::ssa::edit::{Rewritten, placed, rewrite};
 use crate::target::CACHE_LINE;
 
-/// `place` gives the query that a variable's memory starts at, and its offset there.
+/// `place` gives the query that a variable's memory starts at, and its offset there. For a debugger, every slot gets a place
+/// and none is interleaved. Gives the places.
 pub fn place_variables(
     function: &mut Function,
     frame: &mut MemoryLayout,
     width: u32,
     place: &dyn Fn(Global) -> (Query, u64),
-) {
-    let (origins, uses) = slot_uses(function);
+    for_debugger: bool,
+) -> SecondaryMap<Slot, SlotPlace> {
+    let (origins, mut uses) = slot_uses(function);
+    if for_debugger {
+        uses = SecondaryMap::with_default(SlotUse::Any);
+    }
     let mut lanes = SecondaryMap::<Slot, SlotPlace>::new();
     for (slot, data) in function.slots.iter().filter(|&(slot, _)| uses[slot] != SlotUse::None) {
         let total = data.stride().saturating_mul(width.into());
@@ -67,13 +72,14 @@ pub fn place_variables(
         Some(new.into())
     });
     function.slots.clear();
+    lanes
 }
 
 /// Where the first lane's copy of a slot lies in the frame, and how far the next lane's is from it.
 #[derive(Clone, Copy, Default)]
-struct SlotPlace {
-    start: u64,
-    stride: u64,
+pub struct SlotPlace {
+    pub start: u64,
+    pub stride: u64,
 }
 
 fn lane_address(b: &mut Builder, width: i64, SlotPlace { start, stride }: SlotPlace) -> Value {

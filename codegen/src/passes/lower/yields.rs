@@ -23,17 +23,18 @@ const ROUNDS_OF_WORK: i64 = 1 << 14;
 /// `constructs` tells which kinds of wait the kernel had before it was vectorized. Masks hide a loop's count or
 /// barrier, so more of its loops may look like waits by now.
 pub fn add_yields(
-    kernel: &mut Function,
+    function: &mut Function,
+    is_kernel: bool,
     constructs: Constructs,
     constructs_of_callee: &dyn Fn(Func) -> Constructs,
     width: u32,
 ) {
-    for mut wait in waiting_loops(kernel, &Cfg::new(kernel), true, constructs_of_callee) {
+    for mut wait in waiting_loops(function, &Cfg::new(function), is_kernel, constructs_of_callee) {
         if wait.within_group && constructs.contains(Constructs::WAITING_WITHIN_GROUP) {
-            yield_to_batches(kernel, &mut wait);
+            yield_to_batches(function, &mut wait);
         }
         if wait.beyond_group && constructs.contains(Constructs::WAITING_BEYOND_GROUP) {
-            yield_to_threads(kernel, &wait, width);
+            yield_to_threads(function, &wait, width);
         }
     }
 }

@@ -222,7 +222,7 @@ fn a_spin_lock_yields_on_its_back_edge() {
     end:
         return
     }";
-    assert_snapshot!(after(|f| add_yields(f, Constructs::WAITING_WITHIN_GROUP, &|_| Constructs::empty(), 1), input), @"
+    assert_snapshot!(after(|f| add_yields(f, true, Constructs::WAITING_WITHIN_GROUP, &|_| Constructs::empty(), 1), input), @"
     fn f(%0: ptr) {
     b0:
         jump b1
@@ -253,7 +253,7 @@ fn a_wait_for_another_group_offers_its_core_now_and_then() {
     end:
         return
     }";
-    assert_snapshot!(tidied(|f| add_yields(f, Constructs::all(), &|_| Constructs::empty(), 8), input), @"
+    assert_snapshot!(tidied(|f| add_yields(f, true, Constructs::all(), &|_| Constructs::empty(), 8), input), @"
     fn f(%0: ptr) {
     b0:
         jump b1

@@ -13,7 +13,7 @@ use crate::passes::lower::slp::vectorize_slp;
 use crate::passes::lower::variables::place_variables;
 
 fn place(function: &mut Function) {
-    place_variables(function, &mut MemoryLayout::default(), 8, &|_| (Query::LocalStart, 32));
+    place_variables(function, &mut MemoryLayout::default(), 8, &|_| (Query::LocalStart, 32), false);
 }
 
 fn addresses(function: &mut Function) {

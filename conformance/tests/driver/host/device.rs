@@ -47,7 +47,9 @@ fn the_library_exports_and_links_only_what_it_must() {
         String::from_utf8(output.stdout).unwrap()
     };
     let exports = run("nm", &["--dynamic", "--defined-only", "--format=just-symbols"]);
-    assert_eq!(exports, "clGetExtensionFunctionAddress\nclGetPlatformInfo\nclIcdGetPlatformIDsKHR\n");
+    let for_debuggers = "__jit_debug_descriptor\n__jit_debug_register_code\n";
+    let for_loaders = "clGetExtensionFunctionAddress\nclGetPlatformInfo\nclIcdGetPlatformIDsKHR\n";
+    assert_eq!(exports, format!("{for_debuggers}{for_loaders}"));
     let dynamic = run("readelf", &["--dynamic"]);
     assert!(dynamic.contains("NODELETE"), "{dynamic}");
     assert!(["LLVM", "clang", "stdc++", "OpenCL"].iter().all(|name| !dynamic.contains(name)), "{dynamic}");

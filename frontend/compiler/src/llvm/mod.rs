@@ -14,6 +14,7 @@ macro_rules! llvm {
 
 mod builder;
 mod compute;
+mod debug_info;
 mod edit;
 mod flow;
 mod machine;
@@ -28,6 +29,7 @@ use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 
 pub use builder::Builder;
+pub use debug_info::{DebugFields, DebugNode, DebugRecord};
 pub use flow::latch_count;
 use llvm_sys::prelude::LLVMValueRef;
 pub use llvm_sys::{LLVMAtomicRMWBinOp as RmwOp, LLVMLinkage as Linkage, LLVMOpcode as Opcode};

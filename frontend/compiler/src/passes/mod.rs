@@ -5,6 +5,7 @@ pub mod blocks;
 mod calls;
 mod check;
 mod combine;
+pub mod debugging;
 mod denormals;
 mod inexact;
 mod inline;
@@ -29,6 +30,10 @@ pub fn lower(module: &Module, target: &CompileTarget) -> Result<Option<Tables>> 
     blocks::run(module);
     let unset_variables = check::prepare(module, checks);
     prepare::run(module);
+    let for_debugger = debugging::is_wanted(module, target);
+    if for_debugger {
+        debugging::run(module, checks != CheckLevel::Off);
+    }
     // From this level on, the checks give junk to the variables that they follow.
     if liberties.junk && checks < CheckLevel::All {
         junk::run(module, checks != CheckLevel::Off);
@@ -49,7 +54,7 @@ pub fn lower(module: &Module, target: &CompileTarget) -> Result<Option<Tables>> 
     }
     let order = calls::bottom_up(module)?;
     calls::mark_convergence(&order);
-    optimize::run(module, &order);
+    optimize::run(module, &order, for_debugger);
     module.remove_unused();
     Ok(tables)
 }

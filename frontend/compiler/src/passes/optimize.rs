@@ -50,16 +50,19 @@ const UNROLLED_SIZE_WITH_ARRAYS: &CStr = c"1200";
 /// An estimate of the largest private array that gains from becoming separate values.
 const SMALL_ARRAY_BYTES: u64 = 1024;
 
-pub fn run(module: &Module, bottom_up: &[Value]) {
+/// For a debugger, the user's functions keep their calls, variables and control flow.
+pub fn run(module: &Module, bottom_up: &[Value], for_debugger: bool) {
     // A 64-bit lane costs twice as much, so LLVM must not widen arithmetic to it.
     module.extend_layout(c"-n8:16:32");
     let mut inliner = Inliner::new();
     let users: Vec<_> = bottom_up.iter().copied().filter(|&function| !is_builtin(function)).collect();
     for function in users {
         inliner.inline_builtins(function);
-        inliner.inline_functions(function);
-        promote_counters(function);
-        function.run_passes(SIMPLIFY);
+        if !for_debugger {
+            inliner.inline_functions(function);
+            promote_counters(function);
+            function.run_passes(SIMPLIFY);
+        }
     }
 
     let remaining = calls::bottom_up(module).unwrap_or_default();
@@ -70,7 +73,7 @@ pub fn run(module: &Module, bottom_up: &[Value]) {
                 inliner.inline_builtins(function);
                 function.run_passes(c"sroa");
             }
-        } else if !function.has_flag(UNOPTIMIZED) {
+        } else if !function.has_flag(UNOPTIMIZED) && !for_debugger {
             fold_required_size(function);
             optimize(module, function);
         }

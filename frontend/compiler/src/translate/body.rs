@@ -3,6 +3,7 @@
 use clift_ir::{Block, Builder, Function, Space, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::debug::FunctionScopes;
 use super::parts::{self, Parts};
 use super::{Convention, Translation};
 use crate::error::Result;
@@ -42,16 +43,22 @@ pub fn translate(translation: &mut Translation, source: llvm::Value, convention:
 
     // One instruction may become several blocks, so a block's edges leave from the last of them.
     let mut exits = FxHashMap::default();
+    let mut scopes = body.translation.scopes.is_some().then(|| FunctionScopes::new(source));
     for &block in &order {
         body.build.block = body.blocks[&block];
         body.last_load = None;
+        scopes.iter_mut().for_each(|scopes| scopes.enter_block(block));
         for instruction in block.instructions() {
+            if let Some(scopes) = &mut scopes {
+                body.describe(scopes, instruction).map_err(|failure| failure.at(instruction))?;
+            }
             body.build.location = body.translation.location(instruction);
             let parts = body.instruction(instruction).map_err(|failure| failure.at(instruction))?;
             body.values.insert(instruction, parts);
         }
         body.build.function.blocks[body.build.block].end_location = body.build.location;
         exits.insert(block, body.build.block);
+        scopes.iter_mut().for_each(|scopes| scopes.leave_block(block));
     }
     for block in order {
         let mut phis = block.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI));

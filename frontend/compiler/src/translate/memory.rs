@@ -212,7 +212,7 @@ impl Body<'_> {
         Ok(self.regroup(&values, &stored, &fields))
     }
 
-    fn write(&mut self, ty: llvm::Type, mut values: &[Value], pointer: Value, access: Access) -> Result<()> {
+    pub fn write(&mut self, ty: llvm::Type, mut values: &[Value], pointer: Value, access: Access) -> Result<()> {
         if let Some(members) = self.members(ty, pointer) {
             for (member, place) in members {
                 let own;

@@ -10,14 +10,17 @@ mod body;
 mod call;
 mod constant;
 mod copy;
+mod debug;
 mod float;
 mod integer;
 mod intrinsic;
 mod memory;
 mod parts;
 pub mod signature;
+mod source_types;
 
 use clift_ir::{self as ir, File, Func, Global};
+use debug::ProgramScopes;
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
@@ -40,10 +43,12 @@ pub struct Translation {
     globals: FxHashMap<llvm::Value, Global>,
     files: FxHashMap<&'static [u8], File>,
     pending: Vec<(llvm::Value, Convention, Func)>,
+    /// Present if the program is for a debugger.
+    scopes: Option<ProgramScopes>,
 }
 
 impl Translation {
-    pub fn new(layout: DataLayout) -> Self {
+    pub fn new(layout: DataLayout, for_debugger: bool) -> Self {
         Self {
             layout,
             module: ir::Module::default(),
@@ -51,6 +56,7 @@ impl Translation {
             globals: FxHashMap::default(),
             files: FxHashMap::default(),
             pending: Vec::new(),
+            scopes: for_debugger.then(ProgramScopes::default),
         }
     }
 
@@ -62,6 +68,7 @@ impl Translation {
         while let Some((source, convention, func)) = self.pending.pop() {
             self.module.functions[func] = body::translate(&mut self, source, convention)?;
         }
+        self.module.debug = self.scopes.map(|scopes| scopes.finish(&self.globals));
         Ok(self.module)
     }
 
@@ -74,13 +81,15 @@ impl Translation {
     }
 
     fn location(&mut self, instruction: llvm::Value) -> ir::Location {
-        let line = instruction.line();
-        if line == 0 {
-            return ir::Location::default();
+        match instruction.line() {
+            0 => ir::Location::default(),
+            line => self.location_in(instruction.file(), line, instruction.column()),
         }
-        let name = instruction.file();
+    }
+
+    fn location_in(&mut self, name: &'static [u8], line: u32, column: u32) -> ir::Location {
         let file =
             self.files.entry(name).or_insert_with(|| self.module.files.push(String::from_utf8_lossy(name).into()));
-        ir::Location { file: *file, line, column: instruction.column() }
+        ir::Location { file: *file, line, column }
     }
 }

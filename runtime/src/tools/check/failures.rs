@@ -13,7 +13,7 @@ use super::Session;
 use super::finding::{Finding, Other, Span, Violation};
 use super::order::{Actor, EarlierAccess, Location, Point};
 use crate::host_functions::{Environment, Implementation};
-use crate::tools::reporting;
+use crate::tools::{debugger, reporting};
 
 /// A launch whose kernel has no checks has none.
 fn session_of(environment: &Environment) -> Option<&Session<'_>> {
@@ -209,6 +209,7 @@ impl Session<'_> {
 
     fn add(&self, finding: Finding) {
         let is_first = self.findings.lock().add(finding);
+        debugger::stop_at_finding(is_first, || Some(self.report(self.site(finding.site)?, finding)));
         if let (true, Some(site)) = (is_first, self.site(finding.site)) {
             reporting::early_report(|| self.report(site, finding));
         }

@@ -11,7 +11,7 @@ use clift_device::CoreFeature;
 use clift_frontend::checks::CheckLevel;
 use clift_frontend::place::{Origin, SOURCE_NAME};
 use clift_frontend::protocol::SeenFile;
-use clift_frontend::{CompileOptions, CompileTarget, Header, Language};
+use clift_frontend::{CompileOptions, CompileTarget, Debugging, Header, Language};
 pub use disk::Disk;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
@@ -187,6 +187,7 @@ impl Source<'_> {
             (!is_checked, "-discard-value-names"),
             // This shows the checks where each variable is declared, and they take it out again.
             (target.checks >= CheckLevel::All && !options.zero_private_memory, "-ftrivial-auto-var-init=pattern"),
+            (options.debug || target.debugging == Debugging::All, "-debug-info-kind=standalone"),
             (options.relaxed_math, "-cl-fast-relaxed-math"),
             (options.uniform_groups, "-cl-uniform-work-group-size"),
             (options.zero_private_memory, "-ftrivial-auto-var-init=zero"),

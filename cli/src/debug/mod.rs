@@ -1,0 +1,68 @@
+//! `clift debug`.
+
+mod program;
+mod session;
+
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clift_runtime::settings::{self, PROFILE_VARIABLE};
+use clift_system::children;
+use session::SessionArguments;
+
+use crate::run::sources::SourceArguments;
+use crate::stand_in::ProfileArgument;
+use crate::{files, vendors};
+
+#[derive(clap::Args)]
+pub struct DebugArguments {
+    #[command(flatten)]
+    session: SessionArguments,
+    /// Stop only in the work-item with this global id, such as `17` or `3,5`
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = work_item)]
+    item: Option<String>,
+    /// Check kernels, and stop at each bug when it first shows
+    #[arg(long, value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    #[arg(value_parser = ["bounds", "all", "strict"])]
+    check: Option<String>,
+    #[command(flatten)]
+    profile: ProfileArgument,
+    /// Pick another order of work-items under a profile
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+    #[command(flatten)]
+    sources: SourceArguments,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+fn work_item(text: &str) -> Result<String, &'static str> {
+    settings::work_item(text).map(|_| text.into()).ok_or("expected one to three numbers with commas between them")
+}
+
+/// Replaces this process by the debugger.
+pub fn run(arguments: &DebugArguments) -> Result<ExitCode> {
+    let mut command = arguments.session.debugger_command(&program::as_binary(&arguments.command)?)?;
+    vendors::select(&mut command, &files::library()?);
+    arguments.sources.select(&mut command)?;
+    set_variables(&mut command, arguments)?;
+    let error = children::replace_process(&mut command);
+    Err(error).with_context(|| format!("cannot run the debugger {}", command.get_program().display()))
+}
+
+fn set_variables(command: &mut Command, arguments: &DebugArguments) -> Result<()> {
+    let profile = arguments.profile.choose()?.map(|chosen| chosen.setting);
+    ensure!(profile.is_some() || arguments.seed.is_none(), "--seed needs a profile, such as `--as gpu`");
+    let check = arguments.check.as_deref().map(|scope| if scope == "all" { "1" } else { scope });
+    let variables = [
+        ("CLIFT_DEBUG", Some("1".into())),
+        ("CLIFT_DEBUG_ITEM", arguments.item.as_ref().map(OsString::from)),
+        ("CLIFT_CHECK", check.map(OsString::from)),
+        (PROFILE_VARIABLE, profile),
+        ("CLIFT_SEED", arguments.seed.map(|seed| seed.to_string().into())),
+    ];
+    command.envs(variables.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    Ok(())
+}
