@@ -36,8 +36,10 @@ impl Key {
     /// function needs a new version of their format.
     pub fn fingerprint(&self) -> String {
         let landmarks = |site: &Site| {
-            let lines = site.lines().filter(|line| line.line.is_some());
-            lines.map(landmark).collect::<Value>().to_string()
+            let lines = site.lines().filter(|line| line.line.is_some()).map(landmark);
+            // A call in a host without debug information is known only by the names of its frames, which hold addresses.
+            let names = site.stack.iter().filter(|_| site.line.is_none()).map(|frame| json!(frame.name));
+            lines.chain(names).collect::<Value>().to_string()
         };
         let mut sites: Vec<_> = self.sites.iter().map(landmarks).collect();
         sites.sort();

@@ -59,18 +59,22 @@ fn join(address: Address) -> Option<Run> {
     Some(Run { address, level, stand_in: greeting.stand_in, filter: greeting.filter, sources: greeting.sources })
 }
 
-/// This process's ancestors, as they were when it first looked.
-pub(crate) fn ancestors() -> &'static [Ancestor] {
-    static ANCESTORS: OnceLock<Vec<Ancestor>> = OnceLock::new();
-    ANCESTORS.get_or_init(|| ancestors::ancestors(None).collect())
-}
-
+/// The ancestors that are the command, or a pytest that has started one, as they were when this process first looked.
+///
 /// A process outside any run pays for reading one small file for each of its ancestors, and for each thread of those that
 /// are Python, once.
+pub(crate) fn commands() -> &'static [Ancestor] {
+    static COMMANDS: OnceLock<Vec<Ancestor>> = OnceLock::new();
+    let is_of_plugin = |thread: &String| thread == PROCESS_NAME || thread.starts_with(SOCKET_PREFIX);
+    let is_command = |ancestor: &Ancestor| {
+        ancestor.name == PROCESS_NAME
+            || ancestor.name.starts_with(PYTHON_PREFIX) && ancestor.thread_names().iter().any(is_of_plugin)
+    };
+    COMMANDS.get_or_init(|| ancestors::ancestors(None).filter(is_command).collect())
+}
+
 fn find() -> Option<Run> {
-    let commands =
-        ancestors().iter().filter(|ancestor| ancestor.name == PROCESS_NAME || ancestor.name.starts_with(PYTHON_PREFIX));
-    let thread_names = commands.flat_map(|command| command.thread_names());
+    let thread_names = commands().iter().flat_map(Ancestor::thread_names);
     let of_ancestors = thread_names.filter(|name| name.starts_with(SOCKET_PREFIX)).map(Address::Abstract);
     let of_variable = std::env::var_os(VARIABLE).map(|path| Address::File(path.into()));
     of_variable.into_iter().chain(of_ancestors).find_map(join)

@@ -13,10 +13,9 @@ pub const VARIABLE: &str = "CLIFT_COVERAGE_DIR";
 pub const FOLDER_PREFIX: &str = "clift-coverage-";
 
 pub(crate) fn folder() -> Option<PathBuf> {
-    let commands = checked_run::ancestors().iter().filter(|ancestor| ancestor.name == checked_run::PROCESS_NAME);
     let is_for_coverage = |path: &PathBuf| {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FOLDER_PREFIX.as_bytes()))
             && path.is_dir()
     };
-    commands.flat_map(|command| processes::open_files(command.id)).find(is_for_coverage)
+    checked_run::commands().iter().flat_map(|command| processes::open_files(command.id)).find(is_for_coverage)
 }

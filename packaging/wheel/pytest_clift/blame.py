@@ -49,7 +49,7 @@ class Blame:
             text = f"a kernel is still running {self._seconds_to_wait:g} s after the {phase} of this test"
             warnings.warn(pytest.PytestWarning(f"clift: {text}, so its reports may fall to a later one"), stacklevel=1)
         if settled == Settled.UNCHECKED and phase == "call":
-            account.failures.append("nothing is checked in this process, which lost CLIFT_CHECK_SOCKET before using OpenCL")
+            account.failures.append("nothing is checked here: CLIFT_CHECK_SOCKET was unset when OpenCL was first used")
         answer = self._link.claim(item.nodeid, account.marks.expected + account.marks.allowed)
         where = "" if phase == "call" else f"\n  during the {phase} of the test's fixtures"
         account.failures += [text + where for text in answer.failures]
@@ -68,8 +68,9 @@ class Blame:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
-        yield
-        self._end_phase(item, "call")
+        exception = (yield).excinfo
+        if exception is None or not issubclass(exception[0], KeyboardInterrupt):
+            self._end_phase(item, "call")
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, Any, None]:

@@ -16,6 +16,8 @@ import pytest
 
 from . import options
 
+COVERAGE_VARIABLE = b"CLIFT_COVERAGE_DIR"
+
 
 class Results(NamedTuple):
     status: int
@@ -49,6 +51,7 @@ class Command:
         )
         self._results: Results | None = None
         self._has_ended = threading.Event()
+        self._coverage_folder: int | None = None
         self._earlier_environment: dict[bytes, bytes | None] = {}
         assert self._process.stdout is not None
         line = self._process.stdout.readline()
@@ -60,11 +63,10 @@ class Command:
         for name, value in welcome["environment"]:
             self.set_variable(bytes(name), None if value is None else bytes(value))
         self._list_clift_once()
+        sockets = welcome["sockets"] or {}
         #: The socket at which the reports of each test are claimed, if the run is checked.
-        self.socket: str | None = None
-        if sockets := welcome["sockets"]:
-            self.socket = sockets["for_runners"]
-            self._show_descendants(sockets["for_drivers"])
+        self.socket: str | None = sockets.get("for_runners")
+        self._show_descendants(sockets.get("for_drivers", "clift"))
 
     def set_variable(self, name: bytes, value: bytes | None) -> None:
         """It gets its earlier value back when the command finishes."""
@@ -81,22 +83,26 @@ class Command:
         if "pyopencl" in sys.modules:
             self.set_variable(b"PYOPENCL_HOME", None)
 
-    def _show_descendants(self, socket_name: str) -> None:
-        """A process that has lost its environment looks for the socket's name among the threads of its ancestors."""
+    def _show_descendants(self, thread_name: str) -> None:
+        """A process that has lost its environment looks at its ancestors' threads and open folders to find the run."""
         thread = threading.Thread(target=self._has_ended.wait, name="clift", daemon=True)
         thread.start()
-        Path(f"/proc/self/task/{thread.native_id}/comm").write_text(socket_name)
+        Path(f"/proc/self/task/{thread.native_id}/comm").write_text(thread_name)
+        if COVERAGE_VARIABLE in self._earlier_environment:
+            self._coverage_folder = os.open(os.environb[COVERAGE_VARIABLE], os.O_RDONLY)
 
     def finish(self, has_passed: bool) -> Results:
         """Only the first call tells the command anything."""
         if self._results is None:
             self._process.communicate(b"passed\n" if has_passed else b"failed\n")
             self._has_ended.set()
+            if self._coverage_folder is not None:
+                os.close(self._coverage_folder)
             for name, value in self._earlier_environment.items():
                 self.set_variable(name, value)
             with self._output:
                 self._output.seek(0)
-                text = self._output.read().decode(errors="replace").strip()
+                text = self._output.read().decode(errors="replace").strip("\n")
             self._results = Results(self._process.returncode, text)
         return self._results
 

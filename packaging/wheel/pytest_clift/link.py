@@ -7,8 +7,12 @@ import enum
 import json
 import os
 import socket
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+#: Python handles signals, such as Ctrl-C, only between two calls into the driver.
+SLICE_MILLISECONDS = 100
 
 
 class Settled(enum.IntEnum):
@@ -50,7 +54,13 @@ class Link:
             find = driver.clGetExtensionFunctionAddress
             find.restype = ctypes.c_void_p
             self._settle = ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.c_uint64)(find(b"cliftSettle"))
-        return Settled.YES if self._settle is None else Settled(self._settle(int(seconds * 1000)))
+        if self._settle is None:
+            return Settled.YES
+        deadline = time.monotonic() + seconds
+        settled = Settled(self._settle(0))
+        while settled == Settled.TIMED_OUT and time.monotonic() < deadline:
+            settled = Settled(self._settle(SLICE_MILLISECONDS))
+        return settled
 
     def claim(self, test: str | None, allowed: Sequence[str] = ()) -> Answer:
         """Takes the reports that this process and its descendants have had since the last claim."""

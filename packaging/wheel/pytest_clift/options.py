@@ -28,6 +28,11 @@ class Option(NamedTuple):
 OPTIONS = [
     Option("--clift-as", "--as", "NAME|FILE", "run on Clift, standing in for another device such as gpu", True),
     Option("--clift-seed", "--seed", "N", "pick another order of work-items under --clift-as", True),
+    Option("--clift-cov", "--coverage", "FILE", "run on Clift, and write the kernels' coverage as LCOV"),
+    Option("--clift-cov-fail-under", "--fail-under", "PERCENT", "fail if less than this share of their lines ran"),
+    Option("--clift-cov-include", "--coverage-include", "PATH", "give the coverage of only this file or folder"),
+    Option("--clift-capture-report", "--capture-report", None, "save the first launch that has a report"),
+    Option("--clift-capture-to", "--capture-to", "FOLDER", "save that launch in this new or empty folder"),
     Option("--clift-source-root", "--source-root", "FOLDER", "look for kernels' files under this folder"),
     Option("--clift-json", "--json", "FILE", "write the reports as JSON"),
     Option("--clift-sarif", "--sarif", "FILE", "write the reports as SARIF 2.1.0"),
@@ -38,7 +43,7 @@ OPTIONS = [
     Option("--clift-allow-empty", "--allow-empty", None, "pass even if no kernel was launched"),
     Option("--clift-allow-other-drivers", "--allow-other-drivers", None, "pass even if another driver was loaded"),
 ]
-REPEATABLE = {"--ignore", "--source-root", "--suppressions"}
+REPEATABLE = {"--coverage-include", "--ignore", "--source-root", "--suppressions"}
 #: pytest's options with which it runs no test.
 WITHOUT_TESTS = ["collectonly", "showfixtures", "show_fixtures_per_test", "setupplan", "markers", "cacheshow", "help"]
 

@@ -30,7 +30,7 @@ class Verdict:
         if results.status != 0 and has_passed:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
             # The commands for GitHub Actions must appear only once.
-            text = "\n".join(line for line in self._lines if not line.startswith("::")).strip()
+            text = "\n".join(line for line in self._lines if not line.startswith("::")).strip("\n")
             add_error(session.config, text or f"clift: the command ended with status {results.status}")
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

@@ -25,7 +25,7 @@ pub fn report(report: Report) {
         return;
     }
     let is_logged = log(&report);
-    // A process that fails must show why. A stopped kernel's sentence is printed in every mode, but after an abort.
+    // A process that fails must show why. Otherwise a stopped kernel needs no printing, since every mode prints its sentence.
     let must_show = settings::get().check_fail.is_some();
     if must_show || !is_sent && !is_logged && report.kind != Kind::Stopped {
         print_once(&report);

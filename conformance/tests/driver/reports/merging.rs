@@ -16,8 +16,7 @@ fn reports_do_not_depend_on_the_order_of_launches_and_processes() {
     let (one, other) = ("racy overrun", "overrun nested overrun");
     assert_eq!(run(one, other), run(other, one));
     assert_eq!(project.guilty_kernels(), ["nested", "overrun", "racy"]);
-    // The line reads and writes, in each of three launches.
-    assert_eq!(project.json("out.json")[1]["count"], 6);
+    assert_eq!(project.json("out.json")[1]["count"], 3);
 }
 
 #[test]

@@ -100,6 +100,43 @@ fn a_level_and_a_baseline_work_as_with_the_command() {
 }
 
 #[test]
+fn coverage_is_merged_over_workers_and_subprocesses_and_can_fail_the_run() {
+    let project = example();
+    let test = "import os, subprocess
+def test_bare():
+    kept = {name: os.environ[name] for name in ['OCL_ICD_VENDORS', 'CLIFT_CACHE_DIR']}
+    subprocess.run(['./host', 'kernels.cl', 'clean'], env=kept, check=True)";
+    project.write("buggy/test_bare.py", test);
+    let ended = pytest(&project, "-n 2 --clift-cov=out.info --clift-cov-fail-under=100 buggy");
+    assert_ends(&ended, 1, &["filters.cl", "which is under 100%", "5 passed, 1 error"]);
+    let lcov = project.read("out.info");
+    for count in ["FNDA:4,brighten\n", "FNDA:8,blur\n", "FNDA:65,sum\n", "FNDA:8,clean\n", "FNDA:0,racy\n"] {
+        assert!(lcov.contains(count), "{count}{lcov}");
+    }
+}
+
+#[test]
+fn a_mistake_of_the_host_fails_its_test_and_one_at_exit_fails_the_process() {
+    let project = Project::new();
+    let tests = "import ctypes, pyopencl as cl, pytest
+context = cl.create_some_context(False)
+def test_failed_call():
+    with pytest.raises(cl.Error):
+        cl.Buffer(context, cl.mem_flags.READ_WRITE, 0)
+def test_leak():
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(cl.UserEvent(context)))";
+    project.write("test_host.py", tests);
+    let options = "--clift-check=strict --clift-allow-empty";
+    assert_ends(&pytest(&project, &format!("{options} -k failed")), 1, &["test_host.py:5: failed call", "1 failed"]);
+    assert_ends(&pytest(&project, &format!("{options} -k leak")), 3, &["test_host.py:7: event never released"]);
+    assert_ends(
+        &pytest(&project, &format!("{options} -k leak -n 1")),
+        1,
+        &["event never released", "1 passed, 1 error"],
+    );
+}
+
+#[test]
 fn a_run_is_red_if_it_checked_nothing_or_has_a_report_outside_its_tests() {
     let project = Project::new();
     project.write("test_none.py", "def test_nothing(): pass");
@@ -110,6 +147,36 @@ fn a_run_is_red_if_it_checked_nothing_or_has_a_report_outside_its_tests() {
 
     project.write("conftest.py", "import os; os.system('./host kernels.cl overrun')");
     assert_ends(&pytest(&project, "--clift-check"), 1, &["process: ./host kernels.cl overrun", "1 passed, 1 error"]);
+}
+
+#[test]
+fn an_endless_kernel_gives_one_warning_and_holds_up_nothing() {
+    let project = Project::new();
+    let tests = "import pyopencl as cl
+queue = cl.CommandQueue(cl.create_some_context(False))
+flag = cl.fsvm_empty(queue.context, 1, 'int32')
+def test_start():
+    flag[0] = 0
+    source = 'kernel void k(volatile global int *p) { while (!*p) {} }'
+    cl.Program(queue.context, source).build().k(queue, (1,), None, cl.SVM(flag))
+def test_stop():
+    flag[0] = 1
+    queue.finish()";
+    project.write("test_endless.py", tests);
+    let ended = pytest(&project, "--clift-check=bounds -o clift_wait=0.1");
+    assert_ends(&ended, 0, &["still running 0.1 s after the call of this test", "2 passed, 1 warning"]);
+}
+
+#[test]
+fn a_process_that_has_dropped_out_of_the_run_fails_its_tests() {
+    let project = Project::new();
+    let tests = "import os, pyopencl
+def test_dropped(monkeypatch):
+    os.system('./host kernels.cl clean')
+    monkeypatch.delenv('CLIFT_CHECK_SOCKET')
+    pyopencl.create_some_context(False)";
+    project.write("test_dropped.py", tests);
+    assert_ends(&pytest(&project, "--clift-check"), 1, &["nothing is checked here", "1 failed"]);
 }
 
 #[test]
