@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clift_runtime::settings::{self, PROFILE_VARIABLE};
 use clift_system::children;
-use session::SessionArguments;
+pub use session::SessionArguments;
 
 use crate::run::sources::SourceArguments;
 use crate::stand_in::ProfileArgument;
@@ -38,7 +38,7 @@ pub struct DebugArguments {
     command: Vec<OsString>,
 }
 
-fn work_item(text: &str) -> Result<String, &'static str> {
+pub fn work_item(text: &str) -> Result<String, &'static str> {
     settings::work_item(text).map(|_| text.into()).ok_or("expected one to three numbers with commas between them")
 }
 
@@ -48,7 +48,13 @@ pub fn run(arguments: &DebugArguments) -> Result<ExitCode> {
     vendors::select(&mut command, &files::library()?);
     arguments.sources.select(&mut command)?;
     set_variables(&mut command, arguments)?;
-    let error = children::replace_process(&mut command);
+    start(&mut command, arguments.item.as_deref())
+}
+
+/// Replaces this process by the debugger that `command` starts, with kernels compiled for it.
+pub fn start(command: &mut Command, item: Option<&str>) -> Result<ExitCode> {
+    command.env("CLIFT_DEBUG", "1").envs(item.map(|item| ("CLIFT_DEBUG_ITEM", item)));
+    let error = children::replace_process(command);
     Err(error).with_context(|| format!("cannot run the debugger {}", command.get_program().display()))
 }
 
@@ -57,8 +63,6 @@ fn set_variables(command: &mut Command, arguments: &DebugArguments) -> Result<()
     ensure!(profile.is_some() || arguments.seed.is_none(), "--seed needs a profile, such as `--as gpu`");
     let check = arguments.check.as_deref().map(|scope| if scope == "all" { "1" } else { scope });
     let variables = [
-        ("CLIFT_DEBUG", Some("1".into())),
-        ("CLIFT_DEBUG_ITEM", arguments.item.as_ref().map(OsString::from)),
         ("CLIFT_CHECK", check.map(OsString::from)),
         (PROFILE_VARIABLE, profile),
         ("CLIFT_SEED", arguments.seed.map(|seed| seed.to_string().into())),

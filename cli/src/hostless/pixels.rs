@@ -1,4 +1,6 @@
-//! The formats of a capture's images.
+//! The formats of a capture's images, and where their pixels lie among its bytes.
+
+use std::ops::Range;
 
 use anyhow::{Context, Result};
 use clift_capture::{Image, Scalar, ValueType};
@@ -39,4 +41,35 @@ pub fn format_of(image: &Image) -> Result<(cl_image_format, ValueType)> {
 /// The bytes of each mipmap level. A size that is too large to count is given as the largest number.
 pub fn level_sizes(image: &Image, pixel: ValueType) -> impl Iterator<Item = u64> {
     image.levels().map(move |size| size.into_iter().fold(pixel.size() as u64, u64::saturating_mul))
+}
+
+/// A box of pixels that one command can move.
+pub struct Block {
+    /// The mipmap level follows the image's last axis.
+    pub origin: [usize; 4],
+    pub region: [usize; 3],
+    pub bytes: Range<usize>,
+}
+
+/// The pixels that a run of an image's bytes touches, as whole levels and parts of rows.
+pub fn blocks(image: &Image, run: Range<usize>) -> Result<Vec<Block>> {
+    let pixel = format_of(image)?.1.size();
+    let (first, end) = (run.start / pixel, run.end.div_ceil(pixel));
+    let mut blocks = Vec::new();
+    let mut level_start = 0;
+    for (level, size) in image.levels().enumerate() {
+        let size @ [width, height, depth] = size.map(|length| length as usize);
+        let count = width * height * depth;
+        let [mut at, stop] = [first, end].map(|index| index.saturating_sub(level_start).min(count));
+        while at < stop {
+            let region = if stop - at == count { size } else { [(width - at % width).min(stop - at), 1, 1] };
+            let mut origin = [at % width, at / width % height, at / width / height, 0];
+            origin[image.image_type.axes()] = level;
+            let next = at + region.iter().product::<usize>();
+            blocks.push(Block { origin, region, bytes: (level_start + at) * pixel..(level_start + next) * pixel });
+            at = next;
+        }
+        level_start += count;
+    }
+    Ok(blocks)
 }

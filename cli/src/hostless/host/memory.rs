@@ -93,16 +93,17 @@ impl<'a> Objects<'a> {
         if matches!(self.memory[index].kind, MemoryKind::Image(_)) { bytes.into() } else { relocation.apply(bytes) }
     }
 
-    /// `whole` has room for all of the object's bytes. Only of a buffer is less than all of that moved.
+    /// `whole` has room for all of the object's bytes. `run` is the part to move.
     fn transfer(&self, index: usize, direction: Direction, whole: &mut [u8], run: Range<usize>) -> Result<()> {
         let Host { platform, queue, .. } = *self.host;
         let handle = self.handles[index];
         let status = match &self.memory[index].kind {
-            MemoryKind::Image(image) => return self.transfer_pixels(handle, image, direction, whole),
+            MemoryKind::Image(image) => return self.transfer_pixels(handle, image, direction, whole, run),
             MemoryKind::Svm { .. } => {
-                let host = whole.as_mut_ptr().cast();
-                let (to, from) = if let Direction::ToDevice = direction { (handle, host) } else { (host, handle) };
-                call!(platform, clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, whole.len(), 0, null(), null_mut()))
+                let (shared, size, host) =
+                    (handle.wrapping_byte_add(run.start), run.len(), whole[run].as_mut_ptr().cast());
+                let (to, from) = if let Direction::ToDevice = direction { (shared, host) } else { (host, shared) };
+                call!(platform, clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, size, 0, null(), null_mut()))
             }
             MemoryKind::Buffer { .. } | MemoryKind::SubBuffer { .. } => {
                 let (at, size, host) = (run.start, run.len(), whole[run].as_mut_ptr().cast());
@@ -125,15 +126,17 @@ impl<'a> Objects<'a> {
         check(status, "copying memory")
     }
 
-    fn transfer_pixels(&self, handle: cl_mem, image: &Image, direction: Direction, mut rest: &mut [u8]) -> Result<()> {
+    fn transfer_pixels(
+        &self,
+        handle: cl_mem,
+        image: &Image,
+        direction: Direction,
+        whole: &mut [u8],
+        run: Range<usize>,
+    ) -> Result<()> {
         let Host { platform, queue, .. } = *self.host;
-        let sizes = pixels::level_sizes(image, pixels::format_of(image)?.1);
-        for (level, (region, size)) in image.levels().zip(sizes).enumerate() {
-            let host = rest.split_off_mut(..size as usize).context("the image's bytes end early")?.as_mut_ptr().cast();
-            // The level follows the image's last axis.
-            let mut origin = [0; 4];
-            origin[image.image_type.axes()] = level;
-            let region = region.map(|length| length as usize);
+        for pixels::Block { origin, region, bytes } in pixels::blocks(image, run)? {
+            let host = whole.get_mut(bytes).context("the image's bytes end early")?.as_mut_ptr().cast();
             let (at, region) = (origin.as_ptr(), region.as_ptr());
             let status = match direction {
                 Direction::ToDevice => {

@@ -193,6 +193,48 @@ fn flags_alignment_and_unwritten_bytes_repeat_their_reports() {
 }
 
 #[test]
+fn unwritten_pixels_and_svm_repeat_their_reports() {
+    let folder = Folder::new();
+    folder.capture(|| {
+        let cl = Cl::new();
+        let source = "kernel void k(image2d_t image, global int *shared, global int *out) {
+            if (read_imagef(image, (int2)(1, 0)).x + read_imagef(image, (int2)(1, 1)).x == 3) out[0] = 1;
+            if (read_imagef(image, (int2)(0, 1)).x == 12345) out[1] = 1;
+            if (shared[1] == 7) out[2] = 1;
+            if (shared[0] == 12345) out[3] = 1;
+        }";
+        let (kernel, partial, out) = (cl.kernel(source), image(&cl, &[], |_| {}), cl.zeroed::<i32>(4));
+        let (origin, column, mut pixels, number) = ([1, 0, 0usize], [1, 2, 1usize], [1f32, 2.], 7);
+        // SAFETY: both writes block, and stay within what they copy from and to.
+        unsafe {
+            let (origin, column, pixels) = (origin.as_ptr(), column.as_ptr(), pixels.as_mut_ptr().cast());
+            check(clEnqueueWriteImage(
+                cl.queue(),
+                partial.raw(),
+                1,
+                origin,
+                column,
+                0,
+                0,
+                pixels,
+                0,
+                null(),
+                null_mut(),
+            ));
+            let shared = clSVMAlloc(cl.context(), 0, 8, 0);
+            let from = (&raw const number).cast();
+            check(clEnqueueSVMMemcpy(cl.queue(), 1, shared.byte_add(4), from, 4, 0, null(), null_mut()));
+            check(clSetKernelArgSVMPointer(kernel.raw(), 1, shared));
+        }
+        kernel.try_set_arg(0, &partial).and(kernel.try_set_arg(2, &out)).unwrap();
+        kernel.try_enqueue(&1.into()).unwrap();
+        cl.finish();
+    });
+    let texts = ["out = 1 0 1 0\n", "source.cl:3:", "source.cl:5:", "2 reports in 1 launch"];
+    expect(&folder.clift("replay capture --check --print out"), 3, &texts);
+}
+
+#[test]
 fn a_pipe_or_the_hosts_own_memory_gets_a_sentence() {
     let (with_pipe, with_pointer) = (Folder::new(), Folder::new());
     with_pipe.capture(|| {

@@ -115,3 +115,20 @@ fn another_driver_is_found_by_its_file_or_its_name() {
     expect(&on("no-such"), 1, &["no part of a name that the loader lists:\n  Clift CPU"]);
     expect(&folder.clift("replay capture --driver clift --check"), 2, &["cannot be used with"]);
 }
+
+#[test]
+fn the_debugger_stops_in_a_replay_at_a_line_and_at_the_report() {
+    let folder = Folder::new();
+    folder
+        .write("k.cl", "kernel void k(global int *out, int by) {\n    int i = get_global_id(0);\n    out[i] = by;\n}");
+    expect(
+        &folder.clift("launch k.cl --global 4 out=zeros:3 by=40 --check --capture-report --capture-to capture"),
+        3,
+        &[],
+    );
+    let commands = "-x print~i+by -x delete -x continue";
+    let at_line = folder.clift(&format!("replay capture --debug --batch --break k.cl:3 --item 2 {commands}"));
+    expect(&at_line, 3, &["Breakpoint 1, k (", "$1 = 42\n", "the same"]);
+    expect(&folder.clift("replay capture --debug --batch -x print~i"), 3, &["SIGTRAP", "$1 = 3\n"]);
+    expect(&folder.clift("replay capture --break k"), 2, &["--debug"]);
+}

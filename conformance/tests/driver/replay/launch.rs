@@ -112,3 +112,16 @@ fn mistakes_are_named() {
     }
     expect(&folder.clift("launch none.cl --global 1"), 1, &["cannot read none.cl"]);
 }
+
+#[test]
+fn coverage_counts_the_files_lines() {
+    let folder = with_source(
+        "kernel void k(global int *p) {\n    if (get_global_id(0) < 3)\n        p[get_global_id(0)] = 1;\n}",
+    );
+    expect(&folder.clift("launch k.cl --global 4 p=zeros:4 --coverage lcov.info"), 0, &["p = 1 1 1 0\n"]);
+    let lcov = std::fs::read_to_string(folder.path.join("lcov.info")).unwrap();
+    assert!(
+        lcov.contains("/k.cl\n") && lcov.contains("DA:2,4\nDA:3,3\n") && lcov.matches("SF:").count() == 1,
+        "{lcov}"
+    );
+}

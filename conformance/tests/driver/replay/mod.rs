@@ -50,7 +50,10 @@ impl Folder {
 
     /// Runs the command here. Spaces separate its arguments, and `~` stands for a space within one.
     fn clift(&self, line: &str) -> Outcome {
-        outcome(clift().args(line.split_whitespace().map(|word| word.replace('~', " "))).current_dir(&self.path))
+        let mut command = clift();
+        // Otherwise the order of atomics under a profile would depend on timing.
+        command.env("CLIFT_THREADS", "1").env("CLIFT_TIER", "cranelift");
+        outcome(command.args(line.split_whitespace().map(|word| word.replace('~', " "))).current_dir(&self.path))
     }
 
     /// Runs a host in a child, and captures its first launch of the kernel `k`, unless the settings ask for another.

@@ -10,7 +10,7 @@ use opencl_sys::*;
 use crate::image::Image;
 use crate::memory::Kind;
 use crate::storage::MemFlags;
-use crate::tools::check::written_bytes;
+use crate::tools::check::{written_bytes, written_bytes_of_svm};
 use crate::{Context, Memory};
 
 /// Where the bytes of each gathered object are. One that shares a parent's has none.
@@ -103,7 +103,12 @@ impl<'a> Gatherer<'a> {
         let start = extent.start;
         if !self.allocations.contains_key(&start) {
             let kind = MemoryKind::Svm { size: extent.len() as u64, address: start as u64 };
-            let index = self.add(kind, Access::ReadWrite, Some(Vec::from_iter(Some(extent))), None);
+            let index = self.add(
+                kind,
+                Access::ReadWrite,
+                Some(Vec::from_iter(Some(extent))),
+                written_bytes_of_svm(self.context, start),
+            );
             self.allocations.insert(start, index);
         }
         Some((self.allocations[&start], (address - start) as u64))
@@ -142,6 +147,8 @@ impl<'a> Gatherer<'a> {
         written: Option<Vec<u8>>,
     ) -> usize {
         let index = self.memory.len();
+        // The marks of an image with gaps between its rows do not match its packed pixels.
+        let written = written.filter(|marks| marks.len() == place.iter().flatten().map(Range::len).sum::<usize>());
         let contents = place.as_ref().map(|place| Contents {
             input: StoredFile::new(format!("memory/{index}.input"), copy(place)),
             written: written.map(|marks| StoredFile::new(format!("memory/{index}.written"), marks)),

@@ -25,7 +25,7 @@ use clift_frontend::checks::{Action, Tables, Tracking};
 pub use session::{CheckedLaunch, Session, ThreadShadow};
 use shadow::Shadow;
 pub use stopped::Stopped;
-pub use written::{WrittenBytes, note_whole_allocation, written_bytes};
+pub use written::{WrittenBytes, note_whole_allocation, written_bytes, written_bytes_of_svm};
 
 use crate::Memory;
 use crate::memory::Kind;

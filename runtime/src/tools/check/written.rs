@@ -82,10 +82,16 @@ fn copies_nothing(work: &dyn Work, context: &Context) -> bool {
     source_is_unwritten && accesses.len() == 2 && accesses.contains(&Access::Write)
 }
 
-/// A byte for each of a buffer's, which is zero if nothing has written to that. There are none if all have values.
+/// A byte for each of an object's, which is zero if nothing has written to that. There are none if all have values.
 pub fn written_bytes(root: &Memory) -> Option<Vec<u8>> {
-    let is_followed_buffer = matches!(root.kind(), Kind::Buffer) && is_followed(root);
-    is_followed_buffer.then(|| root.tool_state::<Arc<Shadow>>().copy_of_marks(root.size()))?
+    let has_marks = (matches!(root.kind(), Kind::Buffer) || has_plain_pixels(root)) && is_followed(root);
+    has_marks.then(|| root.tool_state::<Arc<Shadow>>().copy_of_marks(root.size()))?
+}
+
+/// The same for the SVM allocation that holds an address.
+pub fn written_bytes_of_svm(context: &Context, address: usize) -> Option<Vec<u8>> {
+    let allocation = Followed::of(context, Target::Address(address))?;
+    allocation.shadow.copy_of_marks(allocation.whole_size)
 }
 
 impl Observer for WrittenBytes {
