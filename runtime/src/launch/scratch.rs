@@ -66,9 +66,10 @@ pub unsafe fn run(
     };
     let attempts = Cell::new(0);
     let may_interrupt = |instruction: usize| {
-        let is_overdue = attempts.replace(attempts.get() + 1) >= ATTEMPTS_FOR_A_LINE;
-        // The kernel's own code holds no lock. The watchdog tries again if it is declined.
-        launch.has_code_at(instruction) && (is_overdue || launch.has_line(instruction))
+        let is_overdue = || attempts.replace(attempts.get() + 1) >= ATTEMPTS_FOR_A_LINE;
+        // The kernel's own code holds no lock. The watchdog tries again if it is declined. A loop that waits spends most
+        // of its time outside that code, which must not use up the attempts.
+        launch.has_code_at(instruction) && (launch.has_line(instruction) || is_overdue())
     };
     fitness::expect_faults();
     // SAFETY: `Launch::run` and the host functions hold nothing where they can fault, and `has_line` only reads tables.
