@@ -28,13 +28,6 @@ pub struct Call {
     pub column: u32,
 }
 
-/// Where a variable is declared.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Declaration {
-    pub name: String,
-    pub place: Place,
-}
-
 /// The lines that the compiler knows under one name. After `#line`, that is the directive's name, with its numbers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceFile {

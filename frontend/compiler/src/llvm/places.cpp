@@ -62,14 +62,6 @@ extern "C" void clift_places_of(LLVMValueRef raw, const Receiver *receiver) {
     }
 }
 
-extern "C" void clift_declaration_of(LLVMValueRef raw, const Receiver *receiver) {
-    auto *private_variable = dyn_cast<AllocaInst>(unwrap(raw));
-    auto *global = dyn_cast<GlobalVariable>(unwrap(raw));
-    if (private_variable || global)
-        if (const MDNode *place = global ? global->getMetadata(DECLARATION) : private_variable->getMetadata(DECLARATION))
-            receiver->give(*place, "");
-}
-
 extern "C" void clift_erase_named_metadata(LLVMModuleRef module, const char *name) {
     if (NamedMDNode *list = unwrap(module)->getNamedMetadata(name))
         list->eraseFromParent();

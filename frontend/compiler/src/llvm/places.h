@@ -1,4 +1,4 @@
-// The metadata by which a checked build knows macros and declarations. `docs/binaries.md` describes it.
+// The metadata by which a checked build knows macros. `docs/binaries.md` describes it.
 
 #pragma once
 
@@ -8,8 +8,6 @@
 
 // A node for each compile unit: the unit, and then a list of places for each discriminator from 1 on.
 constexpr char MACROS[] = "clift.macros";
-// On a variable: its place.
-constexpr char DECLARATION[] = "clift.declaration";
 
 inline llvm::MDNode *make_place(llvm::LLVMContext &context, llvm::StringRef name, llvm::StringRef file, unsigned line,
                                 unsigned column) {

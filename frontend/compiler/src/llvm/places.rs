@@ -38,30 +38,20 @@ struct Receiver<'a> {
 
 unsafe extern "C" {
     fn clift_places_of(instruction: LLVMValueRef, receiver: *mut std::ffi::c_void);
-    fn clift_declaration_of(variable: LLVMValueRef, receiver: *mut std::ffi::c_void);
     fn clift_erase_named_metadata(module: LLVMModuleRef, name: *const c_char);
     fn clift_rename_file(module: LLVMModuleRef, from: *const u8, from_length: usize, to: *const u8, to_length: usize);
 }
 
 impl Value {
-    fn gather(self, give: unsafe extern "C" fn(LLVMValueRef, *mut std::ffi::c_void)) -> Vec<NamedPlace> {
+    /// An instruction's place, and then those of the uses of macros and the inlined calls that led there.
+    pub fn places(self) -> Vec<NamedPlace> {
         extern "C" fn receive(places: &mut Vec<NamedPlace>, place: &NamedPlace) {
             places.push(*place);
         }
         let mut places = Vec::new();
         let mut receiver = Receiver { places: &mut places, receive };
-        llvm!(give(self.0, std::ptr::from_mut(&mut receiver).cast()));
+        llvm!(clift_places_of(self.0, std::ptr::from_mut(&mut receiver).cast()));
         places
-    }
-
-    /// An instruction's place, and then those of the uses of macros and the inlined calls that led there.
-    pub fn places(self) -> Vec<NamedPlace> {
-        self.gather(clift_places_of)
-    }
-
-    /// Only a variable that was compiled with checks has one.
-    pub fn declaration(self) -> Option<NamedPlace> {
-        self.gather(clift_declaration_of).pop()
     }
 }
 

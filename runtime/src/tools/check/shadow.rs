@@ -55,8 +55,8 @@ impl Shadow {
     /// Whether none of these bytes has a value.
     pub fn is_unwritten(&self, bytes: Range<usize>) -> bool {
         let state = self.0.lock();
-        // SAFETY: there is a mark for each byte. A kernel that sets some meanwhile races with the caller's command.
         let is_clear = |marks: &Arc<Pages>| {
+            // SAFETY: there is a mark for each byte. A kernel that sets some meanwhile races with the caller's command.
             bytes.clone().all(|at| unsafe { (marks.start() as *const u8).add(at).read_volatile() } == 0)
         };
         state.known <= bytes.start && state.marks.as_ref().is_none_or(is_clear)

@@ -1,4 +1,4 @@
-// Keeps what leads from a module back to its source: the text, and in checked builds macros and declarations.
+// Keeps what leads from a module back to its source: the text, and in checked builds the macros.
 
 #pragma once
 
@@ -49,30 +49,5 @@ struct Places : clang::MultiplexConsumer {
         bool is_covered = action.getCompilerInstance().getCodeGenOpts().CoverageMapping;
         texts.give(listener, *module, listener.is_checked || is_covered);
         macros.annotate(*module);
-        if (listener.is_checked)
-            note_declarations(*module, sources);
-    }
-
-    // With the option `EmitDeclMetadata`, clang gives each variable the address of its declaration in clang's memory.
-    static void note_declarations(Module &module, const clang::SourceManager &sources) {
-        auto note = [&](auto *variable, const MDOperand &address) {
-            auto raw = reinterpret_cast<const clang::Decl *>(mdconst::extract<ConstantInt>(address)->getZExtValue());
-            auto declaration = dyn_cast_or_null<clang::VarDecl>(raw);
-            if (!variable || !declaration || !declaration->getIdentifier() || declaration->getLocation().isInvalid())
-                return;
-            clang::PresumedLoc place = sources.getPresumedLoc(sources.getFileLoc(declaration->getLocation()));
-            variable->setMetadata(DECLARATION, cast<MDNode>(place_node(module.getContext(), declaration->getName(), place)));
-        };
-        for (Function &function : module)
-            for (Instruction &instruction : instructions(function))
-                if (MDNode *node = isa<AllocaInst>(instruction) ? instruction.getMetadata("clang.decl.ptr") : nullptr) {
-                    note(&instruction, node->getOperand(0));
-                    instruction.setMetadata("clang.decl.ptr", nullptr);
-                }
-        if (NamedMDNode *globals = module.getNamedMetadata("clang.global.decl.ptrs")) {
-            for (MDNode *node : globals->operands())
-                note(mdconst::dyn_extract_or_null<GlobalVariable>(node->getOperand(0)), node->getOperand(1));
-            globals->eraseFromParent();
-        }
     }
 };

@@ -129,7 +129,6 @@ extern "C" LLVMModuleRef clift_clang(LLVMContextRef context, const char *const *
     clang::CompilerInstance compiler;
     std::unique_ptr<Module> module;
     if (clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {arguments, argument_count}, early)) {
-        compiler.getCodeGenOpts().EmitDeclMetadata = listener->is_checked;
         compiler.setVirtualFileSystem(overlay);
         compiler.createDiagnostics(new Printer(stream, compiler.getDiagnosticOpts(), *listener));
         compiler.setVerboseOutputStream(stream);

@@ -9,13 +9,12 @@ use super::access::CheckedAccess;
 use super::intent::Intent;
 use super::origin::{Root, space_of};
 use crate::llvm::{Module, Value, ValueKind, space};
-use crate::places::Places;
+use crate::places::place_of;
 
 pub struct Catalog {
     pub tables: Tables,
     sites: FxHashMap<Site, u32>,
     variables: FxHashMap<Value, u32>,
-    places: Places,
 }
 
 impl Catalog {
@@ -33,7 +32,7 @@ impl Catalog {
             may_enqueue,
             ..Tables::default()
         };
-        Self { tables, sites: FxHashMap::default(), variables: FxHashMap::default(), places: Places::default() }
+        Self { tables, sites: FxHashMap::default(), variables: FxHashMap::default() }
     }
 
     fn number(&mut self, site: Site) -> u32 {
@@ -44,12 +43,12 @@ impl Catalog {
     }
 
     pub fn site(&mut self, instruction: Value, action: Action) -> u32 {
-        let place = self.places.of(instruction);
+        let place = place_of(instruction);
         self.number(Site { place, action, bytes: None, alignment: 1, is_copy: false })
     }
 
     pub fn access_site(&mut self, access: &CheckedAccess) -> u32 {
-        let place = self.places.of(access.instruction);
+        let place = place_of(access.instruction);
         let is_copy = Intent::of(access.instruction).contains(Intent::COPY);
         self.number(Site { place, action: access.action, bytes: access.size(), alignment: access.alignment, is_copy })
     }

@@ -76,16 +76,16 @@ impl Intent {
         // A comparison also tells its result through a pointer.
         intent.set(Self::OBSERVED, intent.contains(Self::OBSERVED) || name.contains("compare_exchange"));
         if !parameters.contains("_Atomic") {
-            return intent & Self::OBSERVED | Self::LEGACY | Self::WIDE;
+            return (intent & Self::OBSERVED) | Self::LEGACY | Self::WIDE;
         }
         let mut last = call.argument_count();
         if parameters.contains("memory_scope") {
             last -= 1;
-            intent = intent - Self::WIDE | Self::of_scope(call.operand(last));
+            intent = (intent - Self::WIDE) | Self::of_scope(call.operand(last));
         }
         if parameters.contains("memory_order") {
             let orders = if name.contains("compare_exchange") { 2 } else { 1 };
-            intent = intent - Self::ACQUIRES - Self::RELEASES | Self::of_order(call.operand(last - orders));
+            intent = (intent - Self::ACQUIRES - Self::RELEASES) | Self::of_order(call.operand(last - orders));
         }
         intent
     }
