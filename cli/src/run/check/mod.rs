@@ -42,9 +42,9 @@ pub struct CheckArguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum CheckScope {
-    /// Bounds, alignment, read-only buffers and image coordinates
+    /// Bounds, alignment, the rights to buffers, and image coordinates
     Bounds,
-    /// Also uninitialized reads, races and barriers
+    /// Also undefined values, races, barriers, and the mistakes of the host
     All,
     /// Also what is legal but suspect
     Strict,
