@@ -116,6 +116,26 @@ fn builds_with_different_macros_are_merged() {
 }
 
 #[test]
+fn jumps_and_macros_from_options_upset_no_count() {
+    let text = "\
+/* 8 */ kernel void k(global int *p) {
+/* 8 */     int i = get_global_id(0);
+/* 8 */     {
+/* 8 */         if (IS_CHOSEN) {
+/* 3 */             if (i == 1) return;
+/* 3 */         }
+/* 7 */         if (i == 5) {
+/* 1 */             p[i]++;
+/* 1 */         }
+/* 7 */     }
+/* 7 */     p[i] = 0;
+/* 7 */ }
+";
+    let run = Project::with(&[("k.cl", text)]).cover("-DIS_CHOSEN=i<4&&i build k.cl launch k 8");
+    run.assert_counts_as_marked("k.cl", text);
+}
+
+#[test]
 fn a_header_that_is_included_twice_shows_the_lines_of_both_copies() {
     let header = "int NAME(int x) {\n#ifdef UP\n    x++;\n#else\n    x--;\n#endif\n    return x;\n}\n";
     let kernel = "#define NAME down\n#include \"step.h\"\n#undef NAME\n#define NAME up\n#define UP\n#include \"step.h\"\n\

@@ -1,4 +1,4 @@
-//! Finds the regions that decide each line's count, so that the result is the one that `llvm-cov` gives.
+//! Finds the regions that decide each line's count, by the rule that `llvm-cov` has.
 //!
 //! A line has run as often as the busiest of these: the innermost region that goes on from the line before, and each piece
 //! of code that starts on the line. A line that holds nothing but skipped text has no count.
@@ -40,7 +40,15 @@ pub fn find_counts(regions: &mut [Extent], mut found: impl FnMut(u32, u32, Count
             let Some(next) = areas.peek() else { return };
             line = next[0].start[0];
         }
-        let continued = open.last().copied().filter(|area| area[0].kind != RegionKind::Skipped);
+        let mut continued = open.last().copied().filter(|area| area[0].kind != RegionKind::Skipped);
+        // After a block with a jump in it, clang may leave a gap with a wrong count, and start no region where it ends.
+        // The code there belongs to the region around the gap.
+        if let Some(&[Extent { kind: RegionKind::Gap, end, .. }, ..]) = continued
+            && end[0] == line
+            && areas.peek().is_none_or(|next| next[0].start > end)
+        {
+            continued = open.iter().copied().rfind(|area| area[0].end > end);
+        }
 
         let mut starting: Vec<(u32, Area)> = Vec::new();
         while let Some(area) = areas.next_if(|area| area[0].start[0] <= line) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clift_frontend::coverage::{Branch, Count, CoverageMap, Formula, Function, Spot};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::line_notes::LineNotes;
 use super::lines::{Extent, find_counts};
@@ -30,7 +30,10 @@ pub fn add_records(map: &mut CoverageMap, records: &[FunctionRecord], notes: &Li
         map.functions.push(Function { name, start, calls: counts.of(body.count), unused_lines: Vec::new() });
         map.branches.extend(branches(&mut counts, notes));
         let layer = *copies.entry((file, body.start)).and_modify(|copies| *copies += 1).or_default();
-        for region in record.regions.iter().filter(|region| region.kind != RegionKind::Branch) {
+        // All regions in a macro from `-D` lie where it is used. The first is the one around the others.
+        let mut seen = FxHashSet::default();
+        let is_new = |it: &&Region| it.file != body.file || seen.insert((it.start, it.end, it.kind as u32));
+        for region in record.regions.iter().filter(|region| region.kind != RegionKind::Branch).filter(is_new) {
             let file = record.file_of(region);
             let end = if region.kind == RegionKind::Skipped {
                 notes.end_of_skip(file, region.start, region.end)

@@ -27,6 +27,23 @@ fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
+/// From a line and a column on, the text has a count. The flags say that it has one, starts a region, and is a gap.
+type Segment = (u32, u32, u64, bool, bool, bool);
+
+/// Where code follows a gap without starting a region, `llvm-cov` gives its line the gap's count, which may be 0 for a
+/// line that ran. It knows the code's own count, though.
+fn mend_lines_after_gaps(reference: &mut Lcov, segments: &[Segment]) {
+    for (index, pair) in segments.windows(2).enumerate() {
+        if let [(gap_line, .., true), (line, _, count, true, false, false)] = *pair
+            && gap_line < line
+        {
+            let of_line = segments[index + 1..].iter().take_while(|segment| segment.0 == line);
+            let starts = of_line.filter(|segment| matches!(segment, (.., true, true, false)));
+            reference.lines.insert(line, starts.map(|segment| segment.2).fold(count, u64::max));
+        }
+    }
+}
+
 impl Comparison {
     /// The reference has run in this folder. Each case gets a file there, in which the driver finds its text.
     pub fn new(cases: &[Case], folder: &Path) -> Result<Self> {
@@ -34,8 +51,15 @@ impl Comparison {
             output_of(Command::new(program).args(arguments.split(' ')).current_dir(folder))
         };
         run("llvm-profdata-22", "merge reference.profraw -o reference.profdata")?;
-        let tracefile = run("llvm-cov-22", "export -format=lcov -instr-profile=reference.profdata reference")?;
-        let (_, reference) = Lcov::parse(&tracefile).pop_first().context("llvm-cov knows no file")?;
+        let tracefile = run(
+            "llvm-cov-22",
+            "export -format=lcov -unify-instantiations=false -instr-profile=reference.profdata reference",
+        )?;
+        let (_, mut reference) = Lcov::parse(&tracefile).pop_first().context("llvm-cov knows no file")?;
+        let json =
+            run("llvm-cov-22", "export -skip-expansions -skip-functions -instr-profile=reference.profdata reference")?;
+        let segments = serde_json::from_str::<serde_json::Value>(&json)?["data"][0]["files"][0]["segments"].take();
+        mend_lines_after_gaps(&mut reference, &serde_json::from_value::<Vec<Segment>>(segments)?);
         let reference_text = fs::read_to_string(folder.join("reference.c"))?;
         let this = Self { folder: folder.canonicalize()?, reference, reference_text };
         fs::create_dir(folder.join("kernels"))?;
@@ -67,9 +91,15 @@ impl Comparison {
             let differs = |key: &&(u32, &str)| {
                 let [actual, expected] =
                     [&actual, &expected].map(|facts| facts.get(*key).map_or(&[][..], Vec::as_slice));
-                let mut rest = expected.iter();
-                let is_part = actual.iter().all(|count| rest.any(|other| other == count));
-                actual != expected && !(key.1 == "branches" && is_part && may_select_vectors(case, key.0))
+                // The reference's `fabs` of a constant is a constant, so a condition on it is no branch there.
+                let may_fold = key.1 == "branches"
+                    && case.source.lines().nth(key.0 as usize - 1).is_some_and(|it| it.contains("fabs("));
+                let mut rest = actual.iter();
+                if may_fold {
+                    !expected.iter().all(|count| rest.any(|other| other == count))
+                } else {
+                    actual != expected
+                }
             };
             let &(line, what) = expected.keys().chain(actual.keys()).find(differs)?;
             let [actual, expected] = [&actual, &expected].map(|facts| facts.get(&(line, what)));
@@ -89,24 +119,28 @@ fn facts(file: &Lcov, case: &Case, lines_before: u32) -> BTreeMap<(u32, &'static
 
     let own_lines: Vec<_> = case.source.lines().collect();
     let waits = lines_of_waits(&case.source);
+    let is_uncertain = |(line, text): (u32, &&str)| waits.contains(&line) || may_select_vectors(text);
+    // The case's one macro runs as often as all its uses together.
+    let has_uncertain_use = (1..).zip(&own_lines).any(|line| line.1.contains("HIDE(") && is_uncertain(line));
     let fact = |(line, what, mut counts): (u32, _, Vec<u64>)| {
-        let line = line.checked_sub(lines_before).filter(|&line| (1..=own_lines.len() as u32).contains(&line))?;
-        counts.sort();
+        let line = line.checked_sub(lines_before)?;
+        let text = own_lines.get((line as usize).checked_sub(1)?)?;
+        let is_macro = text.starts_with("#define");
         // `llvm-cov` lists a macro's branches again where it is defined, and the reference's atomics are macros that branch.
-        if what == "branches" && (waits.contains(&line) || own_lines[line as usize - 1].starts_with("#define")) {
+        if what == "branches" && (is_macro || is_uncertain((line, text))) {
             return None;
         }
-        if waits.contains(&line) {
-            counts = counts.last().map(|&most| most.min(1)).into_iter().collect();
+        counts.sort();
+        if waits.contains(&line) || is_macro && has_uncertain_use {
+            counts[0] = counts[0].min(1);
         }
         (!counts.is_empty()).then_some(((line, what), counts))
     };
     calls.chain(lines).chain(branches).filter_map(fact).collect()
 }
 
-/// `?:` on vectors is no branch, but `llvm-cov` lists it as one that is always taken.
-fn may_select_vectors(case: &Case, line: u32) -> bool {
-    let text = case.source.lines().nth(line as usize - 1).unwrap_or_default();
+/// `?:` on vectors is no branch, but `llvm-cov` lists it as one whose last operand never runs.
+fn may_select_vectors(text: &str) -> bool {
     let has_vectors_of = |element| [2, 3, 4, 8, 16].iter().any(|length| text.contains(&format!("{element}{length})(")));
     text.contains('?') && ["char", "short", "int", "long", "float", "double"].into_iter().any(has_vectors_of)
 }

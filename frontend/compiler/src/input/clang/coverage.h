@@ -48,9 +48,15 @@ struct SharedTokenWatcher {
 struct VectorConditions : clang::ASTConsumer {
     bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
         for (clang::Decl *declaration : group)
-            if (auto function = dyn_cast<clang::FunctionDecl>(declaration); function && !function->isTemplated())
-                hide_within(function->getBody(), function->getASTContext());
+            visit(declaration);
         return true;
+    }
+
+    static void visit(clang::Decl *declaration) {
+        if (auto function = dyn_cast<clang::FunctionDecl>(declaration); function && !function->isTemplated())
+            hide_within(function->getBody(), function->getASTContext());
+        else if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::CXXRecordDecl>(declaration))
+            for_each(cast<clang::DeclContext>(declaration)->decls(), visit);
     }
 
     // The operand that decides whether the others are evaluated, if there is one.
@@ -82,20 +88,22 @@ struct VectorConditions : clang::ASTConsumer {
         }
     }
 
-    // The written form lists only the parts that do branch.
+    // The written form lists the parts that do branch, and the names and numbers, which show where macros are used.
     static clang::Expr *hidden(clang::Expr *whole, clang::ASTContext &context) {
-        SmallVector<clang::Expr *> branching;
+        SmallVector<clang::Expr *> parts;
         SmallVector<clang::Stmt *> pending{whole};
         while (!pending.empty()) {
             clang::Stmt *part = pending.pop_back_val();
-            if (isa<clang::StmtExpr>(part) || (condition_of(part) && !is_vector_condition(part))) {
+            bool branches = isa<clang::StmtExpr>(part) || (condition_of(part) && !is_vector_condition(part));
+            if (branches || part->children().empty()) {
                 hide_within(part, context);
-                branching.insert(branching.begin(), cast<clang::Expr>(part));
+                parts.push_back(cast<clang::Expr>(part));
             } else {
                 copy_if(part->children(), std::back_inserter(pending), [](clang::Stmt *child) { return child; });
             }
         }
-        auto written = clang::ParenListExpr::Create(context, whole->getBeginLoc(), branching, whole->getEndLoc());
+        std::reverse(parts.begin(), parts.end());
+        auto written = clang::ParenListExpr::Create(context, whole->getBeginLoc(), parts, whole->getEndLoc());
         return clang::PseudoObjectExpr::Create(context, written, whole, 0);
     }
 };
