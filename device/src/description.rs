@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
 
-use crate::features::{CoreFeature, Extension, REQUIRED};
+use crate::features::{CoreFeature, Extension, FOR_SYCL, REQUIRED};
 use crate::image_format::ImageFormat;
 use crate::liberties::Liberties;
 use crate::limits::Limits;
@@ -105,7 +105,7 @@ impl FeatureSet {
         Self {
             extensions: Extension::ALL.iter().copied().collect(),
             core: CoreFeature::ALL.iter().copied().collect(),
-            spirv_minor_version: 4,
+            spirv_minor_version: 6,
         }
     }
 
@@ -124,7 +124,7 @@ impl FeatureSet {
 
     fn rows(&self) -> impl Iterator<Item = Row> {
         let core = self.core.iter().map(|feature| feature.row());
-        [REQUIRED].into_iter().chain(core).chain(self.extensions.iter().map(|extension| extension.row()))
+        [REQUIRED, FOR_SYCL].into_iter().chain(core).chain(self.extensions.iter().map(|extension| extension.row()))
     }
 
     /// The `__opencl_c_` macros.

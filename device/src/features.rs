@@ -210,3 +210,25 @@ pub(crate) const REQUIRED: Row = Row {
     spirv_extensions: &[c"SPV_KHR_non_semantic_info"],
     instruction_sets: &[c"OpenCL.std"],
 };
+
+/// What DPC++ puts in its modules whatever the device is. No extension of OpenCL stands for it.
+pub(crate) const FOR_SYCL: Row = Row {
+    capabilities: &[
+        Spirv::ArithmeticFenceEXT,
+        Spirv::FPFastMathModeINTEL,
+        Spirv::MemoryAccessAliasingINTEL,
+        Spirv::OptNoneEXT,
+        Spirv::UnstructuredLoopControlsINTEL,
+    ],
+    spirv_extensions: &[
+        c"SPV_EXT_arithmetic_fence",
+        c"SPV_EXT_optnone",
+        c"SPV_EXT_relaxed_printf_string_address_space",
+        c"SPV_INTEL_arithmetic_fence",
+        c"SPV_INTEL_fp_fast_math_mode",
+        c"SPV_INTEL_memory_access_aliasing",
+        c"SPV_INTEL_optnone",
+        c"SPV_INTEL_unstructured_loop_controls",
+    ],
+    ..Row::EMPTY
+};

@@ -14,3 +14,7 @@ pub fn source_name(function: Value) -> String {
     let name = function.name();
     mangle::split(&name).map_or(name.trim_start_matches(KERNEL_BODY), |(name, _)| name).into()
 }
+
+/// The metadata on an atomic instruction that came from SPIR-V. It holds a `memory_order`, a `memory_scope`, and whether
+/// the instruction may stand for an atomic of OpenCL C 1.x.
+pub const ATOMIC_REQUEST: &str = "clift.request";

@@ -3,6 +3,7 @@
 mod host;
 mod memory;
 mod seeded;
+mod spirv;
 
 use std::process::Command;
 

@@ -8,6 +8,7 @@ mod queues;
 mod refusals;
 mod spir;
 mod sub_groups;
+mod sycl;
 
 use std::io::{Seek, Write};
 use std::process::Command;

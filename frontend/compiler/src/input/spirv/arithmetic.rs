@@ -109,6 +109,7 @@ impl Translator<'_> {
         let operand = |translator: &mut Self| translator.value(inst.word(0)?);
         Ok(Some(match inst.op {
             Op::ExpectKHR => operand(self)?,
+            Op::ArithmeticFenceEXT => operand(self).map(|x| self.intrinsic("arithmetic.fence", &[&x]))?,
             Op::SNegate => {
                 operand(self).map(|x| self.binary(&self.with_flags("sub", inst), &TypedValue::zero(ty), &x))?
             }
@@ -135,7 +136,7 @@ impl Translator<'_> {
         }))
     }
 
-    /// Adds what the result's decorations permit.
+    /// Adds what the result's decorations permit. We never use the permission to contract or to reassociate.
     fn with_flags(&self, op: &str, inst: &Instruction) -> String {
         let has = |decoration| self.declared.has(inst.result, decoration);
         let mode = self.declared.number(inst.result, Decoration::FPFastMathMode).unwrap_or(0);

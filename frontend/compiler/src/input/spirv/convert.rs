@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{Decoration, FPRoundingMode, Op};
 
-use super::types::INT;
+use super::types::{INT, SIZE};
 use super::{Instruction, Result, Translator, Type, TypedValue};
 use crate::llvm::space;
 
@@ -46,7 +46,15 @@ impl Translator<'_> {
             }
             Op::Bitcast => match (operand(self)?, ty.space()) {
                 (value, Ok(space)) if value.ty.space().is_ok() => self.cast_space(&value, space)?,
+                (value, Ok(_)) if value.ty.lanes() > 1 => {
+                    let address = self.cast("bitcast", &value, &SIZE);
+                    self.cast("inttoptr", &address, ty)
+                }
                 (value, Ok(_)) => self.cast("inttoptr", &value, ty),
+                (value, _) if value.ty.space().is_ok() && ty.lanes() > 1 => {
+                    let address = self.cast("ptrtoint", &value, &SIZE);
+                    self.cast("bitcast", &address, ty)
+                }
                 (value, _) if value.ty.space().is_ok() => self.cast("ptrtoint", &value, ty),
                 (value, _) => self.cast("bitcast", &value, ty),
             },

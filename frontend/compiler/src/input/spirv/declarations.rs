@@ -3,7 +3,9 @@
 use std::ffi::CStr;
 
 use clift_device::FeatureSet;
-use rspirv::spirv::{AddressingModel, Capability, Decoration, ExecutionModel, LinkageType, MemoryModel, Op};
+use rspirv::spirv::{
+    AddressingModel, Capability, Decoration, ExecutionModel, LinkageType, MemoryModel, Op, SourceLanguage,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Id, Instruction, Result};
@@ -16,6 +18,8 @@ pub struct Declarations<'a> {
     pub modes: FxHashMap<Id, Vec<Instruction<'a>>>,
     pub names: FxHashMap<Id, String>,
     pub strings: FxHashMap<Id, String>,
+    /// Whether the module was compiled from OpenCL C or from C++ for OpenCL.
+    pub is_from_opencl_c: bool,
     /// By target, without that operand.
     decorations: FxHashMap<Id, Vec<Instruction<'a>>>,
     instruction_sets: FxHashMap<Id, String>,
@@ -78,6 +82,13 @@ impl<'a> Declarations<'a> {
                 let shared = self.decorations.get(&inst.word(0)?).cloned().unwrap_or_default();
                 inst.rest(1).iter().for_each(|&target| self.decorations.entry(target).or_default().extend(&shared));
             }
+            Op::Source => {
+                let language = SourceLanguage::from_u32(inst.word(0)?);
+                self.is_from_opencl_c |=
+                    matches!(language, Some(SourceLanguage::OpenCL_C | SourceLanguage::CPP_for_OpenCL));
+            }
+            // These name sets of accesses that never overlap, which is only a hint to an optimizer.
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {}
             Op::Line | Op::NoLine => return Ok(false),
             op => return Ok(op.is_debug() || op.is_annotation() || op == Op::ModuleProcessed),
         }
@@ -91,6 +102,12 @@ impl<'a> Declarations<'a> {
     /// The other sets hold only debugging information.
     pub fn is_opencl_set(&self, set: Id) -> Result<bool> {
         Ok(self.instruction_sets.get(&set).ok_or_else(|| format!("%{set} is no instruction set"))? == "OpenCL.std")
+    }
+
+    /// The number of an instruction of `NonSemantic.Shader.DebugInfo`, whose versions agree on those that we read.
+    pub fn debug_opcode(&self, inst: &Instruction) -> Option<u32> {
+        let (Op::ExtInst, &[set, opcode, ..]) = (inst.op, inst.operands) else { return None };
+        self.instruction_sets.get(&set)?.starts_with("NonSemantic.Shader.DebugInfo.").then_some(opcode)
     }
 
     /// The operands of each decoration of this kind.

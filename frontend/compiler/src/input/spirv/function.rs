@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::Symbol;
 use super::instruction::literal;
+use super::value::convention;
 use super::{Id, Instruction, Line, Result, Translator, Type, TypedValue};
 use crate::llvm::text::list;
 
@@ -127,10 +128,10 @@ impl<'a> Translator<'a> {
         let symbol = &signature.symbol;
         let prototype = signature.head(&signature.symbol);
         let Some(first) = function.iter().find(|inst| inst.op == Op::Label) else {
-            self.imports.insert(symbol.clone(), format!("declare spir_func {prototype}"));
+            self.imports.insert(symbol.clone(), format!("declare {} {prototype}", convention(symbol)));
             return Ok(());
         };
-        // `DontInline` is only a hint, and unoptimized modules have it on every function.
+        // `DontInline` and `OptNoneEXT` are only hints, and unoptimized modules have them on every function.
         let is_inline = head.word(0)? & FunctionControl::INLINE.bits() != 0;
         let hint = if is_inline { "alwaysinline" } else { "" };
         let scope = self.begin_scope(symbol, function);
@@ -190,7 +191,7 @@ impl<'a> Translator<'a> {
     fn structure(&mut self, inst: &Instruction<'a>) -> Result<bool> {
         match inst.op {
             Op::Nop => {}
-            Op::Line | Op::NoLine => self.locate(inst)?,
+            _ if self.is_location(inst) => self.locate(inst)?,
             Op::FunctionParameter if self.body.blocks.is_empty() => {}
             Op::Label if self.body.block != 0 => return Err("the block before it has no end".into()),
             Op::Label => {
@@ -202,8 +203,8 @@ impl<'a> Translator<'a> {
             }
             _ if self.body.block == 0 && inst.op != Op::ExtInst => return Err("it is outside a block".into()),
             Op::SelectionMerge => {}
-            Op::LoopMerge => {
-                let control = LoopControl::from_bits_retain(inst.word(2)?);
+            Op::LoopMerge | Op::LoopControlINTEL => {
+                let control = LoopControl::from_bits_retain(inst.word(if inst.op == Op::LoopMerge { 2 } else { 0 })?);
                 let hints = [(LoopControl::UNROLL, "enable"), (LoopControl::DONT_UNROLL, "disable")];
                 if let Some((_, hint)) = hints.iter().find(|(flag, _)| control.contains(*flag)) {
                     let node = self.metadata(&format!("distinct !{{!self, !{{!\"llvm.loop.unroll.{hint}\"}}}}"));
@@ -223,7 +224,7 @@ impl<'a> Translator<'a> {
                     return Err(format!("it has {} of {} arguments", arguments.len(), callee.params.len()));
                 }
                 let call = callee.applied(&callee.symbol, &arguments);
-                let value = self.emit(&callee.result, format_args!("call spir_func {call}"));
+                let value = self.emit(&callee.result, format_args!("call {} {call}", convention(&callee.symbol)));
                 self.body.values.insert(inst.result, value.with_type(self.result_type(inst)?)?);
             }
             _ => return Ok(false),

@@ -135,38 +135,13 @@ impl Translator<'_> {
                 GroupOperation::ExclusiveScan => ("ballot_exclusive_scan", 2),
                 _ => ("ballot_bit_count", 2),
             },
-            _ => return self.intel_sub_group(inst, ty),
+            _ => return Ok(None),
         };
         let operands = self.values(inst.rest(first))?;
         let argument = |value: &TypedValue| self.resize(value, 32, false).with_sign(value.ty == Type::Bool);
         let arguments: Vec<_> = operands.iter().map(argument).collect();
         let result = self.builtin(&format!("sub_group_{name}"), &INT.times(ty.lanes()), &arguments)?;
         Ok(Some(if *ty == Type::Bool { self.is_nonzero(&result) } else { self.resize(&result, ty.width(), false) }))
-    }
-
-    fn intel_sub_group(&mut self, inst: &Instruction, ty: &Type) -> Result<Option<TypedValue>> {
-        let (name, qualifiers) = match inst.op {
-            Op::SubgroupShuffleINTEL => ("shuffle", ""),
-            Op::SubgroupShuffleXorINTEL => ("shuffle_xor", ""),
-            Op::SubgroupShuffleUpINTEL => ("shuffle_up", ""),
-            Op::SubgroupShuffleDownINTEL => ("shuffle_down", ""),
-            Op::SubgroupBlockReadINTEL | Op::SubgroupImageBlockReadINTEL => ("block_read", "K"),
-            Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL => ("block_write", ""),
-            _ => return Ok(None),
-        };
-        let operands = self.values(inst.operands)?;
-        let lanes = match (name, operands.last()) {
-            ("block_read", _) => ty.lanes_suffix(),
-            ("block_write", Some(data)) => data.ty.lanes_suffix(),
-            _ => String::new(),
-        };
-        let is_on_image = matches!(operands.first(), Some(TypedValue { ty: Type::Image(_), .. }));
-        let argument = |(index, value): (usize, &TypedValue)| match value.ty {
-            Type::Pointer { .. } => value.pointer_to(&INT, false, qualifiers),
-            _ => Ok(value.with_sign(is_on_image && index == 1)),
-        };
-        let arguments = operands.iter().enumerate().map(argument).collect::<Result<Vec<_>>>()?;
-        self.builtin(&format!("intel_sub_group_{name}{lanes}"), ty, &arguments).map(Some)
     }
 
     /// Operands as `uint`.
@@ -181,6 +156,9 @@ impl Translator<'_> {
 
     /// Passes each lane of a value to a builtin that gives the same type.
     fn each_lane(&mut self, name: &str, value: &TypedValue, is_signed: bool, rest: &[Argument]) -> Result<TypedValue> {
+        if name.starts_with("work_group") && matches!(value.ty.scalar(), Type::Int(8 | 16)) {
+            return self.each_narrow_lane(name, value, is_signed, rest);
+        }
         let wide = self.widen_bool(value);
         let mut lanes = self.split(&wide);
         for lane in &mut lanes {
@@ -188,5 +166,24 @@ impl Translator<'_> {
         }
         let result = self.gather(&lanes);
         Ok(if wide.ty == value.ty { result } else { self.is_nonzero(&result) })
+    }
+
+    /// The builtins of work-groups take no integer below 32 bits. For a minimum or a maximum the value goes in the top
+    /// bits, since that is where the identity that starts an exclusive scan has the right ones.
+    fn each_narrow_lane(
+        &mut self,
+        name: &str,
+        value: &TypedValue,
+        is_signed: bool,
+        rest: &[Argument],
+    ) -> Result<TypedValue> {
+        let width = value.ty.width();
+        let wide = self.resize(value, 32, false);
+        let is_extreme = name.ends_with("min") || name.ends_with("max");
+        let shift = TypedValue::int(&wide.ty, if is_extreme { 32 - width } else { 0 });
+        let wide = self.binary("shl", &wide, &shift);
+        let result = self.each_lane(name, &wide, is_signed, rest)?;
+        let result = self.binary("lshr", &result, &shift);
+        Ok(self.resize(&result, width, false))
     }
 }

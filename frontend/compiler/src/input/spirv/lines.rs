@@ -1,4 +1,4 @@
-//! Source locations from `OpLine`, so that faults in a module name the lines that it was compiled from.
+//! Source locations from `OpLine` and `DebugLine`, so that faults in a module name the lines that it was compiled from.
 
 use clift_frontend::place::Origin;
 use rspirv::spirv::Op;
@@ -9,12 +9,19 @@ use crate::llvm::Module;
 use crate::llvm::text::quoted;
 use crate::source_files;
 
+// Instructions of `NonSemantic.Shader.DebugInfo`.
+const DEBUG_SOURCE: u32 = 35;
+const DEBUG_LINE: u32 = 103;
+const DEBUG_NO_LINE: u32 = 104;
+
 #[derive(Default)]
 pub struct Debug {
     /// What follows each instruction.
     pub location: String,
     unit: Option<String>,
     function: Option<String>,
+    /// The string that names the file of each `DebugSource`.
+    files: FxHashMap<Id, Id>,
     /// The function's scope in each file.
     scopes: FxHashMap<Id, String>,
 }
@@ -49,10 +56,37 @@ impl Translator<'_> {
         }
     }
 
+    /// Takes any instruction of debugging information that stands outside functions.
+    pub fn debug_source(&mut self, inst: &Instruction) -> Result<()> {
+        if self.declared.debug_opcode(inst) == Some(DEBUG_SOURCE) {
+            self.debug.files.insert(inst.result, inst.word(2)?);
+        }
+        Ok(())
+    }
+
+    /// Whether an instruction says where the next ones came from.
+    pub fn is_location(&self, inst: &Instruction) -> bool {
+        matches!(inst.op, Op::Line | Op::NoLine)
+            || matches!(self.declared.debug_opcode(inst), Some(DEBUG_LINE | DEBUG_NO_LINE))
+    }
+
+    /// The string that names the file, the line and the column.
+    fn position(&self, inst: &Instruction) -> Option<[u32; 3]> {
+        let number = |id| self.number(id).ok().map(|number| number as u32);
+        match (inst.op, inst.operands) {
+            (Op::Line, &[name, line, column]) => Some([name, line, column]),
+            (Op::ExtInst, &[_, DEBUG_LINE, source, line, _, column, ..]) => {
+                Some([*self.debug.files.get(&source)?, number(line)?, number(column)?])
+            }
+            _ => None,
+        }
+    }
+
     /// Gives what the function's definition says of it.
     pub fn begin_scope(&mut self, symbol: &str, function: &[Instruction]) -> String {
-        self.debug = Debug { unit: self.debug.unit.take(), ..Debug::default() };
-        if function.iter().all(|inst| inst.op != Op::Line) {
+        let Debug { unit, files, .. } = std::mem::take(&mut self.debug);
+        self.debug = Debug { unit, files, ..Debug::default() };
+        if !function.iter().any(|inst| self.is_location(inst)) {
             return String::new();
         }
         let unit = self.debug.unit.take().unwrap_or_else(|| {
@@ -68,10 +102,10 @@ impl Translator<'_> {
         format!("!dbg {scope}")
     }
 
-    /// Takes `OpLine` or `OpNoLine`.
+    /// Takes an instruction for which `is_location` holds.
     pub fn locate(&mut self, inst: &Instruction) -> Result<()> {
         let Some(function) = self.debug.function.clone() else { return Ok(()) };
-        let &[name, line, column] = inst.operands else {
+        let Some([name, line, column]) = self.position(inst) else {
             self.debug.location = location(0, 0, &function);
             return Ok(());
         };

@@ -17,6 +17,9 @@ impl Access {
     fn take(words: &mut &[u32]) -> Option<Self> {
         let mask = MemoryAccess::from_bits_retain(*words.split_off_first()?);
         let align = mask.contains(MemoryAccess::ALIGNED).then(|| words.split_off_first().copied()).flatten();
+        // Each hint about aliasing has an id, which must not be taken for a second operand.
+        let hints = mask & (MemoryAccess::ALIAS_SCOPE_INTEL_MASK | MemoryAccess::NO_ALIAS_INTEL_MASK);
+        *words = words.get(hints.bits().count_ones() as usize..).unwrap_or_default();
         Some(Self { is_volatile: mask.contains(MemoryAccess::VOLATILE), align })
     }
 }

@@ -15,6 +15,7 @@ mod function;
 mod group;
 mod image;
 mod instruction;
+mod intel_sub_group;
 mod kernel;
 mod library;
 mod lines;
@@ -174,7 +175,7 @@ impl<'a> Translator<'a> {
     fn global(&mut self, inst: &Instruction<'a>) -> Result<()> {
         match inst.op {
             Op::Nop | Op::Line | Op::NoLine => Ok(()),
-            Op::ExtInst if !self.declared.is_opencl_set(inst.word(0)?)? => Ok(()),
+            Op::ExtInst if !self.declared.is_opencl_set(inst.word(0)?)? => self.debug_source(inst),
             Op::TypeForwardPointer => self.forward_pointer(inst),
             Op::Variable => self.global_variable(inst),
             op if op.is_type() => self.define_type(inst),
@@ -184,7 +185,7 @@ impl<'a> Translator<'a> {
 
     /// Translates an instruction that is not part of control flow.
     fn operation(&mut self, inst: &Instruction<'a>) -> Result<TypedValue> {
-        let classes: [ClassTranslator<'a>; 10] = [
+        let classes: [ClassTranslator<'a>; 11] = [
             Self::memory,
             Self::arithmetic,
             Self::convert,
@@ -193,6 +194,7 @@ impl<'a> Translator<'a> {
             Self::atomic,
             Self::image,
             Self::group,
+            Self::intel_sub_group,
             Self::pipe,
             Self::enqueue,
         ];

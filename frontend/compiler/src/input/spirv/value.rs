@@ -64,6 +64,11 @@ impl fmt::Display for TypedValue {
     }
 }
 
+/// The calling convention of a function. DPC++ imports those of LLVM's intrinsics that SPIR-V has no instruction for.
+pub fn convention(symbol: &str) -> &'static str {
+    if symbol.starts_with("@\"llvm.") { "" } else { "spir_func" }
+}
+
 impl Translator<'_> {
     pub fn value(&mut self, id: Id) -> Result<TypedValue> {
         if let Some(value) = self.body.values.get(&id).or_else(|| self.globals.get(&id)) {
@@ -148,8 +153,8 @@ impl Translator<'_> {
 
     /// Calls an intrinsic or a builtin by its whole name.
     pub fn call(&mut self, name: &str, result: &Type, arguments: &[&TypedValue]) -> TypedValue {
-        let convention = if name.starts_with("llvm.") { "" } else { "spir_func" };
         let symbol = format!("@\"{name}\"");
+        let convention = convention(&symbol);
         let types = || list(arguments.iter().map(|argument| &argument.ty));
         let declare = || format!("declare {convention} {result} {symbol}({})", types());
         self.imports.entry(symbol.clone()).or_insert_with(declare);

@@ -8,6 +8,7 @@ use bitflags::bitflags;
 use super::access::CheckedAccess;
 use crate::llvm::{Module, Opcode, Value};
 use crate::mangle;
+use crate::names::ATOMIC_REQUEST;
 use crate::passes::attributes::is_builtin;
 
 const METADATA: &str = "clift.intent";
@@ -59,13 +60,20 @@ impl Intent {
         Self::ACQUIRES | Self::RELEASES | Self::WIDE | observed
     }
 
-    /// An atomic instruction that came from no builtin, as SPIR-V's do, counts as the strongest.
+    /// An atomic instruction that came from no builtin and from no SPIR-V counts as the strongest.
     pub fn of(instruction: Value) -> Self {
         match instruction.attached(METADATA).first().and_then(|bits| bits.as_signed()) {
             Some(bits) => Self::from_bits_truncate(bits as u32),
             None if instruction.is_atomic() => Self::strongest(instruction),
             None => Self::empty(),
         }
+    }
+
+    /// What an atomic instruction of SPIR-V asked for.
+    fn of_request(instruction: Value) -> Option<Self> {
+        let [order, scope, is_legacy] = instruction.attached(ATOMIC_REQUEST)[..] else { return None };
+        let asked = if is_legacy.is_blank() { Self::of_order(order) } else { Self::LEGACY };
+        Some(asked | Self::of_scope(scope) | Self::strongest(instruction) & Self::OBSERVED)
     }
 
     fn of_call(call: Value, name: &str, parameters: &str) -> Self {
@@ -106,6 +114,11 @@ pub fn has_intent(function: Value) -> bool {
 }
 
 pub fn inline_atomics_and_copies(module: &Module, function: Value) {
+    for atomic in function.instructions().filter(|instruction| instruction.is_atomic()) {
+        if let Some(intent) = Intent::of_request(atomic) {
+            atomic.attach(METADATA, module.context.int(32).int(intent.bits().into()));
+        }
+    }
     let calls: Vec<_> =
         function.calls().filter(|&(_, callee)| has_intent(callee) && !callee.is_declaration()).collect();
     for &(call, callee) in calls.iter().rev() {
