@@ -13,7 +13,7 @@ const OTHER_WORK_ITEMS: &str = "other_work_items";
 
 /// Hears of all code that is made for a program, before it runs.
 pub trait CodeListener: Send + Sync {
-    /// What this gives is dropped just before the code is.
+    /// Gives something if it has told a debugger of the code. That is dropped once the code can no longer run.
     fn code_loaded(&self, code: &CodeDescription) -> Option<Box<dyn Any + Send + Sync>>;
 }
 

@@ -18,7 +18,8 @@ use crate::passes::lower::variables::SlotPlace;
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 
-/// Gives the path and line that a user can open, for a file and line as the compiler knew them.
+/// Gives the path and line that a user can open, for a file and line as the compiler knew them. The path is not
+/// empty and has no null byte.
 pub type FileMap<'a> = &'a dyn Fn(&str, u32) -> (String, u32);
 
 /// The language in which the debugger is to read expressions.
@@ -106,7 +107,9 @@ fn rows_of(source: SourceFacts, function: Func, range: &Range<usize>) -> Vec<Row
     let statements = &source.statements[function].rows;
     let outermost = statements.first().and_then(|first| info.scopes_around(first.scope).last());
     let Some(declared) = outermost.and_then(|scope| info.scopes[scope].function.as_ref()) else { return Vec::new() };
-    let prologue = Row { offset: range.start, location: declared.declaration, starts_line: true };
+    // SPIR-V gives a function no place of its own.
+    let location = if declared.declaration.line == 0 { statements[0].location } else { declared.declaration };
+    let prologue = Row { offset: range.start, location, starts_line: true };
     let body = statements.iter().map(|it| Row {
         offset: it.offset as usize,
         location: it.location,
@@ -130,6 +133,9 @@ impl UnitWriter<'_> {
     }
 
     fn set_place(&mut self, entry: UnitEntryId, [file_attribute, line_attribute]: [DwAt; 2], location: Location) {
+        if location.line == 0 {
+            return;
+        }
         let (file, line) = self.file_and_line(location);
         let entry = self.unit.get_mut(entry);
         entry.set(file_attribute, AttributeValue::FileIndex(Some(file)));
@@ -242,9 +248,7 @@ impl ScopeWriter<'_> {
         let entry = unit.add(parent, DW_TAG_inlined_subroutine);
         unit.get_mut(entry).set(DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
         self.writer.set_place(origin, [DW_AT_decl_file, DW_AT_decl_line], source.declaration);
-        if source.call.line != 0 {
-            self.writer.set_place(entry, [DW_AT_call_file, DW_AT_call_line], source.call);
-        }
+        self.writer.set_place(entry, [DW_AT_call_file, DW_AT_call_line], source.call);
         entry
     }
 

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ops::Range;
+use std::sync::Arc;
 
 use clift_abi::HostFunction;
 use clift_ir::Location;
@@ -14,9 +15,9 @@ use crate::error::Error;
 pub type TaskFunction = unsafe extern "C" fn(&TaskContext);
 
 pub struct LoadedCode {
-    /// What keeps the code known to a debugger. It comes first, to be dropped before the pages.
-    pub announcement: Option<Box<dyn Any + Send + Sync>>,
-    pages: Mmap,
+    pages: Arc<Mmap>,
+    /// What keeps the code known to a debugger.
+    announcement: Option<Box<dyn Any + Send + Sync>>,
     /// The source location of each range of offsets, in ascending order.
     locations: Vec<(Range<u32>, Location)>,
     /// The functions that the code calls through its task's context.
@@ -45,7 +46,14 @@ impl LoadedCode {
             // SAFETY: the range is mapped. Arm's instruction caches do not see writes by themselves.
             unsafe { __clear_cache(pages.as_ptr(), pages.as_ptr_range().end) };
         }
-        Ok(Self { announcement: None, pages, locations: locations.clone(), hosts: hosts.clone() })
+        Ok(Self { pages: Arc::new(pages), announcement: None, locations: locations.clone(), hosts: hosts.clone() })
+    }
+
+    /// The pages then stay mapped for ever. gdb forgets code without taking its breakpoints out, and would later take them to
+    /// be set in other code at the same address.
+    pub fn keep_announcement(&mut self, announcement: Box<dyn Any + Send + Sync>) {
+        self.announcement = Some(announcement);
+        std::mem::forget(self.pages.clone());
     }
 
     pub fn bytes(&self) -> &[u8] {

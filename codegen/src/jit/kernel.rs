@@ -201,7 +201,11 @@ impl JitKernel {
                 data_address: self.program.data_address(),
                 data_offsets: &self.program.offsets,
             };
-            code.announcement = listener.code_loaded(&CodeDescription { role, image: code.bytes(), layout, source });
+            if let Some(announcement) =
+                listener.code_loaded(&CodeDescription { role, image: code.bytes(), layout, source })
+            {
+                code.keep_announcement(announcement);
+            }
         }
         Ok(code)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use clift_codegen::{CodeDescription, CodeListener};
 use clift_frontend::Debugging;
-use clift_frontend::place::given_name;
+use clift_frontend::place::{SOURCE_NAME, given_name};
 
 use super::sources::{Location, Sources};
 use super::{debugger, jitdump};
@@ -29,6 +29,8 @@ impl CodeListener for Announcer {
         let known = RefCell::new(HashMap::new());
         let locate = |file: &str, line: u32| match self.sources.locate(file, line) {
             Some(Location { path, line }) => (path.to_string_lossy().into(), line),
+            // `#line` can give a file any name.
+            None if file.is_empty() || file.contains('\0') => (SOURCE_NAME.into(), line),
             None => (given_name(file).into(), line),
         };
         let files = |file: &str, line| {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use clift_codegen::{CodeDescription, Dialect, FileMap};
 use clift_frontend::Debugging;
-use clift_report::{Key, Report, Side};
+use clift_report::{Key, Report, Side, Style};
 use clift_system::debugger::{Debugger, Registration};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Lock;
 
+use super::reporting;
 use crate::compiler::debugging;
 use crate::settings;
 
@@ -24,20 +25,20 @@ pub fn announce(code: &CodeDescription, files: FileMap) -> Option<Registration> 
 }
 
 /// Called by a host function for each failed check. The first time that a bug shows in this process, it prints the report and
-/// has the kernel stop in the debugger. If the user chose a work-item, only that one's bugs count.
+/// has the kernel stop in the debugger. If the user chose a work-item, only that one's bugs count. Suppressed ones never do.
 pub fn stop_at_finding(is_first_of_launch: bool, report: impl FnOnce() -> Option<Report>) {
     static SHOWN: PerProcess<Lock<BTreeSet<Key>>> = PerProcess::new();
     let chosen = settings::get().debug_item;
     if !clift_codegen::can_stop_after_host_call() || !is_first_of_launch && chosen.is_none() {
         return;
     }
-    let Some(report) = report() else { return };
+    let Some(report) = report().map(reporting::completed).filter(|report| report.suppressed.is_none()) else { return };
     // A race is found by whichever of its two sides comes second.
     let mut items = std::iter::once(&report.side).chain(&report.other).filter_map(global_id);
     let Some(item) = items.find(|&item| chosen.is_none_or(|chosen| chosen == item)) else { return };
     // With nobody to catch it, the stop's signal would end the process.
     if SHOWN.get(Lock::default).lock().insert(report.key()) && Debugger::attached().is_some() {
-        settings::print(report.message.trim_end());
+        settings::print(report.text(Style::of_standard_error()));
         clift_codegen::stop_after_host_call(item);
     }
 }

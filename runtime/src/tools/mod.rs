@@ -1,4 +1,4 @@
-//! What watches a program without changing its results: checking mode, tracing, and names for `perf`.
+//! What watches a program without changing its results: checking mode, tracing, and what debuggers and `perf` are told.
 
 pub(crate) mod capture;
 pub(crate) mod check;

@@ -61,7 +61,7 @@ pub fn gap(kernel: &str, reason: &str) {
 }
 
 /// Adds what does not depend on the bug: the process, and whether the user has accepted the report.
-fn completed(report: Report) -> Report {
+pub(super) fn completed(report: Report) -> Report {
     let command = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     suppressing::judged(Report { process: Some(Process { id: std::process::id(), command }), ..report })
 }

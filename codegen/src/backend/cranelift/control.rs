@@ -36,6 +36,8 @@ pub fn translate(
     let shapes = lowered.shapes(function, &cfg);
     let early = early_forms(function, &cfg, &shapes);
     b.func.signature = signature(isa, function.params.len(), false);
+    // Cranelift keeps each location as its distance from the first, and takes a distance of -1 for no location.
+    b.func.params.ensure_base_srcloc(SourceLoc::new(0));
     // Both slots grow as instructions need them.
     let mut empty_slot = || b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
     let scratch = empty_slot();

@@ -156,6 +156,25 @@ fn a_report_in_a_sub_group_shows_the_guilty_lane() {
 }
 
 #[test]
+fn it_stops_at_a_race_and_an_undefined_value_but_not_at_a_suppressed_report() {
+    let example = Example::new();
+    let source = "kernel void k(global const Particle *particles, global float *out, World world) {
+        uint i = get_global_id(0), unset;
+        out[i + 64] = 1; // clift-ignore: out-of-bounds
+        out[i / 2] = i;
+        if (i == 5 && unset)
+            out[63] = 2;
+    }";
+    example.write("kernels.cl", source);
+    let steps: &[Step] = &[
+        ("print i", &["= 1\n"]),
+        ("continue", &["SIGTRAP", &example.place("kernels.cl", "&& unset")]),
+        ("print i", &["= 5\n"]),
+    ];
+    example.gdb(&["--check"], "k", steps).assert_has(0, &["SIGTRAP", &example.place("kernels.cl", "out[i / 2]")]);
+}
+
+#[test]
 fn every_kind_of_variable_is_shown_with_and_without_checks() {
     let example = Example::new();
     let source = "

@@ -67,6 +67,18 @@ fn a_fault_or_a_timeout_after_a_barrier_stops_the_launch_and_the_next_one_runs()
 }
 
 #[test]
+fn a_fault_in_the_first_statement_names_its_line_whatever_the_file_is_called() {
+    let outcome = Child::new().env("CLIFT_DEBUG", "1").run(|| {
+        for directive in ["#line 10", "#line 20 \"\""] {
+            let source = format!("{directive}\nkernel void k(global char *p) {{\n p[get_global_id(0) + 8] = 1;\n}}");
+            assert_eq!(Cl::new().kernel(source).try_run(1, &[&0usize]), Err(CL_OUT_OF_RESOURCES));
+        }
+    });
+    outcome.assert_success();
+    assert!([":11, it used", ":21, it used"].iter().all(|line| outcome.stderr.contains(line)), "{}", outcome.stderr);
+}
+
+#[test]
 fn a_report_with_no_debugger_attached_stops_nothing() {
     let example = Example::new();
     let outcome = outcome(example.clift().args(["run", "--check", "./host", "mass_gap"]).env("CLIFT_DEBUG", "1"));

@@ -101,7 +101,10 @@ impl ProgramScopes {
 impl Translation {
     fn location_of(&mut self, node: DebugNode) -> ir::Location {
         let fields = node.fields();
-        self.location_in(fields.file(), fields.line, fields.column)
+        match fields.line {
+            0 => ir::Location::default(),
+            line => self.location_in(fields.file(), line, fields.column),
+        }
     }
 
     fn program_scopes(&mut self) -> &mut ProgramScopes {
