@@ -74,7 +74,8 @@ struct Free {
 
 impl Work for Free {
     fn effects(&self, context: &Context, visit: &mut dyn FnMut(Effect)) {
-        for &address in &self.addresses {
+        // The host's own function may keep the memory in a pool, and calls `clSVMFree` if it does not.
+        for &address in self.addresses.iter().filter(|_| self.function.is_none()) {
             // The size of the host's own memory is unknown, and so is that of an allocation that has been freed by now.
             let layout = Layout::linear(0, context.svm.room_at(address).unwrap_or(0));
             visit(Effect { target: Target::Address(address), layout, access: Access::Free, argument: None });

@@ -65,3 +65,8 @@ pub fn resume(context: &mut ucontext_t, resume_point: usize) {
     context.uc_mcontext.sp = resume_point as u64;
     context.uc_mcontext.pc = leave as *const () as u64;
 }
+
+/// Whether the instruction that ends these bytes may be a vector access under a mask. NEON has none.
+pub fn may_end_in_masked_access(_code: &[u8]) -> bool {
+    false
+}

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-pub(crate) use registers::{instruction_address, resume};
+pub(crate) use registers::{instruction_address, may_end_in_masked_access, resume};
 
 /// Runs `body` in the default floating-point mode, and then puts the caller's mode back.
 pub fn with_default_float_mode<T>(body: impl FnOnce() -> T) -> T {

@@ -55,3 +55,15 @@ pub fn resume(context: &mut ucontext_t, resume_point: usize) {
     context.uc_mcontext.gregs[REG_RSP as usize] = resume_point as i64;
     context.uc_mcontext.gregs[REG_RIP as usize] = leave as *const () as i64;
 }
+
+/// Whether the instruction that ends these bytes may be a vector access under a mask. Some CPUs fire a watchpoint for a lane
+/// that is masked off. Instructions cannot be decoded from their end, so this errs towards yes.
+pub fn may_end_in_masked_access(code: &[u8]) -> bool {
+    code.windows(5).any(|start| match *start {
+        // AVX has `vmaskmov` and `vpmaskmov`, in its second map of opcodes.
+        [0xc4, map, _, 0x2c..=0x2f | 0x8c | 0x8e, _] => map & 0x1f == 2,
+        // The prefix of AVX-512 has a bit that is always set, and ends with the number of its mask register.
+        [0x62, _, fixed, mask, _] => fixed & 4 != 0 && mask & 7 != 0,
+        _ => false,
+    })
+}

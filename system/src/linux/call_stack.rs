@@ -3,8 +3,6 @@
 use std::ffi::c_void;
 use std::path::PathBuf;
 
-use super::library;
-
 /// A function that was running, and where it had got to.
 #[derive(Clone, Debug, Default)]
 pub struct Activation {
@@ -35,11 +33,4 @@ pub fn activations_before(address: usize) -> Vec<Activation> {
         activations.push(Activation::default());
     }
     activations
-}
-
-/// Whether an instruction is part of a program or a library, other than the C library and the one that holds this code.
-pub fn is_hosts_own_code(address: usize) -> bool {
-    let c_library = library::path_at(libc::gnu_get_libc_version as *const () as usize);
-    let module = library::path_at(address);
-    module.is_some() && module != c_library && module != library::own_path()
 }

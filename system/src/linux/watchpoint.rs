@@ -5,11 +5,14 @@
 
 use std::io;
 use std::os::fd::{FromRawFd, OwnedFd};
+use std::slice;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use memmap2::{MmapOptions, MmapRaw};
 
+use super::library;
 use super::memory::page_size;
+use crate::arch;
 
 /// `perf_event_attr`, up to the last field that a watchpoint needs.
 #[repr(C)]
@@ -74,8 +77,25 @@ impl Watchpoint {
         MmapOptions::new().len(2 * page_size()).map_raw(&event).map(Self)
     }
 
+    /// The end of the first instruction of the host's that is sure to have used the byte.
+    ///
+    /// The library that holds this code does not count, nor does code that was made at run time. Nor does the C library,
+    /// which copies for us, and whose functions for strings read past their ends.
+    pub fn first_use_by_host(&self) -> Option<usize> {
+        /// The longest instruction that can have a mask.
+        const LONGEST: usize = 11;
+        let mut hits = self.hits();
+        hits.dedup();
+        hits.into_iter().find(|&end| {
+            let passed_over = [library::own_path(), library::path_at(libc::gnu_get_libc_version as *const () as usize)];
+            library::path_at(end).is_some_and(|module| !passed_over.contains(&Some(module)))
+                // SAFETY: the bytes are code of a module that is loaded, whose headers come before its first instruction.
+                && !arch::may_end_in_masked_access(unsafe { slice::from_raw_parts((end - LONGEST) as *const u8, LONGEST) })
+        })
+    }
+
     /// Where the thread was just after each of its first accesses, as many as one page can tell.
-    pub fn hits(&self) -> Vec<usize> {
+    fn hits(&self) -> Vec<usize> {
         let words = self.0.as_mut_ptr().cast::<u64>();
         // SAFETY: the index is within the two pages, whose words Linux writes whole.
         let word_at = |offset: usize| unsafe { AtomicU64::from_ptr(words.byte_add(offset)) }.load(Ordering::Acquire);

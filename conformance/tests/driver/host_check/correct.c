@@ -160,6 +160,44 @@ static void svm_that_changes_through_a_stored_pointer(void) {
     clEnqueueSVMFree(one, 1, (void **)&shared, NULL, NULL, PLAIN);
 }
 
+static void CL_CALLBACK keep_in_pool(cl_command_queue queue, cl_uint count, void **pointers, void *data) {}
+
+static void svm_that_goes_back_to_a_pool(void) {
+    void *shared = svm_zeros();
+    clEnqueueSVMFree(one, 1, &shared, keep_in_pool, NULL, PLAIN);
+    LAUNCH(one, with_svm(add, shared), PLAIN);
+    finish();
+    clSVMFree(context, shared);
+}
+
+static void mappings_that_overlap_in_time(void) {
+    cl_mem buffer = zeros();
+    int *first = MAP(one, buffer, CL_MAP_READ, SIZE);
+    int *second = clEnqueueMapBuffer(one, buffer, CL_FALSE, CL_MAP_READ, 0, SIZE, PLAIN, NULL);
+    seen = *first;
+    UNMAP(one, buffer, first, PLAIN);
+    finish();
+    seen = *second;
+    UNMAP(one, buffer, second, PLAIN);
+    seen = *MAP(one, buffer, CL_MAP_READ, SIZE);
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+__attribute__((target("avx2"))) static void load_first_lane(int *at) {
+    seen = _mm256_extract_epi32(_mm256_maskload_epi32(at, _mm256_set_epi32(0, 0, 0, 0, 0, 0, 0, -1)), 0);
+}
+#endif
+
+static void masked_load_beside_an_unfinished_read(void) {
+    static int pair[1 + COUNT];
+    READ(one, zeros(), CL_FALSE, pair + 1, PLAIN);
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) load_first_lane(pair);
+#endif
+}
+
 int main(void) {
     void (*cases[])(void) = {
         each_way_to_learn_of_an_end, source_changed_once_its_buffer_is_gone, order_through_a_semaphore,
@@ -167,6 +205,7 @@ int main(void) {
         upload_of_one_half_while_a_kernel_reads_the_other, mapped_pointer_as_the_hosts_memory,
         one_half_mapped_while_the_other_is_used, memory_that_is_ready_only_when_a_user_event_is_set,
         host_pointer_kept_up_to_date_by_transfers, svm_that_changes_through_a_stored_pointer,
+        svm_that_goes_back_to_a_pool, mappings_that_overlap_in_time, masked_load_beside_an_unfinished_read,
     };
     sem_init(&called, 0, 0);
     start();

@@ -86,7 +86,8 @@ static inline cl_kernel with_svm(cl_kernel kernel, void *first) {
 #define UNMAP(queue, buffer, pointer, ...) assert(!clEnqueueUnmapMemObject(queue, buffer, pointer, __VA_ARGS__))
 #define SVM_MAP(flags, pointer, size) assert(!clEnqueueSVMMap(one, CL_TRUE, flags, pointer, size, PLAIN))
 #define SVM_UNMAP(pointer) assert(!clEnqueueSVMUnmap(one, pointer, PLAIN))
-#define EXTENSION(name) ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(platform, #name))
+#define EXTENSION_AS(type, name) ((type)clGetExtensionFunctionAddressForPlatform(platform, name))
+#define EXTENSION(name) EXTENSION_AS(__typeof__(&name), #name)
 
 static inline int *svm_zeros(void) {
     int *shared = clSVMAlloc(context, 0, SIZE, 0);

@@ -1,7 +1,7 @@
 // Each function has one mistake of the host, which the argument `cured` takes away.
 //
 // A comment after a statement names the kind of report that is made there, or marks the report's other side. `watched`
-// says that the report needs a watchpoint, and `unified` that it needs a device which shares the host's memory.
+// says that the report needs a watchpoint, and `cpu` that it is not made under the profile `gpu`.
 #include "host.h"
 
 static int cured;
@@ -102,6 +102,33 @@ static void result_used_before_its_wait(void) {
     seen = data[0]; // other watched
 }
 
+static void mapping_used_before_its_wait(void) {
+    int *mapped = clEnqueueMapBuffer(one, zeros(), cured, CL_MAP_READ, 0, SIZE, PLAIN, NULL); // unfinished-transfer watched
+    seen = *mapped; // other watched
+}
+
+static void mapping_used_after_its_unmap(void) {
+    cl_mem buffer = zeros();
+    int *mapped = MAP(one, buffer, CL_MAP_WRITE, SIZE);
+    if (!cured) UNMAP(one, buffer, mapped, PLAIN); // unmapped watched
+    *mapped = 1; // other watched
+}
+
+static void command_buffer_on_a_second_queue(void) {
+    typedef void *Create(cl_uint, cl_command_queue *, void *, cl_int *);
+    typedef cl_int Record(void *, void *, void *, cl_kernel, cl_uint, size_t *, size_t *, size_t *, cl_uint, void *, void *, void *);
+    typedef cl_int Enqueue(cl_uint, void *, void *, cl_uint, cl_event *, cl_event *);
+    if (!EXTENSION_AS(Create *, "clCreateCommandBufferKHR")) return;
+    cl_mem buffer = zeros();
+    void *recorded = EXTENSION_AS(Create *, "clCreateCommandBufferKHR")(1, &one, NULL, NULL);
+    Record *record = EXTENSION_AS(Record *, "clCommandNDRangeKernelKHR");
+    for (int round = 0; round < 2; round++)
+        record(recorded, NULL, NULL, with(add, buffer, NULL), 1, NULL, &(size_t){COUNT}, NULL, 0, NULL, NULL, NULL);
+    EXTENSION_AS(cl_int(*)(void *), "clFinalizeCommandBufferKHR")(recorded);
+    EXTENSION_AS(Enqueue *, "clEnqueueCommandBufferKHR")(0, NULL, recorded, GIVING(event)); // other cpu
+    READ(two, buffer, CL_TRUE, data, AFTER_IF(cured, event)); // unordered-commands cpu
+}
+
 static void host_pointer_written_without_a_map(void) {
     static int array[COUNT];
     cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, array, NULL); // other
@@ -121,11 +148,11 @@ static void host_pointer_read_without_a_map(void) {
 }
 
 static void svm_written_without_a_map(void) {
-    int *shared = clSVMAlloc(context, 0, SIZE, 0); // other unified
+    int *shared = clSVMAlloc(context, 0, SIZE, 0); // other cpu
     if (cured) SVM_MAP(CL_MAP_WRITE, shared, SIZE);
     memset(shared, 1, SIZE);
     if (cured) SVM_UNMAP(shared);
-    LAUNCH(one, with_svm(add, shared), PLAIN); // unmapped unified
+    LAUNCH(one, with_svm(add, shared), PLAIN); // unmapped cpu
 }
 
 static void svm_read_without_a_map(void) {
@@ -157,6 +184,12 @@ static void copy_from_freed_svm(void) {
     clEnqueueSVMMemcpy(one, CL_TRUE, data, shared, SIZE, PLAIN); // freed-svm
 }
 
+static void svm_freed_twice(void) {
+    void *shared = svm_zeros();
+    if (!cured) clSVMFree(context, shared); // other
+    clSVMFree(context, shared); // freed-svm
+}
+
 static void read_that_is_never_waited_for(void) {
     READ(clCreateCommandQueue(context, device, 0, NULL), zeros(), cured, more, PLAIN); // unfinished-transfer
 }
@@ -169,6 +202,7 @@ int main(int argument_count, char **arguments) {
         write_through_a_read_map, source_reused_too_soon, source_released_too_soon, result_used_before_its_wait,
         host_pointer_written_without_a_map, host_pointer_read_without_a_map, svm_written_without_a_map,
         svm_read_without_a_map, launch_on_mapped_svm, svm_freed_before_the_wait, copy_from_freed_svm,
+        mapping_used_before_its_wait, mapping_used_after_its_unmap, command_buffer_on_a_second_queue, svm_freed_twice,
         read_that_is_never_waited_for,
     };
     cured = argument_count > 1 && !strcmp(arguments[1], "cured");

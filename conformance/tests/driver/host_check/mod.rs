@@ -82,7 +82,7 @@ fn each_mistake_is_reported_with_both_of_its_lines_and_no_cure_is() {
     let host = Host::new("mistakes.c", "-g");
     let has_watchpoints = Watchpoint::new(PROFILES.as_ptr().addr()).is_ok();
     for profile in PROFILES {
-        let needs = [("watched", has_watchpoints), ("unified", profile == "cpu")];
+        let needs = [("watched", has_watchpoints), ("cpu", profile == "cpu")];
         let lacks = Vec::from_iter(needs.iter().filter(|(_, is_met)| !is_met).map(|(need, _)| *need));
         let all = reports(&mut host.command(profile), "1");
         let (of_kernels, of_host): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it["kind"] == "uninitialized");

@@ -6,16 +6,17 @@ use std::sync::{Arc, MutexGuard};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Lock;
 
+use super::baselines::Baselines;
 use super::call::Call;
 use super::clock::{Clock, Serial};
 use super::finding::Findings;
 use super::freed::Freed;
 use super::history::History;
 use super::mappings::Mappings;
+use super::off_limits::OffLimits;
 use super::running::Running;
 use super::touch::Storage;
 use super::transfers::Transfers;
-use super::unmapped::Unmapped;
 
 /// It holds no memory object, so that none dies, and calls the host, under the lock.
 #[derive(Default)]
@@ -29,7 +30,8 @@ pub struct Checker {
     pub history: History,
     pub mappings: Mappings,
     pub transfers: Transfers,
-    pub unmapped: Unmapped,
+    pub baselines: Baselines,
+    pub off_limits: OffLimits,
     pub freed: Freed,
 }
 
@@ -62,7 +64,7 @@ impl Checker {
     /// Follows a growth of `known`.
     pub fn host_has_learned(&mut self, findings: &mut Findings) {
         self.transfers.retire(&self.known, findings);
-        self.unmapped.lay_tripwires(&self.known);
+        self.off_limits.host_has_learned(&self.known, findings);
         // A command that was enqueued before now need not follow what the host has just learned.
         if self.unfinished == 0 {
             self.history.forget(|touch| self.known.contains(touch.step.serial));
@@ -72,14 +74,20 @@ impl Checker {
     /// The host frees an SVM allocation. `past` has the commands that are sure to have ended.
     pub fn free(&mut self, storage: Storage, call: &Arc<Call>, past: &Clock, findings: &mut Findings) {
         self.freed.add(storage, call, past, &self.history, findings);
-        self.unmapped.forget(storage, findings);
+        self.stop_guarding(storage, findings);
+    }
+
+    /// The host needs no map to use this storage any more, or will not use it again.
+    pub fn stop_guarding(&mut self, storage: Storage, findings: &mut Findings) {
+        self.baselines.forget(storage);
+        self.off_limits.forget(storage, findings);
     }
 
     /// Some storage is gone, and its addresses may be used again.
     pub fn forget(&mut self, storage: Storage, findings: &mut Findings) {
         self.history.forget(|touch| touch.storage == storage);
         self.mappings.forget(storage);
-        self.unmapped.forget(storage, findings);
+        self.stop_guarding(storage, findings);
         self.freed.forget(storage);
     }
 }

@@ -6,7 +6,7 @@ use super::call::Call;
 use super::checker;
 use super::is_on;
 use super::order::{QueueSteps, Step};
-use super::touch::{Storage, Touch};
+use super::touch::{Reach, Storage, Touch};
 use crate::Context;
 use crate::command::{Access, Command};
 
@@ -27,7 +27,20 @@ pub fn enqueued(command: &Command, context: &Context, is_blocking: bool, is_in_o
     let touches = command.work().map(|work| Touch::all(&step, work, context)).unwrap_or_default();
     for touch in touches.into_iter().filter(|touch| !touch.is_bound() && touch.region.layout.size() > 0) {
         match touch.access {
-            Access::Unmap(_) => checker::with(|checker, findings| checker.mappings.unmap_enqueued(&touch, findings)),
+            Access::Map(_) | Access::Unmap(_) if matches!(touch.reach, Reach::Free) => {}
+            Access::Map(_) => checker::with(|checker, findings| {
+                if checker.mappings.map_enqueued(&touch) == 1 && !is_blocking {
+                    checker.off_limits.add_mapping(&touch, findings);
+                }
+            }),
+            Access::Unmap(_) => checker::with(|checker, findings| {
+                let still_held = checker.mappings.unmap_enqueued(&touch, findings);
+                // A buffer's host pointer keeps what the map has brought.
+                let is_hosts_own = matches!((touch.storage, &touch.reach), (Storage::Object(_), Reach::NeedsMap(_)));
+                if !is_hosts_own && still_held == 0 {
+                    checker.off_limits.add_mapping(&touch, findings);
+                }
+            }),
             Access::Read | Access::Write if touch.storage == Storage::Host && !is_blocking => {
                 checker::with(|checker, _| checker.transfers.add(touch, &checker.running));
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::region::{Changes, Region};
-use super::touch::Touch;
+use super::touch::{Reach, Touch};
 use crate::storage::{first_common, overlap};
 
 /// One touch of a command that has run.
@@ -36,6 +36,8 @@ impl Footprint {
     /// `changes` is present if the bytes were compared before and after. Gives nothing if no byte was read or written.
     pub fn new(touch: Touch, changes: Option<Option<Changes>>) -> Option<Self> {
         let bytes = match changes {
+            // A map of memory that needs none moves nothing.
+            _ if touch.map_flags().is_some() && matches!(touch.reach, Reach::Free) => return None,
             _ if touch.map_flags().is_some() => Bytes::All,
             _ if !touch.may_read && !touch.may_write => return None,
             _ if !touch.is_bound() => Bytes::All,

@@ -25,11 +25,15 @@ impl Freed {
         history: &History,
         findings: &mut Findings,
     ) {
+        if let Some(first) = self.0.get(&storage) {
+            let mistake = Mistake::new(Kind::FreedSvm, "SVM freed twice", call, "the host frees an allocation".into());
+            return findings.add(mistake.against(first, "it has freed that before".into()));
+        }
         let unfinished = history.not_in(past, storage).map(|footprint| &footprint.touch);
         if let Some(touch) = unfinished.filter(|touch| touch.map_flags().is_none()).last() {
             findings.add(use_of_freed(touch, call));
         }
-        self.0.entry(storage).or_insert_with(|| call.clone());
+        self.0.insert(storage, call.clone());
     }
 
     /// Checks a command that has run, and says whether its memory was freed.

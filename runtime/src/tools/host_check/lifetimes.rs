@@ -16,7 +16,7 @@ fn forget(storage: Storage) {
 fn set_baseline(storage: Storage, addresses: std::ops::Range<usize>) {
     let call = Call::current();
     checker::with(|checker, _| {
-        checker.unmapped.set_baseline(storage, addresses, (&call, "the call that made it"), &checker.running);
+        checker.baselines.set(storage, addresses, (&call, "the call that made it"), &checker.running);
     });
 }
 
@@ -45,7 +45,7 @@ pub fn before_destructor(memory: &Memory) -> impl FnOnce() + Send + use<> {
             let known = checker.known.clone();
             let unknown = checker.history.not_in(&known, storage);
             unknown.for_each(|footprint| footprint.touch.step.add_end_to(&mut checker.known));
-            checker.unmapped.forget(storage, findings);
+            checker.stop_guarding(storage, findings);
             checker.host_has_learned(findings);
         });
     }
@@ -62,7 +62,7 @@ pub fn svm_allocated(context: &Context, address: usize) {
 
 /// The host is about to free the allocation that starts at this address, if there is one.
 pub fn svm_is_freed(context: &Context, address: usize) {
-    if is_on() && context.svm.extent_at(address).is_some_and(|extent| extent.start == address) {
+    if is_on() && context.svm.facts_at(address).is_some_and(|svm| svm.extent.start == address) {
         let call = Call::current();
         checker::with(|checker, findings| checker.free(Storage::Svm(address), &call, &checker.known.clone(), findings));
     }

@@ -18,7 +18,11 @@ const SNAPSHOT_BYTES: usize = 64 << 20;
 const MOST_CLOSED: usize = 8;
 
 #[derive(Default)]
-pub struct Mappings(HashMap<Storage, Vec<Mapping>>);
+pub struct Mappings {
+    by_storage: HashMap<Storage, Vec<Mapping>>,
+    /// How many more maps than unmaps the host has enqueued for each storage.
+    held: HashMap<Storage, usize>,
+}
 
 struct Mapping {
     map: Touch,
@@ -53,7 +57,12 @@ impl Mapping {
 impl Mappings {
     /// The maps of some storage whose unmaps have not run.
     pub fn open(&self, storage: Storage) -> impl Iterator<Item = &Touch> {
-        self.0.get(&storage).into_iter().flatten().filter(|mapping| mapping.unmap.is_none()).map(|mapping| &mapping.map)
+        self.by_storage
+            .get(&storage)
+            .into_iter()
+            .flatten()
+            .filter(|mapping| mapping.unmap.is_none())
+            .map(|mapping| &mapping.map)
     }
 
     pub fn is_open_for_writing(&self, touch: &Touch) -> bool {
@@ -67,15 +76,29 @@ impl Mappings {
         }
         let is_read_only = !map.may_write && is_steady && !self.is_open_for_writing(map);
         let snapshot = is_read_only.then(|| Snapshot::take(map.host_region, SNAPSHOT_BYTES)).flatten();
-        let mappings = self.0.entry(map.storage).or_default();
+        let mappings = self.by_storage.entry(map.storage).or_default();
         let closed = mappings.iter().filter(|mapping| mapping.unmap.is_some()).count();
         mappings.extract_if(.., |mapping| mapping.unmap.is_some()).take(closed.saturating_sub(MOST_CLOSED)).count();
         mappings.push(Mapping { map: map.clone(), unmap: None, snapshot });
     }
 
-    /// The host is done with a mapping.
-    pub fn unmap_enqueued(&mut self, unmap: &Touch, findings: &mut Findings) {
-        let mut mappings = self.0.get_mut(&unmap.storage).into_iter().flatten();
+    /// Gives the number of mappings of the storage that the host now holds.
+    pub fn map_enqueued(&mut self, map: &Touch) -> usize {
+        let held = self.held.entry(map.storage).or_default();
+        *held += 1;
+        *held
+    }
+
+    /// The host is done with a mapping. Gives the number that it still holds of the storage.
+    pub fn unmap_enqueued(&mut self, unmap: &Touch, findings: &mut Findings) -> usize {
+        self.check_unchanged(unmap, findings);
+        let held = self.held.entry(unmap.storage).or_default();
+        *held = held.saturating_sub(1);
+        *held
+    }
+
+    fn check_unchanged(&mut self, unmap: &Touch, findings: &mut Findings) {
+        let mut mappings = self.by_storage.get_mut(&unmap.storage).into_iter().flatten();
         let Some(Mapping { map, snapshot, .. }) = mappings.rfind(|mapping| mapping.is_closed_by(unmap)) else { return };
         if let Some(Change::At(address)) = snapshot.take().and_then(|snapshot| snapshot.first_change()) {
             let offset = map.offset_of_hosts(address);
@@ -88,7 +111,7 @@ impl Mappings {
 
     /// Notes that an unmap has run.
     pub fn close(&mut self, unmap: &Touch) {
-        let Some(mappings) = self.0.get_mut(&unmap.storage) else { return };
+        let Some(mappings) = self.by_storage.get_mut(&unmap.storage) else { return };
         match mappings.iter().rposition(|mapping| mapping.is_closed_by(unmap)) {
             Some(index) if mappings[index].map.may_write => mappings[index].unmap = Some(unmap.step.serial),
             Some(index) => drop(mappings.remove(index)),
@@ -98,7 +121,7 @@ impl Mappings {
 
     /// A command is about to write, so the host is not to blame for a change.
     pub fn expect_write(&mut self, touch: &Touch) {
-        for mapping in self.0.get_mut(&touch.storage).into_iter().flatten() {
+        for mapping in self.by_storage.get_mut(&touch.storage).into_iter().flatten() {
             mapping.snapshot.take_if(|_| overlap(&mapping.map.region.span(), &touch.region.span()));
         }
     }
@@ -110,7 +133,7 @@ impl Mappings {
         if touch.map_flags().is_some() || touch.is_hosts_side() {
             return;
         }
-        let mut in_force = self.0.get(&touch.storage).into_iter().flatten().filter(|mapping| {
+        let mut in_force = self.by_storage.get(&touch.storage).into_iter().flatten().filter(|mapping| {
             past.contains(mapping.map.step.serial) && !mapping.unmap.is_some_and(|unmap| past.contains(unmap))
         });
         if let Some((map, address)) = in_force.find_map(|it| Some((&it.map, it.violation_by(footprint)?))) {
@@ -125,6 +148,7 @@ impl Mappings {
     }
 
     pub fn forget(&mut self, storage: Storage) {
-        self.0.remove(&storage);
+        self.by_storage.remove(&storage);
+        self.held.remove(&storage);
     }
 }

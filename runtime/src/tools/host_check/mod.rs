@@ -20,12 +20,13 @@ mod running;
 mod touch;
 
 // The checks.
+mod baselines;
 mod freed;
 mod history;
 mod mappings;
+mod off_limits;
 mod strict;
 mod transfers;
-mod unmapped;
 
 // Their state, and what drives them.
 mod checker;
@@ -52,7 +53,7 @@ pub fn process_ends() {
         let _ = catch_panic(|| {
             checker::with(|checker, findings| {
                 checker.transfers.process_ends(findings);
-                checker.unmapped.end_all_results(findings);
+                checker.off_limits.end_all(findings);
             });
             strict::process_ends();
             Ok(())

@@ -27,6 +27,11 @@ impl Storage {
     pub fn of_root(root: &Memory) -> Self {
         Self::Object(ptr::from_ref(root).addr())
     }
+
+    /// What a report calls this storage, to say why the host must map it.
+    pub fn why_map(self) -> &'static str {
+        if matches!(self, Self::Svm(_)) { "coarse-grained SVM" } else { "memory of CL_MEM_USE_HOST_PTR" }
+    }
 }
 
 /// How the host can reach some storage, other than by a map.

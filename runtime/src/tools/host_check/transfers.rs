@@ -86,7 +86,7 @@ impl Transfers {
             self.0.pop_front();
         }
         let snapshot = self.snapshot_of(&touch, running);
-        let tripwire = touch.may_write.then(|| Tripwire::new(touch.region.start())).flatten();
+        let tripwire = touch.may_write.then(|| Tripwire::for_any_use(touch.region.start())).flatten();
         self.0.push_back(Transfer { touch, snapshot, tripwire, has_begun: false, is_reported: false });
     }
 

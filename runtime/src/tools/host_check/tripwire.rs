@@ -1,46 +1,34 @@
-//! Notices that a thread of the host reads a byte which it has no right to yet.
+//! Notices that a thread of the host uses a byte which it has no right to.
 
 use std::sync::Arc;
 
-use clift_system::call_stack;
 use clift_system::watchpoint::Watchpoint;
 
 use super::call::Call;
 use super::region::Region;
 use super::snapshot::{Change, Snapshot};
 
-pub struct Tripwire(Watchpoint);
+pub struct Tripwire {
+    watchpoint: Watchpoint,
+    /// The byte's value, if the host may overwrite it.
+    value: Option<Snapshot>,
+}
 
 impl Tripwire {
     /// Watches this thread. Gives nothing if the system has no watchpoint to spare.
-    pub fn new(address: usize) -> Option<Self> {
-        Watchpoint::new(address).ok().map(Self)
+    pub fn for_any_use(address: usize) -> Option<Self> {
+        Some(Self { watchpoint: Watchpoint::new(address).ok()?, value: None })
     }
 
-    /// The first instruction of the host's that touched the byte.
-    ///
-    /// The driver's own code and kernels do not count. Nor does the C library, which copies for the driver, and whose
-    /// functions for strings read past their ends.
-    pub fn tripped_by(&self) -> Option<Arc<Call>> {
-        let mut hits = self.0.hits();
-        hits.dedup();
-        hits.into_iter().find(|&address| call_stack::is_hosts_own_code(address)).map(Call::of_instruction)
-    }
-}
-
-/// A tripwire that lets the host overwrite the byte.
-pub struct ReadTripwire {
-    tripwire: Tripwire,
-    value: Snapshot,
-}
-
-impl ReadTripwire {
-    pub fn new(address: usize) -> Option<Self> {
-        let value = Snapshot::take(Region::linear(address..address + 1), 1)?;
-        Some(Self { tripwire: Tripwire::new(address)?, value })
+    /// A watchpoint cannot tell a read from a write, so this one trips only if the byte keeps its value.
+    pub fn for_reads(address: usize) -> Option<Self> {
+        let value = Snapshot::take(Region::linear(address..address + 1), 1);
+        Some(Self { value, ..Self::for_any_use(address)? })
     }
 
     pub fn tripped_by(&self) -> Option<Arc<Call>> {
-        self.tripwire.tripped_by().filter(|_| !matches!(self.value.first_change(), Some(Change::At(_))))
+        let instruction = self.watchpoint.first_use_by_host()?;
+        let is_overwritten = matches!(self.value.as_ref().and_then(Snapshot::first_change), Some(Change::At(_)));
+        (!is_overwritten).then(|| Call::of_instruction(instruction))
     }
 }

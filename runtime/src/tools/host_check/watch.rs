@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Condvar;
 
+use super::baselines;
 use super::checker::{self, Checker};
 use super::clock::Clock;
 use super::finding::Findings;
@@ -18,7 +19,6 @@ use super::region::Changes;
 use super::running::Claim;
 use super::snapshot::{Change, Snapshot};
 use super::touch::{Reach, Storage, Touch};
-use super::unmapped;
 use crate::command::{Access, Activity, Thread, Work};
 use crate::tools::check;
 use crate::{Context, Result, catch_panic};
@@ -69,7 +69,7 @@ pub fn watch(step: &Arc<Step>, work: &dyn Work, context: &Context, run: impl FnO
     let take_snapshot = |touch: &Touch| match touch.reach {
         _ if is_compared(touch) => Snapshot::take(touch.region, usize::MAX),
         Reach::NeedsMap(_) if touch.is_bound() && touch.may_write => {
-            Snapshot::take(touch.region, unmapped::SNAPSHOT_BYTES)
+            Snapshot::take(touch.region, baselines::SNAPSHOT_BYTES)
         }
         _ => None,
     };
@@ -127,12 +127,13 @@ impl Checker {
         self.known.merge(past);
         self.host_has_learned(findings);
         self.transfers.pardon_those_not_begun();
-        self.unmapped.end_all_results(findings);
+        self.off_limits.end_all(findings);
     }
 
     fn begin(&mut self, claim: Claim, touches: &[Touch], past: &Clock, findings: &mut Findings) {
         for touch in touches {
-            self.unmapped.begin(touch, findings);
+            self.baselines.begin(touch, findings);
+            self.off_limits.begin(touch, findings);
             match (touch.storage, touch.access) {
                 (Storage::Host, _) => self.transfers.begin(touch, findings),
                 (storage, Access::Free) => self.free(storage, &touch.step.call, past, findings),
@@ -142,7 +143,7 @@ impl Checker {
         }
         self.running.add(claim);
         self.transfers.expect_writes(&self.running);
-        self.unmapped.expect_writes(&self.running);
+        self.baselines.expect_writes(&self.running);
     }
 
     fn end(
@@ -187,12 +188,12 @@ impl Checker {
         // A device with memory of its own changes what the host finds in SVM between commands.
         if is_svm_in_place || !is_svm {
             let occasion = (&touch.step.call, "an earlier command");
-            self.unmapped.set_baseline(touch.storage, addresses.clone(), occasion, &self.running);
+            self.baselines.set(touch.storage, addresses.clone(), occasion, &self.running);
         }
         let written_byte =
             (is_svm && touch.access == Access::Write && touch.region.layout.size() > 0).then(|| touch.region.start());
         if let Some(address) = changed_byte.or(written_byte) {
-            self.unmapped.add_result(touch, address - touch.region.base + touch.host_region.base, findings);
+            self.off_limits.add_result(touch, address - touch.region.base + touch.host_region.base, findings);
         }
     }
 }
