@@ -78,6 +78,20 @@ impl Footprint {
         if let Bytes::Changed(changes) = &self.bytes { changes.memory_used() } else { 0 }
     }
 
+    /// Whether this does all that an earlier footprint did, in the same way.
+    pub fn repeats(&self, earlier: &Footprint) -> bool {
+        let is_alike = self.touch.storage == earlier.touch.storage
+            && self.touch.access == earlier.touch.access
+            && self.span() == earlier.span();
+        is_alike
+            && match (&self.bytes, &earlier.bytes) {
+                (Bytes::All, Bytes::All) => self.touch.region.layout.size() == self.span().len(),
+                (Bytes::Changed(ours), Bytes::Changed(theirs)) => ours.has_each_word_of(theirs),
+                (Bytes::ReadSomewhere, Bytes::ReadSomewhere) | (Bytes::Unknown, Bytes::Unknown) => true,
+                _ => false,
+            }
+    }
+
     /// The bytes, if they are known.
     fn runs(&self) -> Option<Runs<'_>> {
         match &self.bytes {

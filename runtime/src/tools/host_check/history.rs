@@ -43,6 +43,13 @@ impl History {
                 Meeting::None => {}
             }
         }
+        // A command that does not follow the old one cannot follow the new one either, so a loop leaves one footprint.
+        let is_superseded = |old: &Footprint| new.repeats(old) && past.contains(old.touch.step.serial);
+        if let Some(old) =
+            self.footprints.iter().rposition(is_superseded).and_then(|index| self.footprints.remove(index))
+        {
+            self.bytes -= old.memory_used();
+        }
         self.bytes += new.memory_used();
         self.footprints.push_back(new);
         while self.footprints.len() > MOST_FOOTPRINTS || self.bytes > MOST_BYTES {

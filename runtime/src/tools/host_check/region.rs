@@ -82,6 +82,11 @@ impl Changes {
         self.words().map(|(address, _)| address..address + Self::WORD)
     }
 
+    /// Whether each word that has a change in another set, of the same span, has one here.
+    pub fn has_each_word_of(&self, other: &Changes) -> bool {
+        self.bits == other.bits || self.bits.iter().zip(&other.bits).all(|(&ours, &theirs)| ours != 0 || theirs == 0)
+    }
+
     pub fn memory_used(&self) -> usize {
         self.bits.len()
     }

@@ -14,7 +14,7 @@ use super::touch::Touch;
 use super::tripwire::Tripwire;
 
 /// The oldest transfers beyond this many are forgotten.
-const MOST_TRANSFERS: usize = 1024;
+const MOST_TRANSFERS: usize = 256;
 /// The most bytes that are kept of one transfer, and the fewer once so many are kept in all.
 const SNAPSHOT_BYTES: usize = 16 << 20;
 const SMALL_SNAPSHOT_BYTES: usize = 4 << 10;
