@@ -117,7 +117,10 @@ pub struct RaceTracking {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ObjectUse {
     pub object: u32,
+    pub reads: bool,
     pub writes: bool,
+    /// Some of its accesses are atomic.
+    pub has_atomics: bool,
     /// All its accesses are atomic for the whole device.
     pub is_atomic: bool,
     /// Where each access lies, if that is known of all.

@@ -23,10 +23,12 @@ pub struct KernelArgument<'a> {
     pub name: &'a str,
     /// The address that the kernel is given.
     pub address: usize,
+    /// The first address that the kernel can touch and the end of the last, if its code tells.
+    pub span: Option<(usize, usize)>,
     pub work_items: u64,
     pub may_read: bool,
     pub may_write: bool,
-    /// The kernel's program has an atomic operation.
+    /// Some of its accesses may be atomic.
     pub has_atomics: bool,
 }
 

@@ -2,11 +2,11 @@
 
 use clift_codegen::LaunchArgument;
 use clift_frontend::{AccessQualifier, ParameterKind};
+use smallvec::SmallVec;
 
 use super::{KernelLaunch, Value};
 use crate::command::KernelArgument;
 use crate::storage::MemFlags;
-use crate::tools::check::KernelChecks;
 
 impl KernelLaunch {
     pub(super) fn argument(&self, index: usize) -> KernelArgument<'_> {
@@ -17,17 +17,29 @@ impl KernelLaunch {
             Value::Plain(LaunchArgument::Word(address)) => (*address as usize, false),
             Value::Plain(_) => (0, false),
         };
-        // The checks' tables do not tell what a kernel's children do, nor what it does to images.
         let is_image = parameter.kind == ParameterKind::Image;
-        let tables = self.entry.checks.as_ref().filter(|_| !self.entry.may_enqueue && !is_image);
+        let checks = self.entry.checks.as_ref().filter(|_| !is_image);
+        let known = checks.and_then(|checks| checks.use_of(index, &self.range, &self.plain_values()));
+        let may_read = !(is_write_only || is_image && parameter.access == AccessQualifier::WriteOnly);
+        let at = |offset: i64| address.saturating_add_signed(offset as isize);
         KernelArgument {
             kernel: &signature.name,
             name: &parameter.name,
             address,
+            span: known.as_ref().and_then(|known| known.span.as_ref()).map(|span| (at(span.start), at(span.end))),
             work_items: self.range.global.iter().fold(1, |items: u64, &size| items.saturating_mul(size)),
-            may_read: !(is_write_only || is_image && parameter.access == AccessQualifier::WriteOnly),
-            may_write: tables.is_none_or(|checks| checks.may_write_argument(index)),
-            has_atomics: self.entry.checks.as_ref().is_some_and(KernelChecks::has_atomics),
+            may_read: may_read && known.as_ref().is_none_or(|known| known.reads),
+            may_write: known.as_ref().is_none_or(|known| known.writes),
+            has_atomics: !is_image && known.is_none_or(|known| known.has_atomics),
         }
+    }
+
+    /// The arguments that are numbers, with zeros for the others.
+    fn plain_values(&self) -> SmallVec<[LaunchArgument; 8]> {
+        let plain = |value: &Value| match value {
+            Value::Plain(LaunchArgument::Word(word)) => LaunchArgument::Word(*word),
+            Value::Plain(_) | Value::Object(_) => LaunchArgument::Word(0),
+        };
+        self.arguments.values().iter().map(plain).collect()
     }
 }

@@ -116,6 +116,7 @@ static void one_half_mapped_while_the_other_is_used(void) {
     cl_mem whole = zeros(), first = half_of(whole, 0);
     int *mapped = MAP(one, first, CL_MAP_WRITE, SIZE / 2);
     LAUNCH_PART(one, with(add, half_of(whole, 1), NULL), 0, HALF, PLAIN);
+    LAUNCH_PART(one, with(add, whole, first), HALF, HALF, PLAIN);
     mapped[0] = 1;
     UNMAP(one, first, mapped, PLAIN);
 }
@@ -143,6 +144,13 @@ static void host_pointer_kept_up_to_date_by_transfers(void) {
     }
     clReleaseMemObject(buffer);
     seen = array[0];
+}
+
+static void output_that_the_host_clears_with_no_map(void) {
+    static int array[COUNT];
+    cl_mem out = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, array, NULL);
+    memset(array, 1, SIZE);
+    LAUNCH(one, with(copy, out, zeros()), PLAIN);
 }
 
 static void svm_that_changes_through_a_stored_pointer(void) {
@@ -205,6 +213,7 @@ int main(void) {
         upload_of_one_half_while_a_kernel_reads_the_other, mapped_pointer_as_the_hosts_memory,
         one_half_mapped_while_the_other_is_used, memory_that_is_ready_only_when_a_user_event_is_set,
         host_pointer_kept_up_to_date_by_transfers, svm_that_changes_through_a_stored_pointer,
+        output_that_the_host_clears_with_no_map,
         svm_that_goes_back_to_a_pool, mappings_that_overlap_in_time, masked_load_beside_an_unfinished_read,
     };
     sem_init(&called, 0, 0);

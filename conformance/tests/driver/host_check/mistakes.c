@@ -34,6 +34,12 @@ static void input_overwritten_while_it_is_read(void) {
     FILL(loose, in, 0, SIZE, AFTER_IF(cured, event)); // unordered-commands
 }
 
+static void part_overwritten_while_it_is_read(void) {
+    cl_mem in = zeros();
+    LAUNCH_PART(one, with(copy, zeros(), in), HALF, 64, PLAIN); // other
+    FILL(two, in, cured ? 0 : SIZE / 2, SIZE / 2, PLAIN); // unordered-commands
+}
+
 static void parts_that_overlap_by_one(void) {
     cl_mem whole = zeros();
     LAUNCH_PART(one, with(add, whole, NULL), 0, HALF + !cured, PLAIN); // other
@@ -203,7 +209,7 @@ int main(int argument_count, char **arguments) {
         host_pointer_written_without_a_map, host_pointer_read_without_a_map, svm_written_without_a_map,
         svm_read_without_a_map, launch_on_mapped_svm, svm_freed_before_the_wait, copy_from_freed_svm,
         mapping_used_before_its_wait, mapping_used_after_its_unmap, command_buffer_on_a_second_queue, svm_freed_twice,
-        read_that_is_never_waited_for,
+        part_overwritten_while_it_is_read, read_that_is_never_waited_for,
     };
     cured = argument_count > 1 && !strcmp(arguments[1], "cured");
     start();

@@ -85,9 +85,11 @@ fn each_mistake_is_reported_with_both_of_its_lines_and_no_cure_is() {
         let needs = [("watched", has_watchpoints), ("cpu", profile == "cpu")];
         let lacks = Vec::from_iter(needs.iter().filter(|(_, is_met)| !is_met).map(|(need, _)| *need));
         let all = reports(&mut host.command(profile), "1");
-        let (of_kernels, of_host): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it["kind"] == "uninitialized");
+        // A kernel on freed SVM gets a report of its own too, if it happens to run after the free.
+        let (of_host, of_kernels): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it["work_item"].is_null());
         // A device with memory of its own never gets what the host wrote to SVM with no map.
-        assert_eq!(of_kernels.len(), usize::from(profile != "cpu"), "{of_kernels:#?}");
+        let uninitialized = of_kernels.iter().filter(|it| it["kind"] == "uninitialized").count();
+        assert_eq!(uninitialized, usize::from(profile != "cpu"), "{of_kernels:#?}");
         assert_as_commented(&of_host, "mistakes.c", &lacks);
         assert_none(&reports(host.command(profile).arg("cured"), "1"));
     }

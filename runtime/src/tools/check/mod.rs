@@ -2,6 +2,7 @@
 //!
 //! `clift_abi::check` defines those tables.
 
+mod argument_use;
 mod arguments;
 #[allow(unsafe_code)]
 mod failures;
@@ -20,8 +21,8 @@ mod written;
 
 use std::sync::Arc;
 
-use clift_abi::check::{ANYWHERE, FIRST_ARGUMENT};
-use clift_frontend::checks::{Action, Tables, Tracking};
+use clift_abi::check::FIRST_ARGUMENT;
+use clift_frontend::checks::{Tables, Tracking};
 pub use session::{CheckedLaunch, Session, ThreadShadow};
 use shadow::Shadow;
 pub use stopped::Stopped;
@@ -68,18 +69,6 @@ impl KernelChecks {
                 Kind::Image(_) => self.tracking.marked_images.contains(&object) && written::has_plain_pixels(memory),
                 Kind::Pipe(_) => false,
             })
-    }
-
-    /// Whether any kernel of the program has an atomic operation.
-    pub fn has_atomics(&self) -> bool {
-        self.program.tables.sites.iter().any(|site| site.action == Action::Atomic)
-    }
-
-    /// Whether the kernel's code may write through a pointer argument.
-    pub fn may_write_argument(&self, argument: usize) -> bool {
-        let objects = [ANYWHERE, FIRST_ARGUMENT + argument as u32];
-        !self.notes_writes(argument, None)
-            || self.tracking.races.uses.iter().any(|it| it.writes && objects.contains(&it.object))
     }
 }
 

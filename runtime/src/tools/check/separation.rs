@@ -4,6 +4,8 @@
 //! stride for each id. If all accesses have the same strides, and each stride passes all that the smaller ones cover, no two
 //! work-items touch the same byte.
 
+use std::ops::Range;
+
 use clift_codegen::{LaunchArgument, NdRange};
 use clift_frontend::checks::ObjectUse;
 use clift_frontend::footprint::{Factor, Footprint, Id};
@@ -54,12 +56,14 @@ fn evaluate(footprint: &Footprint, range: &NdRange, values: &[LaunchArgument]) -
     Some(Offset { constant: in_bytes(constant), strides: strides.map(in_bytes) })
 }
 
+/// How many values each id takes.
+fn id_counts(range: &NdRange) -> [u64; IDS] {
+    std::array::from_fn(|id| if id < 3 { range.local[id] } else { range.global[id - 3].div_ceil(range.local[id - 3]) })
+}
+
 /// `uses` are those of all views of one piece of memory, each with its view's offset.
 pub fn of(uses: &[(&ObjectUse, usize)], range: &NdRange, values: &[LaunchArgument]) -> Separation {
-    let counts: [u64; IDS] =
-        std::array::from_fn(
-            |id| if id < 3 { range.local[id] } else { range.global[id - 3].div_ceil(range.local[id - 3]) },
-        );
+    let counts = id_counts(range);
     let for_groups = if counts[3..] == [1; 3] { Separation::Groups } else { Separation::None };
     if counts == [1; IDS] {
         // A lone work-item can still race with its own asynchronous copy.
@@ -104,4 +108,21 @@ fn prove(
         }
     }
     (covered <= 1 << (i32::BITS + least_shift)).then_some(separation)
+}
+
+/// The offsets from the first byte that an access may touch to the last, if they are known.
+pub fn span(object: &ObjectUse, range: &NdRange, values: &[LaunchArgument]) -> Option<Range<i64>> {
+    (0..3).all(|axis| range.global[axis].is_multiple_of(range.local[axis])).then_some(())?;
+    let mut all: Option<Range<i64>> = None;
+    for footprint in object.footprints.as_ref()? {
+        let Offset { constant, strides } = evaluate(footprint, range, values)?;
+        let reaches = strides.into_iter().zip(id_counts(range)).map(|(stride, count)| stride * i128::from(count - 1));
+        let (first, last) =
+            reaches.fold((constant, constant), |(first, last), reach| (first + reach.min(0), last + reach.max(0)));
+        // An index that may have wrapped around could be anywhere.
+        [first, last].iter().all(|offset| i32::try_from(offset >> footprint.shift).is_ok()).then_some(())?;
+        let (start, end) = (first as i64, last as i64 + footprint.bytes as i64);
+        all = Some(all.map_or(start..end, |all| all.start.min(start)..all.end.max(end)));
+    }
+    all
 }

@@ -45,10 +45,10 @@ impl Mapping {
             return footprint.surely_writes().then(|| footprint.first_in(&self.map.region))?;
         }
         let bound = touch.region.span();
-        match &touch.argument {
+        match touch.argument.as_ref().and_then(|argument| argument.vague_pointer) {
             None if !touch.is_bound() => footprint.first_in(&self.map.region),
             // Programs cut many arrays from one allocation, and a kernel may have no business with the mapped one.
-            Some(argument) if touch.is_by_address => mapped.contains(&argument.address).then_some(argument.address),
+            Some(pointer) if touch.is_by_address => mapped.contains(&pointer).then_some(pointer),
             _ => overlap(&bound, &mapped).then(|| bound.start.max(mapped.start)),
         }
     }

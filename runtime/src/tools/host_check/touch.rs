@@ -10,7 +10,7 @@ use super::order::Step;
 use super::region::Region;
 use crate::command::{Access, Effect, Target, Work, function_name};
 use crate::memory::Kind;
-use crate::storage::{Grain, MapFlags, SvmFacts};
+use crate::storage::{Grain, Layout, MapFlags, SvmFacts};
 use crate::{Context, Memory};
 
 /// Whose bytes they are. Sub-buffers, images of buffers and buffers on SVM have the storage that they were made from.
@@ -49,8 +49,8 @@ pub enum Reach {
 pub struct Argument {
     pub kernel: Arc<str>,
     pub name: Arc<str>,
-    /// The address that the kernel is given.
-    pub address: usize,
+    /// The address that the kernel is given, unless its code has told which bytes it can touch from there.
+    pub vague_pointer: Option<usize>,
     pub work_items: usize,
     pub has_atomics: bool,
 }
@@ -104,20 +104,23 @@ impl Touch {
             }
             (Target::Address(_), None) => (Storage::Host, Reach::Free, base, noun),
         };
+        let narrowed =
+            effect.argument.and_then(|argument| argument.span).and_then(|span| narrow(effect.layout, base, span));
+        let layout = narrowed.unwrap_or(effect.layout);
         let may_read = matches!(effect.access, Access::Read | Access::Modify | Access::ModifyWithChecks);
         Some(Self {
             step: step.clone(),
             storage,
             reach,
-            region: Region { base, layout: effect.layout },
-            host_region: Region { base: host_base, layout: effect.layout },
+            region: Region { base, layout },
+            host_region: Region { base: host_base, layout },
             access: effect.access,
             may_read: may_read && effect.argument.is_none_or(|argument| argument.may_read),
             may_write: effect.access.may_write() && effect.argument.is_none_or(|argument| argument.may_write),
             argument: effect.argument.map(|argument| Argument {
                 kernel: argument.kernel.into(),
                 name: argument.name.into(),
-                address: argument.address,
+                vague_pointer: narrowed.is_none().then_some(argument.address),
                 work_items: argument.work_items as usize,
                 has_atomics: argument.has_atomics,
             }),
@@ -165,6 +168,14 @@ impl Touch {
     pub fn object(&self) -> String {
         self.argument.as_ref().map_or(self.noun.into(), |argument| format!("argument `{}`", argument.name))
     }
+}
+
+/// The part of a kernel's whole argument that lies within these addresses.
+fn narrow(whole: Layout, base: usize, (start, end): (usize, usize)) -> Option<Layout> {
+    // The bounds hold for indices of 32 bits. The size of the host's own memory is unknown.
+    (1..1 << 31).contains(&whole.size()).then_some(())?;
+    let [start, end] = [start, end].map(|address| address.saturating_sub(base).min(whole.size()));
+    Some(Layout::linear(start, end - start))
 }
 
 fn reach_of_svm(svm: SvmFacts) -> Reach {

@@ -123,11 +123,20 @@ fn uses(checker: &mut Checker, accesses: &[LocatedAccess], roles: &[Role], image
     let mut uses: Vec<ObjectUse> = Vec::new();
     let mut add = |object: u32, writes: bool, is_atomic: bool, footprint: Option<Footprint>| {
         let index = uses.iter().position(|known| known.object == object).unwrap_or_else(|| {
-            uses.push(ObjectUse { object, writes: false, is_atomic: true, footprints: Some(Vec::new()) });
+            uses.push(ObjectUse {
+                object,
+                reads: false,
+                writes: false,
+                has_atomics: false,
+                is_atomic: true,
+                footprints: Some(Vec::new()),
+            });
             uses.len() - 1
         });
         let known = &mut uses[index];
+        known.reads |= !writes || is_atomic;
         known.writes |= writes;
+        known.has_atomics |= is_atomic;
         known.is_atomic &= is_atomic;
         match (&mut known.footprints, footprint) {
             (Some(all), Some(footprint)) if all.contains(&footprint) => {}
