@@ -67,13 +67,13 @@ fn only_a_release_and_an_acquire_hand_memory_over() {
 }
 
 #[test]
-fn non_semantic_debugging_information_gives_the_line() {
+fn a_report_has_the_line_of_non_semantic_debugging_information_and_a_name_for_the_argument() {
     checked(&[], || {
         // The assembler does not know this set, and so takes numbers: 35 is `DebugSource`, and 103 is `DebugLine`.
         let annotations = r#"%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.200"; %file = OpString "main.cpp""#;
         let body = "%here = OpExtInst %void %debug !103 %source %u7 %u7 %u3 %u4; put %u8 %id";
         let (cl, module) = (Cl::new(), il::module(annotations, "%source = OpExtInst %void %debug !35 %file", body));
         il::build(&cl, &module).kernel("k").run(1, &[&cl.zeroed::<u32>(2)]);
-        assert_one_report(json!({"file": "main.cpp", "line": 7, "column": 3}));
+        assert_one_report(json!({"file": "main.cpp", "line": 7, "column": 3, "object": "arg0"}));
     });
 }

@@ -47,6 +47,8 @@ fn parameters(module: &Module, kernel: Value) -> Result<Vec<Parameter>> {
     let describe = |(index, param): (usize, Value)| {
         let [name, type_name, qualifiers, access] =
             columns.each_ref().map(|column| column.get(index).map_or(String::new(), |cell| cell.text()));
+        // SPIR-V and SPIR need not name their parameters, and messages have to.
+        let name = if name.is_empty() { format!("arg{index}") } else { name };
         let ty = kernel.by_value(index).map_or(param.ty(), |(ty, _)| ty);
         let size = module.layout().size(ty);
         let image = image_kind(ty);
