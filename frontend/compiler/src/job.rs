@@ -1,5 +1,6 @@
 //! The stages of one job: its input becomes one raw module, and that module becomes kernel IR.
 
+use clift_frontend::checks::CheckLevel;
 use clift_frontend::coverage::CoverageMap;
 use clift_frontend::protocol::{
     self, CompiledProgram, CompilerJob, Input, JobRequest, Product, ProgramJob, Response, UnusedFunctions,
@@ -14,7 +15,7 @@ use crate::input::{objects, optional, spir, spirv};
 use crate::llvm::{Context, Module};
 use crate::passes::{self, blocks, debugging, lifetime, linkage};
 use crate::translate::{Translation, signature};
-use crate::{backend, coverage, kernels, recipe, refusal, source_files};
+use crate::{backend, coverage, kernels, recipe, recompile, refusal, source_files};
 
 /// An object's unused functions are deferred if they have more source than this, which takes about a tenth of a second.
 const MOST_UNUSED_BYTES: usize = 256 << 10;
@@ -112,6 +113,9 @@ fn read_input<'c>(
         }
         Input::Bitcode(modules) if let Some(map) = map => {
             return coverage::link(context, modules, &job.target, record, map);
+        }
+        Input::Bitcode(modules) if job.is_executable && job.target.checks != CheckLevel::Off => {
+            return recompile::link_with_checks(context, modules, &job.target, record);
         }
         Input::Bitcode(modules) => return objects::link(context, modules, job.is_executable),
     };

@@ -21,6 +21,7 @@ mod names;
 mod passes;
 mod places;
 mod recipe;
+mod recompile;
 mod refusal;
 mod source_files;
 mod translate;

@@ -1,10 +1,9 @@
 //! What a module keeps so that it can be compiled again from its source. `docs/binaries.md` describes the table.
-//!
-//! Coverage needs that for a program that arrives as a binary, since only clang can place the counters.
 
 use std::ffi::CStr;
 
 use clift_device::DeviceType;
+use clift_frontend::checks::CheckLevel;
 use clift_frontend::protocol::{Dependency, Found};
 use clift_frontend::{BuildOptions, CompileOptions, CompileTarget, Header};
 
@@ -21,6 +20,7 @@ pub struct Recipe {
     /// The path and hash of each file that was read from disk.
     included: Vec<(&'static [u8], &'static [u8])>,
     device: &'static [u8],
+    checks: &'static [u8],
 }
 
 /// The options that clang does not take as they are, as a host would write them.
@@ -59,6 +59,15 @@ fn device(target: &CompileTarget) -> String {
     format!("{} {} {} {}", target.version.as_macro(), target.fast_fma, target.max_global_variable_size, names.join(" "))
 }
 
+/// What clang was asked to keep for the checks. A greater number has all that a lesser one has.
+fn checks(target: &CompileTarget) -> &'static [u8] {
+    match target.checks {
+        CheckLevel::Off => b"0",
+        CheckLevel::Bounds => b"1",
+        CheckLevel::All | CheckLevel::Strict => b"2",
+    }
+}
+
 fn files(dependencies: &[Dependency]) -> impl Iterator<Item = (&[u8], &[u8])> {
     dependencies.iter().filter_map(|dependency| match &dependency.found {
         Found::File(hash) => Some((&dependency.path[..], &hash[..])),
@@ -76,6 +85,7 @@ pub fn add(
     let (flags, device) = (flags(options), device(target));
     let mut cells: Vec<[&[u8]; 3]> =
         vec![[b"source", b"", text], [b"flags", b"", flags.as_bytes()], [b"device", b"", device.as_bytes()]];
+    cells.push([b"checks", b"", checks(target)]);
     cells.extend(options.clang_arguments.iter().map(|argument| [&b"argument"[..], b"", argument]));
     cells.extend(headers.iter().map(|header| [&b"header"[..], &header.name, &header.source]));
     cells.extend(files(dependencies).map(|(path, hash)| [b"included", path, hash]));
@@ -91,6 +101,7 @@ pub fn all(module: &Module) -> Vec<Recipe> {
                 b"source" => recipe.text = value,
                 b"flags" => recipe.options = BuildOptions::for_compiling(value, DeviceType::Cpu).ok()?.compile,
                 b"device" => recipe.device = value,
+                b"checks" => recipe.checks = value,
                 b"argument" => recipe.options.clang_arguments.push(value.into()),
                 b"header" => recipe.headers.push(Header { name: name.into(), source: value.into() }),
                 b"included" => recipe.included.push((name, value)),
@@ -105,6 +116,10 @@ pub fn all(module: &Module) -> Vec<Recipe> {
 impl Recipe {
     pub fn is_for(&self, target: &CompileTarget) -> bool {
         self.device == device(target).as_bytes()
+    }
+
+    pub fn lacks_checks(&self, target: &CompileTarget) -> bool {
+        self.checks < checks(target)
     }
 
     /// A file that the source no longer gets as it was, if a new compilation had these dependencies.

@@ -11,21 +11,21 @@ mod take;
 
 use std::slice;
 
+use clift_frontend::CompileTarget;
 use clift_frontend::checks::CheckLevel;
 use clift_frontend::coverage::{CoverageMap, Uncovered};
 use clift_frontend::protocol::ByteBuf;
-use clift_frontend::{CompileOptions, CompileTarget};
 use line_notes::LineNotes;
-use rustc_hash::FxHashSet;
 pub use take::bitcode_without_counts;
 
 use crate::error::{CompileError, Result};
 use crate::input::clang::{Source, SourceRecord};
 use crate::input::objects;
-use crate::llvm::{Context, Linkage, Module, Value};
+use crate::llvm::{Context, Module, Value};
 use crate::names::source_name;
 use crate::passes::linkage;
-use crate::{recipe, source_files};
+use crate::recompile::compile_again;
+use crate::source_files;
 
 const COUNTERS: &[&str] = &["-fprofile-instrument=clang"];
 const MAPPING: &[&str] = &["-fcoverage-mapping", "-fcoverage-compilation-dir=."];
@@ -108,7 +108,8 @@ pub fn link<'c>(
     let mut ends = Vec::new();
     for binary in binaries {
         let original = objects::link(context, slice::from_ref(binary), false)?;
-        match compile_again(&original, target, record) {
+        let compile = |source: &Source, record: &mut SourceRecord| Instrumented::compile(context, source, record);
+        match compile_again(&original, target, record, compile, |source| &source.code) {
             Ok(sources) => {
                 for (source, options) in sources {
                     let module = source.add_to(map)?;
@@ -132,50 +133,4 @@ pub fn link<'c>(
         start = end;
     }
     objects::join(modules)
-}
-
-/// Gives the module's sources with their options, or the reason why they cannot stand in for it.
-fn compile_again<'c>(
-    original: &Module<'c>,
-    target: &CompileTarget,
-    record: &mut SourceRecord,
-) -> std::result::Result<Vec<(Instrumented<'c>, CompileOptions)>, String> {
-    const CURE: &str = "If the program keeps a cache of binaries, clear it";
-    let mut sources = Vec::new();
-    for recipe in recipe::all(original) {
-        if !recipe.is_for(target) {
-            return Err(format!("its binary was made for a device with other features. {CURE}"));
-        }
-        let given = (recipe.text, &recipe.options, &recipe.headers[..]);
-        let source = Source { text: given.0, options: given.1, headers: given.2, target, max_helper_bytes: usize::MAX };
-        let mut seen = SourceRecord::default();
-        let instrumented = Instrumented::compile(original.context, &source, &mut seen);
-        let dependencies = seen.files.dependencies();
-        // The job's result depends on the same files, whatever it turns out to be.
-        dependencies.iter().for_each(|dependency| _ = record.files.look_up(&dependency.path));
-        if let Some(file) = recipe.changed_file(&dependencies) {
-            return Err(format!("its binary was made from {file}, which has changed or is not there now. {CURE}"));
-        }
-        let instrumented = instrumented.ok_or_else(|| format!("its binary's source no longer compiles. {CURE}"))?;
-        recipe::add(&instrumented.code, given, target, &dependencies);
-        sources.push((instrumented, recipe.options));
-    }
-    if !replace_all(original, &sources) {
-        return Err(format!("its binary was made from SPIR-V or SPIR, or by an earlier release of Clift. {CURE}"));
-    }
-    Ok(sources)
-}
-
-/// Whether the sources define all that is needed of the original, which may have had other parts too.
-fn replace_all(original: &Module, sources: &[(Instrumented, CompileOptions)]) -> bool {
-    let symbols = |module: &Module| module.functions().chain(module.variables());
-    let names_of = |declarations: bool| -> FxHashSet<_> {
-        let all = sources.iter().flat_map(|(source, _)| symbols(&source.code));
-        all.filter(|symbol| symbol.is_declaration() == declarations).map(Value::name).collect()
-    };
-    let (declared, defined) = (names_of(true), names_of(false));
-    let is_needed =
-        |symbol: &Value| symbol.linkage() == Linkage::LLVMExternalLinkage || declared.contains(&symbol.name());
-    let mut needed = symbols(original).filter(|symbol| !symbol.is_declaration()).filter(is_needed);
-    !sources.is_empty() && needed.all(|symbol| defined.contains(&symbol.name()))
 }
