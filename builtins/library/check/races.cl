@@ -156,6 +156,19 @@ CHECK void __clift_check_access(Clock clock, ulong label, long offset, ulong byt
         report(clock, label, offset, mode, choose(races, found, other_lane));
 }
 
+OUTLINED void access_out_of_line(Clock clock, ulong label, long offset, ulong bytes, ulong cells, long first, uint shift,
+                                 ulong plane, uint mode, uint details, bool changed, bool overwritten) {
+    __clift_check_access(clock, label, offset, bytes, cells, first, shift, plane, mode, details, true, changed, overwritten);
+}
+
+// The same for a kernel with so many accesses that a copy of the code for each would take too long to compile.
+CHECK void __clift_check_access_by_call(Clock clock, ulong label, long offset, ulong bytes, ulong cells, long first,
+                                        uint shift, ulong plane, uint mode, uint details, bool happened, bool changed,
+                                        bool overwritten) {
+    if (cells && happened)
+        access_out_of_line(clock, label, offset, bytes, cells, first, shift, plane, mode, details, changed, overwritten);
+}
+
 // Keeps the hash of a colour that is written to a pixel. Bit 0 of the result is `changed`, and bit 1 `overwritten`.
 CHECK uint __clift_check_color(ulong cells, long pixel, ulong plane, uint color) {
     if (!cells || pixel < 0)

@@ -35,6 +35,11 @@ const MAX_CELL_SHIFT: u32 = 4;
 /// An object with more accesses than this is not worth a proof that work-items keep apart.
 const MOST_FOOTPRINTS: usize = 64;
 
+/// With more recorded accesses than these, they share their code. Its copies take some hundred instructions each, and twice
+/// that beside releases. Both are estimates of where compiling them takes longer than tests run.
+const MOST_INLINED: usize = 48;
+const MOST_INLINED_WITH_RELEASES: usize = 16;
+
 pub struct Plan {
     tracking: RaceTracking,
     fences: Vec<(Value, Fence)>,
@@ -107,7 +112,9 @@ impl Plan {
     ) -> RaceTracking {
         clock.follow_fences(checker, &self.fences, self.tracking.mode);
         let writes_images = images.iter().any(|image| image.action == Action::Write);
-        let mut recorder = Recorder { checker, clock, tracking: &mut self.tracking };
+        let recorded = self.records.iter().filter(|record| record.spaces.local || record.spaces.global).count();
+        let most = if self.tracking.mode & MODE_RELEASES == 0 { MOST_INLINED } else { MOST_INLINED_WITH_RELEASES };
+        let mut recorder = Recorder { checker, clock, tracking: &mut self.tracking, shares_code: recorded > most };
         for ((place, role), &record) in accesses.iter().zip(&self.roles).zip(&self.records) {
             recorder.record(place, role, record);
         }

@@ -18,6 +18,8 @@ pub struct Recorder<'a, 'c> {
     pub checker: &'a mut Checker<'c>,
     pub clock: &'a Clock,
     pub tracking: &'a mut RaceTracking,
+    /// Each access calls one copy of the library's code, in place of having its own.
+    pub shares_code: bool,
 }
 
 /// Whether and how an access is recorded.
@@ -224,7 +226,7 @@ impl Recorder<'_, '_> {
             event.changed,
             event.overwritten,
         ];
-        checker.call(before, "access", 0, &arguments);
+        checker.call(before, if self.shares_code { "access_by_call" } else { "access" }, 0, &arguments);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Gives each private variable that stays in memory a second one, which holds its marks.
 //!
-//! That needs every access of the variable to be known. One whose address is stored or passed on is not followed.
+//! That needs every access of the variable to be known. One that an unknown pointer may lead to is not followed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,25 +8,29 @@ use crate::llvm::{Opcode, Value, space};
 use crate::passes::check::bounds::LocatedAccess;
 use crate::passes::check::checker::{Checker, is_check};
 use crate::passes::check::marker::is_marker;
-use crate::passes::check::origin::{Companion, Root, sources};
+use crate::passes::check::origin::{Companion, Root, sources, space_of};
 use crate::passes::check::unset::UnsetVariables;
 
 pub struct PrivateMarks(FxHashMap<Value, Value>);
 
-/// Whether each use of a variable's address is an access that has been traced to its roots.
-fn is_in_sight(variable: Value, traced: &FxHashSet<(Value, Value)>) -> bool {
+/// Whether every access of a variable has been traced to its roots. Its address may be stored or taken as a number only
+/// if `all_are_traced`, so that no access can come of that.
+fn is_in_sight(variable: Value, traced: &FxHashSet<(Value, Value)>, all_are_traced: bool) -> bool {
     let mut seen = FxHashSet::from_iter([variable]);
     let mut pending = vec![variable];
     while let Some(pointer) = pending.pop() {
         for user in pointer.users() {
-            let is_stored = user.is(Opcode::LLVMStore) && user.operand(0) == pointer;
-            if sources(user).contains(&pointer) {
-                pending.extend(seen.insert(user).then_some(user));
-            } else if is_stored
-                || !(traced.contains(&(user, pointer))
-                    || user.is(Opcode::LLVMICmp)
-                    || user.callee().is_some_and(is_check))
-            {
+            let is_known = match user.opcode() {
+                _ if sources(user).contains(&pointer) => {
+                    pending.extend(seen.insert(user).then_some(user));
+                    true
+                }
+                Some(Opcode::LLVMStore) if user.operand(0) == pointer => all_are_traced,
+                Some(Opcode::LLVMPtrToInt) => all_are_traced,
+                Some(Opcode::LLVMICmp) => true,
+                _ => traced.contains(&(user, pointer)) || user.callee().is_some_and(is_check),
+            };
+            if !is_known {
                 return false;
             }
         }
@@ -47,7 +51,11 @@ impl PrivateMarks {
         let mut seen = FxHashSet::default();
         let all: Vec<_> =
             places.iter().flat_map(|place| variables(place)).filter(|&variable| seen.insert(variable)).collect();
-        let can_follow = |variable: &Value| variable.is(Opcode::LLVMAlloca) && is_in_sight(*variable, &traced);
+        let may_be_private =
+            |place: &LocatedAccess| matches!(space_of(place.access.pointer()), space::PRIVATE | space::GENERIC);
+        let all_are_traced = !accesses.iter().any(|place| place.origin.is_none() && may_be_private(place));
+        let can_follow =
+            |variable: &Value| variable.is(Opcode::LLVMAlloca) && is_in_sight(*variable, &traced, all_are_traced);
         let mut followed: FxHashSet<_> = all.iter().copied().filter(can_follow).collect();
 
         // An access that may be to several variables updates the marks of all of them or of none.
