@@ -59,7 +59,8 @@ fn blocks_and_pipes_draw_no_report_in_checking_mode() {
         super::pipes::move_reservations();
     });
     outcome.assert_success();
-    assert_eq!(outcome.stderr, "");
+    assert!(outcome.stderr.contains("its program enqueues blocks"), "{}", outcome.stderr);
+    assert!(outcome.stderr.lines().all(|line| line.contains("was not fully checked")), "{}", outcome.stderr);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 import ctypes
 
 
-def ask(opencl):
+def ask(opencl: ctypes.CDLL) -> None:
     platform = ctypes.c_void_p()
     opencl.clGetPlatformIDs(1, ctypes.byref(platform), None)
     opencl.clGetPlatformInfo(platform, 1, ctypes.c_size_t(0), None, None)
