@@ -58,7 +58,7 @@ fn gets_non_temporal_stores(kernel: &JitKernel) -> bool {
     let found = Cell::new(false);
     let assemble = |text: &str, _: &str| {
         found.set(found.get() || text.contains("!nontemporal"));
-        Ok(MachineCode { bytes: vec![0], lines: Vec::new() })
+        Ok(MachineCode { bytes: vec![0], unwind_start: 1, lines: Vec::new() })
     };
     let launch = launch(kernel);
     while let Some(request) = launch.record_time(u64::MAX) {
