@@ -20,6 +20,7 @@ mod flow;
 mod machine;
 mod module;
 mod places;
+mod scopes;
 mod symbols;
 pub mod text;
 mod types;

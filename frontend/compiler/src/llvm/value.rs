@@ -280,6 +280,10 @@ impl Value {
         self.attribute(AttributePlace::Function, name).is_some()
     }
 
+    pub fn is_restrict(self, param: usize) -> bool {
+        self.attribute(AttributePlace::Param(param), "noalias").is_some()
+    }
+
     /// The type and alignment of a parameter that is passed as a pointer to a copy.
     pub fn by_value(self, param: usize) -> Option<(Type, u32)> {
         let ty = Type(llvm!(LLVMGetTypeAttributeValue(self.attribute(AttributePlace::Param(param), "byval")?)));

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::aliasing;
 use crate::error::{CompileError, Result};
 use crate::llvm::{AttributePlace, Module, Value};
 use crate::names::source_name;
@@ -53,7 +54,7 @@ impl Walk {
 /// Clang calls every function convergent, which keeps LLVM from moving or merging even `sqrt`. This leaves the mark on
 /// those that do meet other work-items, and forbids copying a barrier.
 ///
-/// Such a function also loses `restrict`, from which LLVM would conclude that no other work-item writes the memory.
+/// Such a function also loses most of `restrict`, from which LLVM would conclude that no other work-item writes the memory.
 pub fn mark_convergence(bottom_up: &[Value]) {
     let mut convergent = FxHashSet::default();
     let mut with_barrier = FxHashSet::default();
@@ -80,7 +81,7 @@ pub fn mark_convergence(bottom_up: &[Value]) {
         if convergent.contains(&function) {
             function.add_attribute(AttributePlace::Function, "convergent");
             let pointers = (0..function.params().count()).filter(|&index| function.by_value(index).is_none());
-            pointers.for_each(|index| function.remove_attribute(AttributePlace::Param(index), "noalias"));
+            pointers.for_each(|index| aliasing::weaken_restrict(function, index));
         } else {
             function.remove_attribute(AttributePlace::Function, "convergent");
         }

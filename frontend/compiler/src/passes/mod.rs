@@ -1,5 +1,6 @@
 //! Takes clang's raw output to LLVM IR that is ready to be translated.
 
+mod aliasing;
 mod attributes;
 pub mod blocks;
 mod calls;

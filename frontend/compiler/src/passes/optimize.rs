@@ -7,7 +7,7 @@ use std::ffi::CStr;
 
 use super::attributes::{UNOPTIMIZED, is_builtin};
 use super::inline::{Inliner, size, split_size};
-use super::{calls, combine};
+use super::{aliasing, calls, combine};
 use crate::kernels;
 use crate::llvm::{self, Builder, Module, Opcode, Shape, Value, ValueKind};
 
@@ -116,6 +116,7 @@ fn optimize(module: &Module, function: Value) {
         return combine::run_passes(module, function, UNROLL_HUGE);
     }
     combine::run_passes(module, function, BEFORE_HOISTING);
+    aliasing::mark_regions(module, function);
     hoist(module, function);
     combine::run_passes(module, function, AFTER_HOISTING);
 }
