@@ -5,8 +5,9 @@
 #include "operations.h"
 #include "work_item.h"
 
-// The group's scratch memory. A fold needs no closing barrier: until the next one's first barrier, a work-item writes
-// only its own entry.
+// The group's scratch memory. Each work-item has an entry of 64 bits, and after all those one of 32 bits, so that a batch
+// stores either size side by side. A fold needs no closing barrier: until the next one's first barrier, a work-item
+// writes only its own entries.
 struct scratch {
     ulong total, broadcast;
     ulong items[];
@@ -14,32 +15,38 @@ struct scratch {
 
 #define SCRATCH(T, field) (*(local T *)&((local struct scratch *)__clift_group_scratch())->field)
 
-#define FOLD(T, identity, combine, entry)                   \
-    SCRATCH(T, items[item_in_group()]) = x;                 \
-    __clift_barrier();                                      \
-    if (item_in_group() == 0) {                             \
-        T after = identity;                                 \
-        for (uint i = 0; i < items_in_group(); i++) {       \
-            T before = after, value = SCRATCH(T, items[i]); \
-            after = combine(before, value);                 \
-            entry;                                          \
-        }                                                   \
-        SCRATCH(T, total) = after;                          \
-    }                                                       \
+HELPER local uint *narrow_items(void) { return &SCRATCH(uint, items[items_in_group()]); }
+
+#define ENTRY(T, item) (*(BITS(T) == 64 ? &SCRATCH(T, items[item]) : (local T *)(narrow_items() + (item))))
+
+#define FOLD(T, identity, combine, entry)          \
+    ENTRY(T, item_in_group()) = x;                 \
+    __clift_barrier();                             \
+    if (item_in_group() == 0) {                    \
+        T after = identity;                        \
+        ulong count = items_in_group();            \
+        _Pragma("unroll 4")                        \
+        for (ulong i = 0; i < count; i++) {        \
+            T before = after, value = ENTRY(T, i); \
+            after = combine(before, value);        \
+            entry;                                 \
+        }                                          \
+        SCRATCH(T, total) = after;                 \
+    }                                              \
     __clift_barrier()
 
-#define COLLECTIVES(name, T, identity, combine)                    \
-    BUILTIN T work_group_reduce_##name(T x) {                      \
-        FOLD(T, identity, combine, );                              \
-        return SCRATCH(T, total);                                  \
-    }                                                              \
-    BUILTIN T work_group_scan_inclusive_##name(T x) {              \
-        FOLD(T, identity, combine, SCRATCH(T, items[i]) = after);  \
-        return SCRATCH(T, items[item_in_group()]);                 \
-    }                                                              \
-    BUILTIN T work_group_scan_exclusive_##name(T x) {              \
-        FOLD(T, identity, combine, SCRATCH(T, items[i]) = before); \
-        return SCRATCH(T, items[item_in_group()]);                 \
+#define COLLECTIVES(name, T, identity, combine)           \
+    BUILTIN T work_group_reduce_##name(T x) {             \
+        FOLD(T, identity, combine, );                     \
+        return SCRATCH(T, total);                         \
+    }                                                     \
+    BUILTIN T work_group_scan_inclusive_##name(T x) {     \
+        FOLD(T, identity, combine, ENTRY(T, i) = after);  \
+        return ENTRY(T, item_in_group());                 \
+    }                                                     \
+    BUILTIN T work_group_scan_exclusive_##name(T x) {     \
+        FOLD(T, identity, combine, ENTRY(T, i) = before); \
+        return ENTRY(T, item_in_group());                 \
     }
 
 #define BROADCASTS(T)                                                       \

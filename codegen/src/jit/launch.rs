@@ -90,7 +90,7 @@ impl Launch {
         let words = words.collect();
         // `Query::GroupScratch` promises this size.
         let collective = if compiled.constructs.contains(Constructs::GROUP_SCRATCH) {
-            8 * range.local.iter().product::<u64>() + 64
+            12 * range.local.iter().product::<u64>() + 64
         } else {
             0
         };
