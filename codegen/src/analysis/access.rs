@@ -122,7 +122,8 @@ impl AccessPattern {
     }
 }
 
-/// The stride that a value has in most batches, if it comes from ids by way of clamps, masks and remainders.
+/// The stride that a value has in most batches, if it comes from ids by way of clamps, masks and remainders. What is
+/// loaded from one place in most batches is uniform in those, and a loop's counter keeps the stride that it starts with.
 pub fn likely_stride(function: &Function, shapes: &Shapes, value: Value) -> Option<i64> {
     fn within(function: &Function, shapes: &Shapes, value: Value, steps: &Cell<u32>) -> Option<i64> {
         use BinaryOp::*;
@@ -135,6 +136,21 @@ pub fn likely_stride(function: &Function, shapes: &Shapes, value: Value) -> Opti
         match *function.op(value) {
             Op::Cast(_, x) | Op::Unary(_, x) => of(x),
             Op::Offset(x, y) => of(x)?.checked_add(of(y)?),
+            Op::Load { address, count: 1, access, .. } if access.space != Space::Private && !access.volatile => {
+                let parts = [Some(address.base), address.index.map(|index| index.value)];
+                parts.into_iter().flatten().all(|part| of(part) == Some(0)).then_some(0)
+            }
+            Op::Phi(ref entries) => {
+                let &[(_, first), (_, second)] = &entries[..] else { return None };
+                [(first, second), (second, first)].into_iter().find_map(|(start, next)| match *function.op(next) {
+                    Op::Binary(Add | AddNsw, x, step) | Op::Binary(Add | AddNsw, step, x)
+                        if x == value && shapes.is_uniform(step) =>
+                    {
+                        of(start)
+                    }
+                    _ => None,
+                })
+            }
             Op::Select(_, x, y) => either(of(x)?, of(y)?),
             Op::Binary(op, x, y) => match (op, of(x)?, of(y)?, function.as_signed(y)) {
                 (_, 0, 0, _) | (SDiv | UDiv | SMulHi | UMulHi | FMul, _, 0, _) => Some(0),
