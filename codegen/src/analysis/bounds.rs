@@ -72,7 +72,7 @@ pub fn trailing_zeros(function: &Function, value: Value) -> u32 {
         let of = |operand| if depth == 0 { 0 } else { within(function, operand, depth - 1) };
         match *function.op(value) {
             Op::Const(bits) => bits.trailing_zeros(),
-            Op::Cast(Cast::ZExt | Cast::SExt | Cast::Trunc, a) => of(a),
+            Op::Cast(Cast::ZExt | Cast::SExt | Cast::Trunc, a) | Op::Shuffle(a, _) => of(a),
             Op::Select(_, a, b) => of(a).min(of(b)),
             Op::Binary(op, a, b) => match op {
                 BinaryOp::Add | BinaryOp::AddNsw | BinaryOp::Sub | BinaryOp::SubNsw | BinaryOp::Or => of(a).min(of(b)),

@@ -3,8 +3,10 @@
 pub mod access;
 pub mod bounds;
 pub mod constructs;
+pub mod leaders;
 pub mod loops;
 pub mod remarks;
+pub mod retries;
 pub mod shapes;
 pub mod slp;
 pub mod summary;

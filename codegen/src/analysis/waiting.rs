@@ -4,15 +4,16 @@
 //! Under masks the lane that won a lock would wait at the loop's exit for the lanes that wait for it. So kernels with
 //! such loops run one lane to a batch, and let the group's other batches run on each repeat.
 //!
-//! Two kinds of loop look at what others did and yet never wait: one that only a count ends, and one that retries a
-//! compare-and-exchange from the value that it found, since some work-item wins each round. A loop with a barrier in
-//! each round holds up nobody in its own group, so it keeps its lanes.
+//! Two kinds of loop look at what others did and yet never wait: one that only a count ends, and one that
+//! [retries](super::retries) an update, since some work-item wins each round. A loop with a barrier in each round
+//! holds up nobody in its own group, so it keeps its lanes.
 
-use clift_ir::{AtomicOp, BinaryOp, Block, Cast, Cfg, Compare, Func, Function, Op, Space, Terminator, Value};
+use clift_ir::{AtomicOp, BinaryOp, Block, Cfg, Func, Function, Op, Space, Terminator, Value};
 use cranelift_entity::SecondaryMap;
 
 use super::constructs::Constructs;
 use super::loops::{Loop, LoopData, Loops};
+use super::retries::Retry;
 use super::taint::Taint;
 use crate::ssa::edit::{homes, placed};
 
@@ -59,8 +60,9 @@ pub fn waiting_loops(
     };
     let ends_a_retry = |block: Block| {
         let Terminator::Branch(on, yes, no) = function.blocks[block].end else { return false };
-        let after_success = success(function, &homes, on).map(|truth| if truth { yes } else { no });
-        after_success.zip(loops.innermost(block)).is_some_and(|(to, id)| !loops.contains(id, to))
+        Retry::of(function, &homes, on).zip(loops.innermost(block)).is_some_and(|(retry, id)| {
+            loops.contains(id, homes[retry.latest]) && !loops.contains(id, if retry.on_success { yes } else { no })
+        })
     };
     let tainted = taint.spread(|block| !ends_a_retry(block));
     for &block in cfg.order() {
@@ -75,7 +77,10 @@ pub fn waiting_loops(
             let step = if let Op::Cast(_, source) = *function.op(step) { source } else { step };
             !loops.contains(id, homes[step]) || matches!(function.op(step), Op::Query(..))
         };
-        let counts = |on: Value| !tainted[on] && compares_counter(function, data, on, &is_fixed);
+        // A limit that was set before the loop may come from anywhere.
+        let counts = |on: Value| {
+            limit_of_counter(function, data, on, &is_fixed).is_some_and(|limit| !tainted[on] || is_fixed(limit))
+        };
         !data.exits.is_empty() && data.exits.iter().all(|exit| condition(exit.0).is_some_and(counts))
     };
     let waits = |id: Loop| contents[id].observes && contents[id].has_tainted_branch && !ends_by_count(id);
@@ -117,13 +122,13 @@ fn contents_of_loops(taint: &Taint) -> SecondaryMap<Loop, Contents> {
     contents
 }
 
-/// Looks through what changes no bit.
-fn bare(function: &Function, value: Value) -> Value {
-    if let Op::Cast(Cast::Bits, inner) = *function.op(value) { bare(function, inner) } else { value }
-}
-
-/// Whether a condition compares a value that every round of the loop moves by the same step.
-fn compares_counter(function: &Function, data: &LoopData, condition: Value, is_fixed: &dyn Fn(Value) -> bool) -> bool {
+/// If a condition compares a value that every round of the loop moves by the same step, what it is compared with.
+fn limit_of_counter(
+    function: &Function,
+    data: &LoopData,
+    condition: Value,
+    is_fixed: &dyn Fn(Value) -> bool,
+) -> Option<Value> {
     let before_step = |value| match *function.op(value) {
         Op::Binary(BinaryOp::Add | BinaryOp::AddNsw, from, step) if is_fixed(step) => Some(from),
         Op::Binary(BinaryOp::Add | BinaryOp::AddNsw, step, from) if is_fixed(step) => Some(from),
@@ -133,25 +138,6 @@ fn compares_counter(function: &Function, data: &LoopData, condition: Value, is_f
         let phi = before_step(value).unwrap_or(value);
         data.latches.iter().all(|&latch| function.phi_input(phi, latch).and_then(before_step) == Some(phi))
     };
-    matches!(*function.op(condition), Op::Compare(_, x, y) if is_counter(x) || is_counter(y))
-}
-
-/// If a condition asks whether an exchange found just what was there before, its truth when that is so.
-fn success(function: &Function, homes: &SecondaryMap<Value, Block>, condition: Value) -> Option<bool> {
-    let Op::Compare(test @ (Compare::Eq | Compare::Ne), x, y) = *function.op(condition) else { return None };
-    let is_retry = |(found, wanted)| {
-        let found = bare(function, found);
-        let wanted = bare(function, wanted);
-        let Op::CompareExchange { pointer, expected, .. } = *function.op(found) else { return false };
-        let was_there = |value| {
-            let value = bare(function, value);
-            value == found || matches!(*function.op(value), Op::Load { address, .. } if address == pointer.into())
-        };
-        let is_fresh = match function.op(wanted) {
-            Op::Phi(entries) => entries.iter().all(|entry| was_there(entry.1)),
-            _ => was_there(wanted) && homes[wanted] == homes[found],
-        };
-        bare(function, expected) == wanted && is_fresh
-    };
-    [(x, y), (y, x)].into_iter().any(is_retry).then_some(test == Compare::Eq)
+    let Op::Compare(_, x, y) = *function.op(condition) else { return None };
+    [(x, y), (y, x)].into_iter().find(|&(counter, _)| is_counter(counter)).map(|(_, limit)| limit)
 }

@@ -9,7 +9,7 @@ use crate::analysis::summary::Summaries;
 use crate::error::Error;
 use crate::passes::cleanup::simplify::simplify;
 use crate::passes::specialize::bind::{self, Binding};
-use crate::passes::specialize::{coverage, expand, inline};
+use crate::passes::specialize::{coverage, expand, inline, rereads};
 use crate::passes::vectorize::normalize::normalize;
 use crate::plan::{PlanInputs, SlpEstimates};
 
@@ -76,6 +76,7 @@ fn specialize_function(input: PipelineInput, id: Func, bindings: &[Binding]) -> 
             return Err(input.too_large(reason));
         }
     }
+    input.run("load_before_exchanges", &mut function, rereads::load_before_exchanges);
     input.run("load_keys", &mut function, bind::load_keys);
     input.run("expand", &mut function, |f| expand::expand(f, input.has_fma));
     input.run("simplify", &mut function, simplify);

@@ -10,8 +10,9 @@ use crate::analysis::bounds::Bounds;
 use crate::analysis::constructs::Constructs;
 use crate::analysis::remarks::{self, Remark};
 use crate::analysis::shapes::{Shape, ShapeInputs, Shapes};
+use crate::order::ItemOrder;
 use crate::passes::cleanup::simplify::simplify;
-use crate::passes::vectorize::{compares, division, inductions, linearize};
+use crate::passes::vectorize::{compares, division, inductions, linearize, turns};
 use crate::plan::Variant;
 use crate::ssa::edit::swap_dimensions;
 
@@ -37,6 +38,9 @@ pub struct Vectorized {
 pub fn vectorize(input: PipelineInput, specialized: &Specialized, variant: Variant) -> Vectorized {
     let layout = (variant.width > 1).then_some(variant.layout);
     let diverges = |callee| layout.is_some() && specialized.summaries[callee].constructs.contains(Constructs::LANES);
+    // A sub-group stays in lockstep, and under a profile the lanes' updates must land in a shuffled order.
+    let may_take_turns = !specialized.plan_inputs.constructs.contains(Constructs::SUB_GROUP)
+        && !ItemOrder::new(input.settings.liberties).is_shuffled();
     let mut call_variants = PrimaryMap::<Func, CallVariant>::new();
     call_variants.push(CallVariant { original: KERNEL, params: Vec::new(), result: Shape::UNIFORM });
     let mut divergences = Vec::new();
@@ -60,6 +64,9 @@ pub fn vectorize(input: PipelineInput, specialized: &Specialized, variant: Varia
         input.run("narrow_compares", &mut function, |f| compares::narrow_compares(f, shape_inputs, bounds));
         input.run("lower_divisions", &mut function, |f| division::lower_divisions(f, shape_inputs));
         if layout.is_some() {
+            if may_take_turns {
+                input.run("run_in_turns", &mut function, |f| turns::run_in_turns(f, shape_inputs));
+            }
             let cfg = Cfg::new(&function);
             let shapes = Shapes::new(&function, &cfg, shape_inputs);
             divergences.extend(remarks::divergences(&function, &cfg, &shapes));

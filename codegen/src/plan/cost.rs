@@ -8,6 +8,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::access::{Transfer, likely_stride};
+use crate::analysis::leaders::{LEAST_TEAM, leader_regions};
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{BatchLayout, Shape, ShapeInputs, Shapes};
 use crate::ssa::edit::{placed, swap_dimensions};
@@ -152,8 +153,17 @@ impl CostEstimate {
         let analyzed = Analyzed { id, function, shapes, loops: Loops::new(function, &cfg) };
 
         // Phase 2: add up the work and the code.
+        let regions = leader_regions(function, &cfg, &analyzed.shapes);
+        let for_leaders: FxHashSet<_> = regions.into_iter().flat_map(|region| region.blocks).collect();
         for &block in cfg.order() {
-            self.add_block(&analyzed, block);
+            if for_leaders.contains(&block) {
+                // It is scalar code at any width.
+                let work = function.blocks[block].insts.len() as f32 * analyzed.loops.weight(block) / LEAST_TEAM as f32;
+                self.scalar_work += work;
+                self.lane_work += work;
+            } else {
+                self.add_block(&analyzed, block);
+            }
         }
 
         // Phase 3: count the live registers.

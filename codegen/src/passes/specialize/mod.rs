@@ -4,3 +4,4 @@ pub mod bind;
 pub mod coverage;
 pub mod expand;
 pub mod inline;
+pub mod rereads;

@@ -5,3 +5,4 @@ pub mod division;
 pub mod inductions;
 pub mod linearize;
 pub mod normalize;
+pub mod turns;
