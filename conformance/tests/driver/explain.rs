@@ -61,6 +61,9 @@ fn only_loops_that_can_wait_count_as_waiting() {
     assert!(!waits("for (int i = 0; i < n; i += get_global_size(0)) if (atomic_max(p, i) < i) p[n] = i;"));
     assert!(!waits("int old; do old = *p; while (atomic_cmpxchg(p, old, old * 3) != old);"));
     assert!(!waits("int old = *p, seen; while ((seen = atomic_cmpxchg(p, old, old * 3)) != old) old = seen;"));
+    assert!(!waits("int old; do old = atomic_add(p, 0); while (atomic_cmpxchg(p, old, old * 3) != old);"));
+    assert!(!waits("for (int more = n; more;) more = atomic_xchg(p, more + atomic_xchg(p, 0));"));
+    assert!(!waits("for (int i = 0, end = *p; i < end; i++) if (atomic_dec(p + 1) > 0) v[i] = 1;"));
     assert!(!waits("for (int i = n; v[i].x; i = v[i].y) p[atomic_inc(p)] = i;"));
     assert!(!waits(
         "local int task;
@@ -76,6 +79,14 @@ fn only_loops_that_can_wait_count_as_waiting() {
     assert!(waits("for (int i = 0; i < n; i++) if (*p) break;"));
     assert!(waits("for (int i = 0; i < n; i++) if (atomic_xchg(p, 1)) i--;"));
     assert!(waits("for (int i = 0; i < n; i += *p) {}"));
+    assert!(waits("for (int i = 0; i < *p; i++) {}"));
+    assert!(waits("do atomic_xchg(p + 1, 0); while (atomic_xchg(p, 1));"));
+    assert!(waits("do atomic_xchg(p, 1); while (atomic_xchg(p, 1));"));
+    assert!(waits("do atomic_xchg(p, 0); while (!atomic_xchg(p, 0));"));
+    assert!(waits("do atomic_xchg(p, 0), atomic_inc(p + n); while (atomic_xchg(p, 1));"));
+    assert!(waits("int old; do old = atomic_add(p, 1); while (atomic_cmpxchg(p, old, 0) != old);"));
+    assert!(waits("int old; do old = atomic_add(p + 1, 0); while (atomic_cmpxchg(p, old, 1) != old);"));
+    assert!(waits("int old = n ? *p : atomic_or(p, 0); while (atomic_cmpxchg(p, old, 1) != old) {}"));
     assert!(waits("while (atomic_cmpxchg(p, n, 1) != n) {}"));
     assert!(waits("int old = *p; while (atomic_cmpxchg(p, old, 1) != old) {}"));
     assert!(waits("int old; do old = *p; while (atomic_cmpxchg(p, old, old) == old);"));

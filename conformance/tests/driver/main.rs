@@ -17,6 +17,7 @@ mod host;
 mod gpu;
 mod host_check;
 mod hot;
+mod idioms;
 mod il;
 mod images;
 mod lanes;

@@ -3,6 +3,7 @@
 
 mod coverage;
 mod expressions;
+mod idioms;
 mod indices;
 mod irreducible;
 mod program;

@@ -3,12 +3,12 @@
 use clift_conformance::Rng;
 use serde::{Deserialize, Serialize};
 
-use super::NOISE;
 use super::scope::*;
 use super::statements::BARRIER;
 use super::tree::{Node, declaration, essential, expression, statement};
 use super::types::{Class, Type};
 use super::waits::{self, COUNTERS_LENGTH, Waiter};
+use super::{NOISE, idioms};
 
 /// One launch of the kernel `k`, whose parameters are `PARAMETERS` and then the outputs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -300,6 +300,7 @@ impl Generator {
 
         let leave = "{ sums[me] = sum + 1; return; }".to_owned();
         body.extend(waits::local_arrays());
+        body.push(idioms::local_cells());
         if self.waiter.is_some() && self.rng.percent(40) {
             body.push(self.look_back());
         }
@@ -323,7 +324,9 @@ impl Generator {
         body.push(statement("sums[me] = sum;", []));
 
         let [first, second] = arrays;
-        let outputs = format!("global ulong *sums, global uint *counters, global {first} *out0, global {second} *out1");
+        let [a, b, c] = [(); 3].map(|()| self.rng.pick(&["", "", "restrict "]));
+        let outputs =
+            format!("global ulong *{a}sums, global uint *counters, global {first} *{b}out0, global {second} *{c}out1");
         (essential(format!("kernel void k(PARAMETERS, {outputs}) {{\n$0}}"), [Node::Block(body)]), arrays)
     }
 }

@@ -24,7 +24,7 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         let may_nest = self.budget > 0 && self.scope.depth < MAX_DEPTH;
         let may_loop = may_nest && self.scope.repeats * 5 <= MAX_REPEATS;
-        let chosen = match self.rng.below(40) {
+        let chosen = match self.rng.below(46) {
             0..=5 if may_nest => Some(self.branch()),
             6..=9 if may_loop => Some(self.repetition()),
             10 if may_nest => Some(self.switch()),
@@ -39,6 +39,8 @@ impl Generator {
             32 if may_loop && self.rng.percent(50) => Some(self.switch_into_loops()),
             33..=35 if self.has_large_terms => Some(self.look_up()),
             33..=39 => self.wait(),
+            40..=43 if may_loop => Some(self.idiom()),
+            44 | 45 if may_loop => Some(self.leader_loop()),
             _ => None,
         };
         chosen.unwrap_or_else(|| self.assignment(|generator, ty, level| generator.value(ty, level, 2)))
@@ -149,7 +151,7 @@ impl Generator {
         self.most_repeats = self.most_repeats.max(self.scope.repeats);
     }
 
-    fn repetition(&mut self) -> Node {
+    pub fn repetition(&mut self) -> Node {
         self.nested(|this| {
             let level = this.control();
             let (i, ty) = (this.name("i"), this.rng.pick(&[Type::INT, Type::INT, Type::UINT, Type::ULONG]));

@@ -8,11 +8,12 @@ use super::statements::BARRIER;
 use super::tree::{Node, declaration, statement};
 use super::types::Type;
 
-/// The elements of `counters` that follow the plain counters: a lock, the total that it guards, and a mailbox for each
-/// group. A mailbox is a flag and a value.
+/// The elements of `counters` that follow the plain counters: a lock, the total that it guards, one that stays zero,
+/// and a mailbox for each group. A mailbox is a flag and a value.
 const LOCK: usize = COUNTERS;
 const TOTAL: usize = LOCK + 1;
-const MAILBOXES: usize = TOTAL + 1;
+const ZERO: usize = TOTAL + 1;
+const MAILBOXES: usize = ZERO + 1;
 const MAX_GROUPS: usize = 64;
 pub const COUNTERS_LENGTH: usize = MAILBOXES + 2 * MAX_GROUPS;
 /// The names of the functions that poll. Each wait has one at most.
@@ -107,7 +108,15 @@ impl Generator {
 
     /// Adds to a total under a lock that all groups share.
     fn locked_sum(&mut self, waiter: Waiter) -> Node {
-        let attempt = self.rng.pick(&["!atomic_xchg(flag, 1)", "!atomic_or(flag, 1)", "!atomic_cmpxchg(flag, 0, 1)"]);
+        // The last two look like updates that are retried, which wait for nobody.
+        let attempt = self.rng.pick(&[
+            "!atomic_xchg(flag, 1)",
+            "!atomic_or(flag, 1)",
+            "!atomic_cmpxchg(flag, 0, 1)",
+            "!atomic_cmpxchg(flag, atomic_or(flag + ZERO_FROM_LOCK, 0), 1)",
+            "(atomic_xchg(flag + ZERO_FROM_LOCK, 0), !atomic_xchg(flag, 1))",
+        ]);
+        let attempt = &attempt.replace("ZERO_FROM_LOCK", &(ZERO - LOCK).to_string());
         let wait = self.wait_for(attempt, "global", None);
         let takes_part = match waiter {
             Waiter::WorkItem => "lid % 3 != 1".to_owned(),
@@ -131,7 +140,7 @@ impl Generator {
         }
         let flag = format!("volatile {space} uint *flag");
         let may_call = self.pollers.len() < POLLERS.len();
-        let text = match self.rng.below(if may_call { 11 } else { 6 }) {
+        let text = match self.rng.below(if may_call { 13 } else { 8 }) {
             0 => format!("while (!(seen = {poll}));"),
             1 => format!("for (int done = 0; !done;) if ((seen = {poll})) done = HIDE(int, 1);"),
             2 => {
@@ -141,12 +150,14 @@ impl Generator {
             3 => format!("volatile uint copy;\ndo copy = {poll}; while (!copy);\nseen = copy;"),
             4 => format!("uint copy[4] = {{0}};\ndo copy[HIDE(int, 2)] = {poll}; while (!copy[2]);\nseen = copy[2];"),
             5 => format!("do copies[lid] = {poll}; while (!copies[HIDE(int, lid)]);\nseen = copies[lid];"),
-            6 => format!("do seen = {}(flag); while (!seen);", self.poller("uint", &flag, &format!("return {poll};"))),
-            7 => {
+            6 => format!("for (ulong n = 0, end = 1; n < end; n++) end += !(seen = {poll});"),
+            7 => format!("for (ulong n = 0; n < HIDE(ulong, 1);) n += !!(seen = {poll});"),
+            8 => format!("do seen = {}(flag); while (!seen);", self.poller("uint", &flag, &format!("return {poll};"))),
+            9 => {
                 let body = format!("uint seen;\nwhile (!(seen = {poll}));\nreturn seen;");
                 format!("seen = {}(flag);", self.poller("uint", &flag, &body))
             }
-            8 => {
+            10 => {
                 let poller = self.poller("void", &format!("{flag}, local uint *seen"), &format!("*seen = {poll};"));
                 format!("do {poller}(flag, copies + lid); while (!copies[lid]);\nseen = copies[lid];")
             }
