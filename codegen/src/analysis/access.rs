@@ -136,10 +136,11 @@ pub fn likely_stride(function: &Function, shapes: &Shapes, value: Value) -> Opti
         match *function.op(value) {
             Op::Cast(_, x) | Op::Unary(_, x) => of(x),
             Op::Offset(x, y) => of(x)?.checked_add(of(y)?),
-            Op::Load { address, count: 1, access, .. } if access.space != Space::Private && !access.volatile => {
+            Op::Load { address, access, .. } if access.space != Space::Private && !access.volatile => {
                 let parts = [Some(address.base), address.index.map(|index| index.value)];
                 parts.into_iter().flatten().all(|part| of(part) == Some(0)).then_some(0)
             }
+            Op::Part(whole, _) => of(whole),
             Op::Phi(ref entries) => {
                 let &[(_, first), (_, second)] = &entries[..] else { return None };
                 [(first, second), (second, first)].into_iter().find_map(|(start, next)| match *function.op(next) {
