@@ -120,8 +120,10 @@ fn facts(file: &Lcov, case: &Case, lines_before: u32) -> BTreeMap<(u32, &'static
     let own_lines: Vec<_> = case.source.lines().collect();
     let waits = lines_of_waits(&case.source);
     let is_uncertain = |(line, text): (u32, &&str)| waits.contains(&line) || may_select_vectors(text);
-    // The case's one macro runs as often as all its uses together.
-    let has_uncertain_use = (1..).zip(&own_lines).any(|line| line.1.contains("HIDE(") && is_uncertain(line));
+    // The case's one macro runs as often as all its uses together. A use in the arguments of another macro, which the
+    // reference's atomics are, is not counted.
+    let is_uncertain_use = |line: (u32, &&str)| is_uncertain(line) || line.1.contains("atomic_");
+    let has_uncertain_use = (1..).zip(&own_lines).any(|line| line.1.contains("HIDE(") && is_uncertain_use(line));
     let fact = |(line, what, mut counts): (u32, _, Vec<u64>)| {
         let line = line.checked_sub(lines_before)?;
         let text = own_lines.get((line as usize).checked_sub(1)?)?;

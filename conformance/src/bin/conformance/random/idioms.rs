@@ -80,10 +80,11 @@ impl Generator {
                 "do {{\nold = {read};\nkept = sum * 5, tries++;\n}} while (atomic_cmpxchg(to, old, old + added) != old);"
             ),
         };
-        // How many tries it takes depends on the schedule, but that there was one does not.
+        // How many tries it takes depends on the schedule, but that there was one does not. The loop lies between
+        // the same two lines as a wait, by which the comparison of coverage knows it.
         let text = format!(
-            "{{\nvolatile global uint *to = counters + $0 % {};\nuint added = $1, old, seen, tries = 0;\n\
-             ulong kept = sum;\n{update}\nsum = kept + (tries != 0);\n}}",
+            "{{\nvolatile global uint *to = counters + $0 % {};\nuint added = $1, old, tries = 0;\n\
+             ulong kept = sum;\nuint seen;\n{update}\nseen = tries != 0;\nsum = kept + seen;\n}}",
             COUNTERS / 2
         );
         let level = self.any_level();
