@@ -92,7 +92,7 @@ fn a_binary_that_was_built_without_checks_has_its_text() {
 #[test]
 fn a_binary_that_was_built_without_checks_gets_the_reports_of_its_source() {
     let binary = tempfile::NamedTempFile::new().unwrap();
-    let source = "#define PUT(x) (*p = (x))\nkernel void k(global int *p) {\n    int unset;\n    PUT(unset);\n}";
+    let source = "#define PUT(i) (p[i] = 1)\nkernel void k(global int *p) {\n    PUT(4);\n}";
     let path = || env::var_os("BINARY").unwrap();
     let child = || Child::new().env("BINARY", binary.path());
     child().run(|| fs::write(path(), Cl::new().build(source, "").binary()).unwrap()).assert_success();
@@ -101,7 +101,7 @@ fn a_binary_that_was_built_without_checks_gets_the_reports_of_its_source() {
         let program = cl.try_program_from_binary(&fs::read(path()).unwrap()).unwrap();
         program.try_build("").unwrap();
         let reports = reports_of(&cl, &program);
-        assert_eq!([&reports[0]["object"], &reports[0]["stack"][0]["name"]], ["unset", "PUT"]);
+        assert_eq!([&reports[0]["object"], &reports[0]["stack"][0]["name"]], ["p", "PUT"]);
         assert_eq!(reports, reports_of(&cl, &cl.build(source, "")));
     });
     checked.assert_success();

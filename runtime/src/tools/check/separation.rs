@@ -126,3 +126,57 @@ pub fn span(object: &ObjectUse, range: &NdRange, values: &[LaunchArgument]) -> O
     }
     all
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use clift_frontend::footprint::Term;
+
+    use super::*;
+
+    /// Each random launch is tried work-item by work-item, and byte by byte.
+    #[test]
+    fn what_is_proved_holds_for_every_byte() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut proofs = 0;
+        for _ in 0..3000 {
+            let counts = [random.u64(1..4), random.u64(1..3), random.u64(1..4), random.u64(1..3)];
+            let ids = [Id::Local(0), Id::Local(1), Id::Group(0), Id::Group(1)];
+            let strides = [(); 4].map(|()| random.choice([0, 1, 2, 3, 6, 12, 40, -2, -90]).unwrap());
+            let accesses = [(); 2].map(|()| (random.i32(0..2), random.u64(1..6)));
+            let footprints = accesses.map(|(constant, bytes)| {
+                let terms = strides.into_iter().zip(ids.map(Some)).chain([(constant, None)]);
+                let terms = terms.map(|(constant, id)| Term { constant, factors: Vec::new(), id }).collect();
+                Footprint { terms, shift: 2, bytes }
+            });
+            let footprints = Some(footprints.to_vec());
+            let object =
+                ObjectUse { object: 0, reads: true, writes: true, has_atomics: false, is_atomic: false, footprints };
+            let (local, global) = ([counts[0], counts[1], 1], [counts[0] * counts[2], counts[1] * counts[3], 1]);
+            let range = NdRange { dimensions: 2, offset: [0; 3], global, local };
+            let (separation, span) = (of(&[(&object, 0)], &range, &[]), span(&object, &range, &[]).unwrap());
+            proofs += usize::from(separation == Separation::Items);
+
+            let mut owners = HashMap::new();
+            for number in 0..counts.iter().product() {
+                let item: [u64; 4] =
+                    std::array::from_fn(|id| number / counts[..id].iter().product::<u64>() % counts[id]);
+                let index: i64 = item.iter().zip(strides).map(|(&id, stride)| id as i64 * i64::from(stride)).sum();
+                for (constant, bytes) in accesses {
+                    let first = (index + i64::from(constant)) * 4;
+                    for byte in first..first + bytes as i64 {
+                        let owner = *owners.entry(byte).or_insert(item);
+                        let holds = match separation {
+                            Separation::Items => owner == item,
+                            Separation::Groups => owner[2..] == item[2..],
+                            Separation::None => true,
+                        };
+                        assert!(holds && span.contains(&byte), "{counts:?} {strides:?} {accesses:?}");
+                    }
+                }
+            }
+        }
+        assert!(proofs > 100, "{proofs}");
+    }
+}
