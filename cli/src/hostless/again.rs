@@ -35,10 +35,15 @@ impl Again {
         env::var(STAGE_VARIABLE).is_ok_and(|stage| stage == UNDER_DEBUGGER || stage == UNDER_RUN && !self.debug)
     }
 
+    /// Whether `clift run` has turned the options into this process's environment.
+    pub fn is_under_run(&self) -> bool {
+        env::var(STAGE_VARIABLE).is_ok_and(|stage| stage == UNDER_RUN)
+    }
+
     pub fn run(&self) -> Result<ExitCode> {
         let mut words: Vec<_> = env::args_os().collect();
         words[0] = env::current_exe().context("cannot find this command's own file")?.into();
-        if !env::var(STAGE_VARIABLE).is_ok_and(|stage| stage == UNDER_RUN) {
+        if !self.is_under_run() {
             opencl::set_variable(STAGE_VARIABLE, UNDER_RUN);
             return run::run_program(&words, &self.options);
         }

@@ -59,8 +59,11 @@ pub fn run(mut arguments: ReplayArguments) -> Result<ExitCode> {
         .map_err(|error| error.context(format!("the capture in {} is damaged", arguments.folder.display())))?;
     let folder = path::absolute(&arguments.folder)?;
     if arguments.driver.is_none() && !arguments.again.is_done() {
-        stand_in_as_captured(&capture, &folder)?;
-        opencl::set_variable("CLIFT_SOURCE_ROOT", folder.join(PROGRAM_FOLDER));
+        // These are defaults, which `--as` and `--source-root` replace.
+        if !arguments.again.is_under_run() {
+            stand_in_as_captured(&capture, &folder)?;
+            opencl::set_variable("CLIFT_SOURCE_ROOT", folder.join(PROGRAM_FOLDER));
+        }
         if let Some(level) = capture.device.check.filter(|_| !arguments.no_check) {
             arguments.again.options.check.default_to(level);
         }

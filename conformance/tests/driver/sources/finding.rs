@@ -76,6 +76,7 @@ fn a_kernel_that_is_only_alike_is_never_named() {
         write("a.cl", KERNEL.replace("void k", "void other"));
         write("b.cl", KERNEL.replace("= 1", "= 2"));
         write("c.cl", KERNEL.replace("    p[", "    if (i > 3) return;\n    p["));
+        write("d.cl", KERNEL.replace("= 1", "= __OPENCL_C_VERSION__"));
         assert_eq!(places(KERNEL), ["saved/program.cl:3:14"]);
         write("z.cl", KERNEL.replace("= 1", "= 3") + KERNEL);
         assert_eq!(places(KERNEL), ["z.cl:7:14"]);

@@ -140,6 +140,8 @@ fn word(word: &[u8], before: &[Token]) -> (u32, Role, usize) {
     let hash = word.iter().fold(0x811c_9dc5, |hash: u32, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
     let role = match before {
         [only] if only.mark() == Some(b'#') && word != b"define" => Role::Placeholder,
+        // The language's own constants are not a host's to replace.
+        _ if [&b"__OPENCL_"[..], b"CLK_", b"FLT_", b"DBL_"].iter().any(|start| word.starts_with(start)) => Role::Plain,
         _ if word.iter().any(u8::is_ascii_uppercase) && !word.iter().any(u8::is_ascii_lowercase) => Role::Capitals,
         _ => Role::Plain,
     };
