@@ -130,7 +130,16 @@ fn the_debugger_stops_in_a_replay_at_a_line_and_at_the_report() {
     let at_line = folder.clift(&format!("replay capture --debug --batch --break k.cl:3 --item 2 {commands}"));
     expect(&at_line, 3, &["Breakpoint 1, k (", "$1 = 42\n", "the same"]);
     expect(&folder.clift("replay capture --debug --batch -x print~i"), 3, &["SIGTRAP", "$1 = 3\n"]);
-    folder.write("own/mine.cl", format!("\n\n{}", std::fs::read_to_string(folder.path.join("k.cl")).unwrap()));
-    expect(&folder.clift("replay capture --debug --batch --source-root own -x bt"), 3, &["own/mine.cl:5\n"]);
     expect(&folder.clift("replay capture --break k"), 2, &["--debug"]);
+}
+
+#[test]
+fn a_source_root_leads_a_debugged_replay_to_the_projects_file() {
+    let (folder, source) = (Folder::new(), "kernel void k(global int *out) {\n    out[get_global_id(0)] = 7;\n}");
+    folder.capture(|| {
+        let cl = Cl::new();
+        cl.build(source, "").kernel("k").run(4, &[&cl.zeroed::<i32>(4)]);
+    });
+    folder.write("own/mine.cl", format!("\n\n{source}"));
+    expect(&folder.clift("replay capture --debug --batch --source-root own --break k"), 0, &["own/mine.cl:4"]);
 }
