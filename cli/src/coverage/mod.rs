@@ -11,6 +11,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use clift_frontend::coverage::Uncovered;
+use clift_report::counted;
 use clift_runtime::checked_run::PROCESS_NAME;
 use clift_runtime::covered_run::{FOLDER_PREFIX, VARIABLE};
 use clift_runtime::tools::coverage::folder::{self, Mishaps};
@@ -143,8 +144,8 @@ impl Wishes<'_> {
             eprint!("{}", table::text(&coverage));
         }
         for (kernel, count) in &mishaps.stopped {
-            let launches = if *count == 1 { "launch that was" } else { "launches that were" };
-            eprintln!("clift: coverage leaves out {count} {launches} stopped, of kernel `{kernel}`");
+            let launches = counted(*count, "launch that was", "launches that were");
+            eprintln!("clift: coverage leaves out {launches} stopped, of kernel `{kernel}`");
         }
         let gaps = gaps(&coverage, &mishaps, has_any_file);
         gaps.iter().for_each(|gap| eprintln!("clift: {gap}"));

@@ -6,13 +6,13 @@ mod session;
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, ensure};
-use clift_runtime::settings::{self, PROFILE_VARIABLE};
+use anyhow::{Context, Result};
+use clift_runtime::settings;
 use clift_system::children;
 pub use session::SessionArguments;
 
 use crate::run::sources::SourceArguments;
-use crate::stand_in::ProfileArgument;
+use crate::stand_in::StandInArguments;
 use crate::{files, vendors};
 
 #[derive(clap::Args)]
@@ -27,10 +27,7 @@ pub struct DebugArguments {
     #[arg(value_parser = ["bounds", "all", "strict"])]
     check: Option<String>,
     #[command(flatten)]
-    profile: ProfileArgument,
-    /// Pick another order of work-items under a profile
-    #[arg(long, value_name = "N")]
-    seed: Option<u32>,
+    stand_in: StandInArguments,
     #[command(flatten)]
     sources: SourceArguments,
     /// The program and its arguments
@@ -47,7 +44,10 @@ pub fn run(arguments: &DebugArguments) -> Result<ExitCode> {
     let mut command = arguments.session.debugger_command(&program::as_binary(&arguments.command)?)?;
     vendors::select(&mut command, &files::library()?);
     arguments.sources.select(&mut command)?;
-    set_variables(&mut command, arguments)?;
+    arguments.stand_in.select(&mut command)?;
+    if let Some(scope) = &arguments.check {
+        command.env("CLIFT_CHECK", if scope == "all" { "1" } else { scope });
+    }
     start(&mut command, arguments.item.as_deref())
 }
 
@@ -56,17 +56,4 @@ pub fn start(command: &mut Command, item: Option<&str>) -> Result<ExitCode> {
     command.env("CLIFT_DEBUG", "1").envs(item.map(|item| ("CLIFT_DEBUG_ITEM", item)));
     let error = children::replace_process(command);
     Err(error).with_context(|| format!("cannot run the debugger {}", command.get_program().display()))
-}
-
-fn set_variables(command: &mut Command, arguments: &DebugArguments) -> Result<()> {
-    let profile = arguments.profile.choose()?.map(|chosen| chosen.setting);
-    ensure!(profile.is_some() || arguments.seed.is_none(), "--seed needs a profile, such as `--as gpu`");
-    let check = arguments.check.as_deref().map(|scope| if scope == "all" { "1" } else { scope });
-    let variables = [
-        ("CLIFT_CHECK", check.map(OsString::from)),
-        (PROFILE_VARIABLE, profile),
-        ("CLIFT_SEED", arguments.seed.map(|seed| seed.to_string().into())),
-    ];
-    command.envs(variables.into_iter().filter_map(|(name, value)| Some((name, value?))));
-    Ok(())
 }

@@ -13,17 +13,15 @@ use std::io;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, ExitStatus};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use capture::{CaptureArguments, Capturing};
 use check::{Check, CheckArguments};
-use clift_report::StandIn;
-use clift_runtime::settings::PROFILE_VARIABLE;
 use clift_system::children;
 use sources::SourceArguments;
 use trace::Trace;
 
 use crate::coverage::{Coverage, CoverageArguments};
-use crate::stand_in::ProfileArgument;
+use crate::stand_in::StandInArguments;
 use crate::{files, vendors};
 
 #[derive(clap::Args)]
@@ -39,10 +37,7 @@ pub struct RunArguments {
 #[derive(clap::Args)]
 pub struct RunOptions {
     #[command(flatten)]
-    profile: ProfileArgument,
-    /// Pick another order of work-items under a profile
-    #[arg(long, value_name = "N")]
-    seed: Option<u32>,
+    stand_in: StandInArguments,
     #[command(flatten)]
     pub check: CheckArguments,
     #[command(flatten)]
@@ -70,7 +65,7 @@ pub fn run_program(words: &[OsString], arguments: &RunOptions) -> Result<ExitCod
     arguments.sources.select(&mut command)?;
     sources::save_beside(&mut command, arguments.coverage.file());
     let vendors = vendors::select(&mut command, &files::library()?);
-    let stand_in = select_profile(&mut command, arguments)?;
+    let stand_in = arguments.stand_in.select(&mut command)?;
     let capturing = Capturing::begin(&mut command, &arguments.capture)?;
     let check = Check::begin(&mut command, &arguments.check, &vendors, stand_in, arguments.attach)?;
     let trace = arguments.trace.as_ref().map(|path| Trace::begin(&mut command, path)).transpose()?;
@@ -100,21 +95,6 @@ pub fn run_program(words: &[OsString], arguments: &RunOptions) -> Result<ExitCod
         Some(verdict) if status.success() => ExitCode::from(verdict),
         _ => watch::end_like(status),
     })
-}
-
-/// Fails for a bad profile, since a program that finds no device may skip its tests and pass.
-fn select_profile(command: &mut Command, arguments: &RunOptions) -> Result<Option<StandIn>> {
-    const SEED_VARIABLE: &str = "CLIFT_SEED";
-    let Some(chosen) = arguments.profile.choose()? else {
-        ensure!(arguments.seed.is_none(), "--seed needs a profile, such as `--as gpu`");
-        return Ok(None);
-    };
-    command.env(PROFILE_VARIABLE, &chosen.setting);
-    if let Some(seed) = arguments.seed {
-        command.env(SEED_VARIABLE, seed.to_string());
-    }
-    let inherited_seed = || std::env::var(SEED_VARIABLE).ok()?.parse().ok();
-    Ok(Some(StandIn { profile: chosen.setting, seed: arguments.seed.or_else(inherited_seed).unwrap_or(0) }))
 }
 
 /// Ends with the status that a shell would give.
