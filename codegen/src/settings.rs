@@ -23,6 +23,16 @@ pub enum Lanes {
     Components,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tier {
+    /// Cranelift's code.
+    Baseline,
+    /// LLVM's code, for any sizes and arguments.
+    Optimized,
+    /// LLVM's code for the sizes and arguments that a kernel's launches have in common.
+    Tailored,
+}
+
 #[derive(Clone)]
 pub struct CodegenSettings {
     pub groups: GroupLimits,
@@ -32,8 +42,8 @@ pub struct CodegenSettings {
     pub lanes: Option<Lanes>,
     /// Code uses no higher level than this, nor than the CPU has.
     pub cpu_level: CpuLevel,
-    /// Lets hot kernels be compiled again by the LLVM back end.
-    pub tiering: bool,
+    /// The one tier whose code runs. Without it, a kernel moves up as it proves hot.
+    pub tier: Option<Tier>,
     pub host_function: HostFunctionLookup,
     /// A file to which the IR is appended after each pass. The latest machine code goes beside it, as `.bin`.
     pub dump_passes: Option<PathBuf>,
@@ -44,6 +54,6 @@ pub struct CodegenSettings {
 impl CodegenSettings {
     /// The vectors of the optimizing tier, if there is to be one.
     pub(crate) fn optimizing_target(&self) -> Option<VectorTarget> {
-        VectorTarget::beyond_baseline(self.cpu_level).filter(|_| self.tiering)
+        VectorTarget::beyond_baseline(self.cpu_level).filter(|_| self.tier != Some(Tier::Baseline))
     }
 }

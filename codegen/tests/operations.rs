@@ -6,7 +6,7 @@ mod common;
 mod compiler;
 
 use clift_codegen::ir::{BinaryOp, Cast, Compare, Func, Module, Type, UnaryOp, verify};
-use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, NdRange};
+use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, LaunchInputs, NdRange, Tier};
 use clift_device::GroupLimits;
 use compiler::{assemble, with_compiler};
 
@@ -90,7 +90,7 @@ fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
         liberties: Default::default(),
         lanes: Some(Lanes::WorkItems(setup.lanes)),
         cpu_level: setup.level,
-        tiering: setup.uses_llvm,
+        tier: Some(if setup.uses_llvm { Tier::Optimized } else { Tier::Baseline }),
         host_function: |_| None,
         dump_passes: None,
         debugged_item: None,
@@ -99,8 +99,9 @@ fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
     let mut results = vec![0u64; inputs.len()];
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [inputs.len() as u64, 1, 1], local: [1; 3] };
     let arguments = [results.as_mut_ptr() as u64, inputs.as_ptr() as u64].map(LaunchArgument::Word);
-    let mut launch = kernel.prepare(&range, &arguments, 0).unwrap_or_else(|error| panic!("{error}\n{module}"));
-    if let Some(request) = launch.record_time(u64::MAX) {
+    let given = LaunchInputs { range: &range, arguments: &arguments, separate_buffers: 0, environment: 0 };
+    let mut launch = kernel.prepare(given).unwrap_or_else(|error| panic!("{error}\n{module}"));
+    if let Some(request) = launch.hurry() {
         kernel.tier_up(request, &assemble).unwrap_or_else(|error| panic!("{error}\n{module}"));
         launch = launch.with_faster_code().unwrap();
     }

@@ -6,7 +6,9 @@ use std::cell::Cell;
 
 use clift_abi::MachineCode;
 use clift_codegen::ir::Func;
-use clift_codegen::{CodegenSettings, CpuLevel, JitKernel, JitProgram, Launch, LaunchArgument, NdRange};
+use clift_codegen::{
+    CodegenSettings, CpuLevel, JitKernel, JitProgram, Launch, LaunchArgument, LaunchInputs, NdRange, Tier,
+};
 use clift_device::GroupLimits;
 
 const ITEMS: u64 = 16 << 20;
@@ -41,7 +43,7 @@ fn kernel(rest: &str, helper: &str) -> JitKernel {
         cpu_level: CpuLevel::V4,
         dump_passes: None,
         debugged_item: None,
-        tiering: true,
+        tier: Some(Tier::Tailored),
         host_function: |_| Some(nothing),
     };
     JitProgram::load(text.parse().unwrap(), settings, None).unwrap().kernel(Func::FIRST, None)
@@ -50,7 +52,8 @@ fn kernel(rest: &str, helper: &str) -> JitKernel {
 /// A launch that is never run.
 fn launch(kernel: &JitKernel) -> Launch {
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [ITEMS, 1, 1], local: [GROUP_SIZE, 1, 1] };
-    kernel.prepare(&range, &[LaunchArgument::Word(0), LaunchArgument::Word(0)], 0).unwrap()
+    let arguments = &[LaunchArgument::Word(0), LaunchArgument::Word(0)];
+    kernel.prepare(LaunchInputs { range: &range, arguments, separate_buffers: 0, environment: 0 }).unwrap()
 }
 
 /// Whether any code that the kernel gets once it is hot has a non-temporal store.
@@ -61,7 +64,7 @@ fn gets_non_temporal_stores(kernel: &JitKernel) -> bool {
         Ok(MachineCode { bytes: vec![0], unwind_start: 1, lines: Vec::new() })
     };
     let launch = launch(kernel);
-    while let Some(request) = launch.record_time(u64::MAX) {
+    while let Some(request) = launch.hurry() {
         kernel.tier_up(request, &assemble).unwrap();
     }
     found.get()

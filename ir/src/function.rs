@@ -212,7 +212,7 @@ impl Function {
             Op::Key(_) | Op::Ballot(_) | Op::Host(..) => Type::I64,
             Op::Load { element, count: 1, .. } => element,
             Op::Load { .. } | Op::Store { .. } | Op::Call(..) | Op::Save { .. } | Op::Count { .. } => Type::Void,
-            Op::Statement { .. } => Type::Void,
+            Op::Statement { .. } | Op::Prefetch(_) => Type::Void,
             Op::StoreNonTemporal { .. } | Op::CopyLanes { .. } | Op::Fence | Op::Barrier | Op::Yield => Type::Void,
         })
     }

@@ -56,6 +56,8 @@ pub enum Op {
         pointer: Value,
         values: Vec<Value>,
     },
+    /// Asks for the cache line at a uniform address, which need not be valid. For `codegen` alone.
+    Prefetch(Value),
     /// The address of a buffer of so many bytes on the stack, which all such operations of a function share. For
     /// `codegen` alone.
     StagingBuffer(u32),
@@ -133,7 +135,7 @@ macro_rules! visit_operands {
             Op::StagingBuffer(_) | Op::Fence | Op::Barrier | Op::Yield | Op::Statement { .. } => {}
             Op::Phi(entries) => entries.into_iter().for_each(|(_, value)| $visit(value)),
             Op::Unary(_, a) | Op::Cast(_, a) | Op::Key(a) | Op::Ballot(a) | Op::Part(a, _) => $visit(a),
-            Op::Restore { frame, .. } => $visit(frame),
+            Op::Restore { frame: pointer, .. } | Op::Prefetch(pointer) => $visit(pointer),
             Op::Count { condition, .. } => $visit(condition),
             Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Offset(a, b) | Op::Shuffle(a, b)
             | Op::Atomic { pointer: a, value: b, .. } | Op::Save { frame: a, value: b, .. } => {
@@ -206,7 +208,7 @@ impl Op {
             Load { .. } | Ballot(_) => Class::MaskedRead,
             Store { .. } | CopyLanes { .. } | Call(..) | Count { .. } | Statement { .. } => Class::MaskedEffect,
             Atomic { .. } | CompareExchange { .. } | Host(..) => Class::InTurn,
-            StoreNonTemporal { .. } | Fence | Barrier | Yield | Save { .. } => Class::BatchEffect,
+            StoreNonTemporal { .. } | Prefetch(_) | Fence | Barrier | Yield | Save { .. } => Class::BatchEffect,
         }
     }
 

@@ -168,6 +168,7 @@ impl Verifier<'_> {
             }
             Op::Load { address, element, count, .. } => addresses(address) && storable(*element, (*count).into()),
             Op::Store { address, values, .. } => addresses(address) && are_storable(values),
+            Op::Prefetch(pointer) => self.function.ty(*pointer) == Type::Ptr,
             Op::StoreNonTemporal { pointer, values } => {
                 self.module.is_none() && ty(pointer) == Ptr && are_storable(values)
             }

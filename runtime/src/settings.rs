@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use clift_capture::NthLaunch;
-use clift_codegen::{CpuLevel, Lanes};
+use clift_codegen::{CpuLevel, Lanes, Tier};
 use clift_frontend::checks::CheckLevel;
 use clift_system::files;
 
@@ -73,8 +73,8 @@ settings! {
     lanes: Option<Lanes> = None, "CLIFT_LANES", "1, 4, 8, 16, 32, 64 or own", lanes;
     /// The highest x86-64 level whose instructions kernels may use.
     cpu_level: CpuLevel = CpuLevel::V4, "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
-    /// The one back end whose code runs, in place of tiering.
-    tier: Option<Tier> = None, "CLIFT_TIER", "cranelift or wide", tier;
+    /// The one tier whose code runs, in place of tiering.
+    tier: Option<Tier> = None, "CLIFT_TIER", "cranelift, wide or tailored", tier;
     /// Adds to each build log how its kernels are vectorized.
     explain: bool = false, "CLIFT_EXPLAIN", "0 or 1", switch;
     /// Writes the names of kernels where `perf` finds them.
@@ -110,13 +110,6 @@ pub enum Failure {
     Exit,
     /// At once.
     Abort,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tier {
-    Cranelift,
-    /// Users know it as `wide`.
-    Llvm,
 }
 
 pub fn get() -> &'static Settings {
@@ -226,8 +219,9 @@ fn lanes(text: &str) -> Option<Lanes> {
 
 fn tier(text: &str) -> Option<Tier> {
     match text {
-        "cranelift" => Some(Tier::Cranelift),
-        "wide" => Some(Tier::Llvm),
+        "cranelift" => Some(Tier::Baseline),
+        "wide" => Some(Tier::Optimized),
+        "tailored" => Some(Tier::Tailored),
         _ => None,
     }
 }

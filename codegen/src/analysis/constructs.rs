@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const COUNT = 1 << 15;
         /// A statement for a debugger.
         const STATEMENT = 1 << 12;
+        /// A call of the driver.
+        const HOST = 1 << 13;
 
         /// What makes a batch stop halfway and let others run.
         const SUSPENDING = Self::BARRIER.bits() | Self::WAITING_WITHIN_GROUP.bits();
@@ -47,7 +49,7 @@ impl Constructs {
             Op::Query(query, _) => Self::of_query(query),
             Op::SlotAddress(_) => Self::LANES,
             Op::Statement { .. } => Self::STATEMENT | Self::LANES,
-            Op::Host(..) => Self::SYNCHRONIZING | Self::LANES,
+            Op::Host(..) => Self::HOST | Self::SYNCHRONIZING | Self::LANES,
             Op::Count { .. } => Self::COUNT | Self::LANES,
             Op::Fence => Self::SYNCHRONIZING,
             Op::Atomic { .. } | Op::CompareExchange { .. } => observing,
@@ -62,6 +64,7 @@ impl Constructs {
             Op::Const(_) | Op::Unused | Op::Param(_) | Op::Phi(_) | Op::Part(..) | Op::Call(..) => Self::empty(),
             Op::Unary(..) | Op::Binary(..) | Op::Compare(..) | Op::Cast(..) | Op::Select(..) => Self::empty(),
             Op::Fma(..) | Op::MulAdd(..) | Op::Offset(..) | Op::GlobalAddress(_) => Self::empty(),
+            Op::Prefetch(_) => Self::empty(),
             Op::Yield | Op::StagingBuffer(_) | Op::Pack(_) | Op::Save { .. } | Op::Restore { .. } => Self::empty(),
         }
     }

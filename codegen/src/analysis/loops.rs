@@ -91,6 +91,18 @@ impl Loops {
         std::iter::successors(self.innermost[block], |&id| self[id].parent)
     }
 
+    /// A loop's blocks in order, with those of its inner loops.
+    pub fn blocks(&self, cfg: &Cfg, id: Loop) -> Vec<Block> {
+        let mut blocks = vec![self[id].header];
+        let mut next = 0;
+        while let Some(&block) = blocks.get(next) {
+            blocks.extend(cfg.children(block).iter().filter(|&&child| self.contains(id, child)));
+            next += 1;
+        }
+        blocks.sort_by_key(|&block| cfg.rank(block));
+        blocks
+    }
+
     pub fn contains(&self, id: Loop, block: Block) -> bool {
         self.around(block).any(|other| other == id)
     }

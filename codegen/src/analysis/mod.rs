@@ -3,8 +3,13 @@
 pub mod access;
 pub mod bounds;
 pub mod constructs;
+pub mod copies;
+pub mod counters;
+pub mod intervals;
+pub mod lane_offsets;
 pub mod leaders;
 pub mod loops;
+pub mod post_dominators;
 pub mod remarks;
 pub mod retries;
 pub mod shapes;

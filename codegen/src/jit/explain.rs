@@ -49,14 +49,8 @@ impl JitKernel {
             let bindings = vec![Binding::Free; input.functions[input.entry].params.len()];
             let specialized = pipeline::specialize(input, &bindings)?;
             let inputs = specialized.plan_inputs;
-            let variant = Variant {
-                axis: inputs.axis,
-                layout: BatchLayout::Rows,
-                width: inputs.widths.baseline.max(VectorTarget::BASELINE.lanes()),
-                partial: false,
-                small_range: true,
-                non_temporal: false,
-            };
+            let width = inputs.widths.baseline.max(VectorTarget::BASELINE.lanes());
+            let variant = Variant::plain(inputs.axis, BatchLayout::Rows, width, false, true);
             let lowered = pipeline::lower(input, &specialized, variant, BackEnd::Cranelift);
 
             let with_file = |(location, remark): (Location, Remark)| {

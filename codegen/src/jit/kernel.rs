@@ -12,10 +12,10 @@ use smallvec::SmallVec;
 
 use super::code::LoadedCode;
 use super::debugging::DebuggedVariant;
-use super::launch::{Launch, LaunchArgument};
+use super::launch::{Launch, LaunchArgument, LaunchInputs};
 use super::memo::Memo;
 use super::program::JitProgram;
-use super::tiering::{TierUp, Tiering};
+use super::stages::{Stages, TierUp};
 use crate::analysis::constructs::Constructs;
 use crate::analysis::summary::Summaries;
 use crate::backend::cranelift::{self, CraneliftIsa};
@@ -26,7 +26,7 @@ use crate::error::Error;
 use crate::passes::lower::frame::MemoryLayout;
 use crate::passes::specialize::bind::Binding;
 use crate::pipeline::{self, Lowered, PipelineInput, Specialized};
-use crate::plan::{KernelInfo, NdRange, Plan, Variant};
+use crate::plan::{KernelInfo, Plan, Variant};
 use crate::settings::Assembler;
 use crate::target::BackEnd;
 
@@ -47,11 +47,11 @@ pub struct JitKernel {
 
 /// A kernel's code for one set of bindings.
 pub(super) struct Specialization {
-    specialized: Specialized,
+    pub specialized: Specialized,
     /// The baseline tier's code.
     variants: Memo<Variant, CompiledVariant>,
-    /// The optimizing tier's code, by its first candidate and by whether another has non-temporal stores.
-    tierings: Memo<(Variant, bool), Tiering>,
+    /// The optimizing tier's code.
+    pub stages: Stages,
 }
 
 pub(super) struct CompiledVariant {
@@ -101,40 +101,48 @@ impl JitKernel {
 
     /// Compiles what this launch needs, if no earlier one did. That takes milliseconds and up to a megabyte of stack.
     /// Otherwise the call takes well under a microsecond.
-    pub fn prepare(&self, range: &NdRange, arguments: &[LaunchArgument], environment: u64) -> Result<Launch, Error> {
-        let bindings: SmallVec<_> = arguments.iter().map(LaunchArgument::binding).collect();
+    pub fn prepare(&self, inputs: LaunchInputs) -> Result<Launch, Error> {
+        let bindings: SmallVec<_> = inputs.arguments.iter().map(LaunchArgument::binding).collect();
         let specialization = self.specializations.get_or_make(&bindings, || {
             let specialized = self.contain(|| pipeline::specialize(self.pipeline_input(), &bindings))?;
-            Ok(Specialization { specialized, variants: Memo::default(), tierings: Memo::default() })
+            Ok(Specialization { specialized, variants: Memo::default(), stages: Stages::default() })
         })?;
-        let plan = Plan::new(range, specialization.specialized.plan_inputs);
+        let plan = Plan::new(inputs.range, specialization.specialized.plan_inputs);
         let compiled = specialization.variants.get_or_make(&plan.baseline, || {
             let JitProgram { settings, listener, .. } = &*self.program;
             let emit = |lowered: &Lowered| cranelift::compile(lowered, settings, listener.is_some());
             self.compile(&specialization.specialized, plan.baseline, BackEnd::Cranelift, emit)
         })?;
-        Ok(Launch::new(compiled, specialization.tier_up(plan), self.local_variables, &plan, arguments, environment))
+        Ok(Launch::new(specialization, compiled, self.local_variables, plan, inputs))
     }
 
     /// As `prepare`, but gives nothing if it would have to compile.
-    pub fn prepare_compiled(&self, range: &NdRange, arguments: &[LaunchArgument], environment: u64) -> Option<Launch> {
-        let specialization = self.specializations.get(&arguments.iter().map(LaunchArgument::binding).collect())?;
-        let plan = Plan::new(range, specialization.specialized.plan_inputs);
+    pub fn prepare_compiled(&self, inputs: LaunchInputs) -> Option<Launch> {
+        let specialization =
+            self.specializations.get(&inputs.arguments.iter().map(LaunchArgument::binding).collect())?;
+        let plan = Plan::new(inputs.range, specialization.specialized.plan_inputs);
         let compiled = specialization.variants.get(&plan.baseline)?;
-        Some(Launch::new(compiled, specialization.tier_up(plan), self.local_variables, &plan, arguments, environment))
+        Some(Launch::new(specialization, compiled, self.local_variables, plan, inputs))
     }
 
     /// Makes the optimized code that one of this kernel's launches asked for, and gives its addresses. That takes tens
-    /// of milliseconds or more; launches go on meanwhile.
-    pub fn tier_up(&self, request: TierUp, assemble: Assembler) -> Result<Range<usize>, Error> {
+    /// of milliseconds or more; launches go on meanwhile. Gives nothing if the kernel cannot take that form.
+    pub fn tier_up(&self, request: TierUp, assemble: Assembler) -> Result<Option<Range<usize>>, Error> {
+        let TierUp { path, variant } = request;
         let settings = &self.program.settings;
         let target = settings.optimizing_target().expect("launches ask only where there is an optimizing tier");
+        let general = &path.specialization.specialized;
+        let tailor = |facts| self.contain(|| Ok(pipeline::tailor(self.pipeline_input(), general, facts, variant)));
+        let tailored = path.stage.facts.as_ref().map(tailor).transpose()?;
+        let Some(specialized) = tailored.as_ref().map_or(Some(general), Option::as_ref) else {
+            path.stage.tiering.skip();
+            return Ok(None);
+        };
         let emit = |lowered: &Lowered| llvm::compile(lowered, target, settings.host_function, assemble);
-        let compiled =
-            self.compile(&request.specialization.specialized, request.variant, BackEnd::Llvm(target), emit)?;
+        let compiled = self.compile(specialized, variant, BackEnd::Llvm(target), emit)?;
         let addresses = compiled.code.addresses();
-        request.tiering.add_code(Arc::new(compiled));
-        Ok(addresses)
+        path.stage.tiering.add_code(Arc::new(compiled), settings.tier.is_none().then_some(path.baseline));
+        Ok(Some(addresses))
     }
 
     fn compile(
@@ -234,15 +242,5 @@ impl JitKernel {
 
     fn internal_error(&self, reason: String) -> Error {
         Error::Internal { kernel: self.program.module.functions[self.entry].name.clone(), reason }
-    }
-}
-
-impl Specialization {
-    /// The way to the optimizing tier for a plan's tasks, if there is such a tier.
-    fn tier_up(self: Arc<Self>, plan: Plan) -> Option<TierUp> {
-        let variant = plan.optimized?;
-        let make = || Ok(Tiering::new(&plan.candidates(), |variant| self.specialized.optimized_size(variant.width)));
-        let tiering = self.tierings.get_or_make(&(variant, plan.allows_non_temporal), make).ok()?;
-        Some(TierUp { specialization: self, variant, tiering })
     }
 }

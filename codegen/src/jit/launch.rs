@@ -9,13 +9,14 @@ use smallvec::SmallVec;
 
 use super::code::LoadedCode;
 use super::debugging::DebuggedTask;
-use super::kernel::CompiledVariant;
-use super::tiering::{self, TierUp};
+use super::kernel::{CompiledVariant, Specialization};
+use super::stages::{TierPath, TierUp};
+use super::tiering::SlicePlan;
 use crate::analysis::constructs::Constructs;
 use crate::context::TaskContext;
 use crate::passes::lower::frame::MemoryLayout;
 use crate::passes::specialize::bind::Binding;
-use crate::plan::Plan;
+use crate::plan::{NdRange, Plan};
 
 /// The alignment of `long16`.
 const LOCAL_ALIGN: u64 = 128;
@@ -46,12 +47,23 @@ impl LaunchArgument {
     }
 }
 
+/// What a launch gives its kernel.
+#[derive(Clone, Copy)]
+pub struct LaunchInputs<'a> {
+    pub range: &'a NdRange,
+    pub arguments: &'a [LaunchArgument],
+    /// A bit for each argument that is the address of a buffer which overlaps no other argument's.
+    pub separate_buffers: u64,
+    /// The word that host functions get.
+    pub environment: u64,
+}
+
 /// A kernel with its range and arguments, cut into tasks: work-groups, or tiles where the kernel cannot tell.
 #[derive(Clone)]
 pub struct Launch {
     compiled: Arc<CompiledVariant>,
     /// Present while faster code may yet take over.
-    tier_up: Option<TierUp>,
+    path: Option<TierPath>,
     /// The context's addresses in scratch memory are offsets until a thread runs the launch.
     context: TaskContext,
     /// The alignment of local memory, which is more than the scratch's where a variable asks for that.
@@ -65,14 +77,13 @@ pub struct Launch {
 
 impl Launch {
     pub(super) fn new(
+        specialization: Arc<Specialization>,
         compiled: Arc<CompiledVariant>,
-        tier_up: Option<TierUp>,
         local_variables: MemoryLayout,
-        plan: &Plan,
-        arguments: &[LaunchArgument],
-        environment: u64,
+        plan: Plan,
+        LaunchInputs { arguments, separate_buffers, environment, .. }: LaunchInputs,
     ) -> Self {
-        let Plan { range, tile, .. } = *plan;
+        let Plan { range, tile, .. } = plan;
         let mut scratch = MemoryLayout::default();
         scratch.reserve(LOCAL_MEMORY_OFFSET as u64, 1);
         let local_start = scratch.reserve(local_variables.end(), SCRATCH_ALIGN as u64);
@@ -87,7 +98,7 @@ impl Launch {
                 contents.as_ptr() as u64
             }
         });
-        let words = words.collect();
+        let words: SmallVec<_> = words.collect();
         // `Query::GroupScratch` promises this size.
         let collective = if compiled.constructs.contains(Constructs::GROUP_SCRATCH) {
             12 * range.local.iter().product::<u64>() + 64
@@ -112,29 +123,28 @@ impl Launch {
             ..TaskContext::default()
         };
         let local_align = local_variables.align().max(SCRATCH_ALIGN as u64);
-        let mut launch =
-            Self { compiled, tier_up, context, local_align, tile, tiles: count(tile), words, _bytes: bytes };
-        let (code, is_final) = launch.best_code().unwrap_or_else(|| (launch.compiled.clone(), false));
-        launch.adopt(code, is_final);
+        let path = TierPath::new(specialization, compiled.clone(), plan, &words, separate_buffers);
+        let mut launch = Self { compiled, path, context, local_align, tile, tiles: count(tile), words, _bytes: bytes };
+        launch.catch_up();
         launch
     }
 
-    fn best_code(&self) -> Option<(Arc<CompiledVariant>, bool)> {
-        self.tier_up.as_ref()?.tiering.best()
-    }
-
-    fn with_code(&self, code: Arc<CompiledVariant>, is_final: bool) -> Self {
-        let mut launch = self.clone();
-        launch.adopt(code, is_final);
-        launch
-    }
-
-    /// Switches to this code, and lays out its frames after local memory.
-    fn adopt(&mut self, code: Arc<CompiledVariant>, is_final: bool) {
-        self.compiled = code;
-        if is_final {
-            self.tier_up = None;
+    /// Switches to the best code that there is, past each stage that has its winner.
+    fn catch_up(&mut self) {
+        while let Some(path) = &self.path
+            && let Some((code, is_final)) = path.stage.tiering.best()
+        {
+            self.compiled = code;
+            if !is_final {
+                break;
+            }
+            self.path = path.after(&self.compiled, &self.words);
         }
+        self.lay_out_frames();
+    }
+
+    /// Puts the frames of the launch's code after local memory.
+    fn lay_out_frames(&mut self) {
         let CompiledVariant { variant, constructs, frame, ref code, .. } = *self.compiled;
         let frames = if constructs.intersects(Constructs::SUSPENDING) { variant.batches(self.tile) } else { 1 };
         let mut scratch = MemoryLayout::default();
@@ -153,7 +163,7 @@ impl Launch {
 
     /// Whether faster code may yet take over from this launch's.
     pub fn can_tier_up(&self) -> bool {
-        self.tier_up.is_some()
+        self.path.is_some()
     }
 
     /// Whether the launch has the optimizing tier's code.
@@ -161,37 +171,50 @@ impl Launch {
         self.compiled.back_end.is_optimizing()
     }
 
-    /// Reports time spent in [`Self::run`]. One caller gets the right to make optimized code, once that is likely to
-    /// repay its cost.
-    pub fn record_time(&self, nanoseconds: u64) -> Option<TierUp> {
-        let tier_up = self.tier_up.as_ref()?;
-        tier_up.tiering.add_time(nanoseconds).map(|variant| TierUp { variant, ..tier_up.clone() })
+    /// Gives the right to make the next optimized code at once, unless another caller has it.
+    pub fn hurry(&self) -> Option<TierUp> {
+        let path = self.path.as_ref()?;
+        path.stage.tiering.hurry().map(|variant| TierUp { variant, path: path.clone() })
     }
 
-    /// The same tasks on faster code, if that has been found since this launch was prepared.
+    /// The same tasks on faster code, or in a later stage, if there is one by now.
     pub fn with_faster_code(&self) -> Option<Self> {
-        let (code, is_final) = self.best_code()?;
-        (is_final || !Arc::ptr_eq(&code, &self.compiled)).then(|| self.with_code(code, is_final))
+        let (code, is_final) = self.path.as_ref()?.stage.tiering.best()?;
+        (is_final || !Arc::ptr_eq(&code, &self.compiled)).then(|| {
+            let mut launch = self.clone();
+            launch.catch_up();
+            launch
+        })
     }
 
-    /// If two variants are on trial, shares these tasks between them and says so. `run` gives the nanoseconds that it
-    /// took.
-    pub fn run_trial<E>(
+    /// Takes some tasks from the start of a range, and has `run` run them and give the nanoseconds that it took. It is
+    /// also told whether they are a turn in a trial. One caller gets the right to make optimized code, once that is
+    /// likely to repay its cost.
+    ///
+    /// # Panics
+    /// If the launch cannot tier up.
+    pub fn run_slice<E>(
         &self,
-        tasks: Range<u64>,
-        run: impl Fn(&Self, Range<u64>) -> Result<u64, E>,
-    ) -> Result<bool, E> {
-        let Some(TierUp { tiering, .. }) = &self.tier_up else { return Ok(false) };
-        if !self.is_optimized() || !tiering.has_trial() {
-            return Ok(false);
-        }
-        for turn in tiering::turns(tasks) {
-            let code = tiering.next_turn().unwrap_or_else(|| self.compiled.clone());
-            let items = self.tile.iter().product::<u64>().saturating_mul(turn.end - turn.start);
-            let nanoseconds = run(&self.with_code(code.clone(), true), turn)?;
-            tiering.record_turn(&code, items, nanoseconds);
-        }
-        Ok(true)
+        tasks: &mut Range<u64>,
+        run: impl FnOnce(&Self, Range<u64>, bool) -> Result<u64, E>,
+    ) -> Result<Option<TierUp>, E> {
+        let path = self.path.as_ref().expect("the launch can tier up");
+        let tiering = &path.stage.tiering;
+        let items_in_task: u64 = self.tile.iter().product();
+        let items = |tasks: u64| tasks.saturating_mul(items_in_task);
+        let SlicePlan { items: wanted, on_trial } = tiering.plan_slice(items(tasks.end - tasks.start));
+        let count = wanted.div_ceil(items_in_task).max(1);
+        let slice = tasks.start..tasks.start + count;
+        tasks.start = slice.end;
+
+        let Some(code) = on_trial else {
+            let due = tiering.add_time(run(self, slice, false)?, items(count), items(self.tasks()));
+            return Ok(due.map(|variant| TierUp { variant, path: path.clone() }));
+        };
+        let mut launch = Self { compiled: code.clone(), ..self.clone() };
+        launch.lay_out_frames();
+        tiering.add_turn(&code, items(count), run(&launch, slice, true)?);
+        Ok(None)
     }
 
     /// Where the machine code lies, for profilers.

@@ -12,11 +12,13 @@ mod explain;
 mod kernel;
 mod memo;
 mod program;
+mod stages;
 mod tiering;
+mod trial;
 
 pub use debugging::{can_stop_after_host_call, stop_after_host_call};
 pub use explain::{Explanation, WidthReason};
 pub use kernel::JitKernel;
-pub use launch::{Launch, LaunchArgument};
+pub use launch::{Launch, LaunchArgument, LaunchInputs};
 pub use program::JitProgram;
-pub use tiering::TierUp;
+pub use stages::TierUp;

@@ -10,7 +10,7 @@ use super::kernel::JitKernel;
 use crate::describe::CodeListener;
 use crate::error::Error;
 use crate::passes::lower::frame::MemoryLayout;
-use crate::settings::{CodegenSettings, Lanes};
+use crate::settings::{CodegenSettings, Lanes, Tier};
 
 /// A module, with the memory of its global and constant variables.
 pub struct JitProgram {
@@ -32,7 +32,7 @@ impl JitProgram {
         listener: Option<Box<dyn CodeListener>>,
     ) -> Result<Arc<Self>, Error> {
         if module.debug.is_some() {
-            settings = CodegenSettings { lanes: Some(Lanes::WorkItems(1)), tiering: false, ..settings };
+            settings = CodegenSettings { lanes: Some(Lanes::WorkItems(1)), tier: Some(Tier::Baseline), ..settings };
         }
         let mut layout = MemoryLayout::default();
         let mut offsets = SecondaryMap::new();

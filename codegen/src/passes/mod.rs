@@ -3,6 +3,7 @@
 pub mod cleanup;
 pub mod lower;
 pub mod specialize;
+pub mod tailor;
 pub mod vectorize;
 
 #[cfg(test)]

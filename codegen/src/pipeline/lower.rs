@@ -21,8 +21,10 @@ use crate::passes::lower::batches::{self, Batching, Suspension};
 use crate::passes::lower::calls::{self, CallCells};
 use crate::passes::lower::frame::{FrameCell, MemoryLayout};
 use crate::passes::lower::variables::SlotPlace;
+use crate::passes::lower::windows::shuffle_windows;
 use crate::passes::lower::{
-    addresses, barriers, coalesce, coverage, halves, interleave, pack, schedule, slp, unmask, variables, yields,
+    addresses, barriers, coalesce, coverage, halves, interleave, pack, prefetch, schedule, slp, unmask, variables,
+    yields,
 };
 use crate::plan::Variant;
 use crate::target::BackEnd;
@@ -73,6 +75,11 @@ pub fn lower_fully(
         let options =
             AccessOptions { target: back_end.vectors(), width: lowered.width, non_temporal: variant.non_temporal };
         for function in lowered.functions.values_mut() {
+            if variant.width > 1 && options.target.has_masked_moves() {
+                let shuffle = |f: &mut Function| shuffle_windows(f, shapes, options.target, options.width);
+                input.run("shuffle_windows", function, shuffle);
+                input.run("simplify", function, simplify);
+            }
             input.run("lower_accesses", function, |f| lower_accesses(f, shapes, options));
         }
     }
@@ -81,7 +88,7 @@ pub fn lower_fully(
 
 /// Runs every pass but the last, so that each access of the source is still one instruction.
 pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, back_end: BackEnd) -> Lowered {
-    let Vectorized { mut functions, call_variants, divergences } = vectorize(input, specialized, variant);
+    let Vectorized { mut functions, call_variants, divergences } = vectorize(input, specialized, variant, back_end);
     let width = variant.width;
     let mut frame = MemoryLayout::default();
     let for_debugger = input.for_debugger;
@@ -154,7 +161,8 @@ impl Lowering<'_> {
         let work_together =
             inputs.needs_whole_groups || inputs.constructs.intersects(Constructs::GROUP_QUERY | Constructs::OBSERVING);
         let order = if work_together { ItemOrder::new(self.input.settings.liberties) } else { ItemOrder::default() };
-        Batching { layout: self.variant.layout, width: self.variant.width, order }
+        let Variant { layout, width, .. } = self.variant;
+        Batching { layout, width, step: self.variant.step(), sizes: self.specialized.facts.task, order }
     }
 
     fn layout(&self) -> Option<BatchLayout> {
@@ -223,6 +231,10 @@ impl Lowering<'_> {
             let vectors = self.back_end.vectors();
             let room = vectors.registers * vectors.register_bytes / width;
             input.run("schedule_for_pressure", function, |f| schedule::schedule_for_pressure(f, shapes, room));
+        }
+        if self.variant.prefetches {
+            let for_stores = !self.variant.non_temporal;
+            input.run("add_prefetches", function, |f| prefetch::add_prefetches(f, shapes, width, for_stores));
         }
         if let Some(lanes) = self.slp_lanes {
             input.run("vectorize_slp", function, |f| slp::vectorize_slp(f, lanes));

@@ -1,6 +1,6 @@
 //! The first stage: one work-item's code, specialized on a launch's samplers and image formats.
 
-use clift_ir::{Func, Function};
+use clift_ir::{Func, Function, Type};
 use cranelift_entity::PrimaryMap;
 
 use super::input::{KERNEL, PipelineInput, redirect_calls};
@@ -11,7 +11,7 @@ use crate::passes::cleanup::simplify::simplify;
 use crate::passes::specialize::bind::{self, Binding};
 use crate::passes::specialize::{coverage, expand, inline, rereads};
 use crate::passes::vectorize::normalize::normalize;
-use crate::plan::{PlanInputs, SlpEstimates};
+use crate::plan::{LaunchFacts, PlanInputs, SlpEstimates};
 
 /// How many instructions inlining may bring a function to. It stops exponential growth before memory runs out.
 const SIZE_LIMIT: usize = 4 << 20;
@@ -25,6 +25,8 @@ pub struct Specialized {
     pub(super) bindings: Vec<Binding>,
     pub plan_inputs: PlanInputs,
     pub slp: SlpEstimates,
+    /// What the kernel was tailored to, if anything.
+    pub(super) facts: LaunchFacts,
 }
 
 pub fn specialize(input: PipelineInput, bindings: &[Binding]) -> Result<Specialized, Error> {
@@ -55,7 +57,8 @@ pub fn specialize(input: PipelineInput, bindings: &[Binding]) -> Result<Speciali
         // A debugger shows each work-item's ids, whether or not the kernel asks for them.
         plan_inputs = PlanInputs { needs_whole_groups: true, axis: 0, ..plan_inputs };
     }
-    Ok(Specialized { functions, normalized, summaries, bindings: bindings.to_vec(), plan_inputs, slp })
+    let facts = LaunchFacts::default();
+    Ok(Specialized { functions, normalized, summaries, bindings: bindings.to_vec(), plan_inputs, slp, facts })
 }
 
 fn specialize_function(input: PipelineInput, id: Func, bindings: &[Binding]) -> Result<Function, Error> {
@@ -87,6 +90,11 @@ fn specialize_function(input: PipelineInput, id: Func, bindings: &[Binding]) -> 
 }
 
 impl Specialized {
+    /// The type of each of the kernel's parameters, and what the code assumes of it.
+    pub fn parameters(&self) -> impl Iterator<Item = (Type, Binding)> {
+        self.functions[KERNEL].params.iter().copied().zip(self.bindings.iter().copied())
+    }
+
     /// The instructions that the optimizing tier's code for this many work-items would have.
     pub fn optimized_size(&self, width: u32) -> usize {
         let shrinkage = if width == 1 { self.slp.optimized.shrinkage } else { 0 };

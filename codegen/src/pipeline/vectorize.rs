@@ -9,12 +9,14 @@ use super::specialize::Specialized;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::constructs::Constructs;
 use crate::analysis::remarks::{self, Remark};
-use crate::analysis::shapes::{Shape, ShapeInputs, Shapes};
+use crate::analysis::shapes::{BatchLayout, Shape, ShapeInputs, Shapes};
 use crate::order::ItemOrder;
 use crate::passes::cleanup::simplify::simplify;
+use crate::passes::vectorize::patterns::{self, BatchStarts};
 use crate::passes::vectorize::{compares, division, inductions, linearize, turns};
 use crate::plan::Variant;
 use crate::ssa::edit::swap_dimensions;
+use crate::target::BackEnd;
 
 /// How many copies of a function are made for different shapes of arguments, before one copy serves all. An
 /// estimate of where more code costs more than it gains.
@@ -35,7 +37,7 @@ pub struct Vectorized {
     pub divergences: Vec<(Location, Remark)>,
 }
 
-pub fn vectorize(input: PipelineInput, specialized: &Specialized, variant: Variant) -> Vectorized {
+pub fn vectorize(input: PipelineInput, specialized: &Specialized, variant: Variant, back_end: BackEnd) -> Vectorized {
     let layout = (variant.width > 1).then_some(variant.layout);
     let diverges = |callee| layout.is_some() && specialized.summaries[callee].constructs.contains(Constructs::LANES);
     // A sub-group stays in lockstep, and under a profile the lanes' updates must land in a shuffled order.
@@ -66,6 +68,13 @@ pub fn vectorize(input: PipelineInput, specialized: &Specialized, variant: Varia
         if layout.is_some() {
             if may_take_turns {
                 input.run("run_in_turns", &mut function, |f| turns::run_in_turns(f, shape_inputs));
+            }
+            if back_end.is_optimizing() && variant.layout == BatchLayout::Rows {
+                let facts = &specialized.facts;
+                let local_is_zero = facts.group.is_some_and(|group| group[0] <= variant.step()[0]);
+                let starts = BatchStarts { width: variant.width, local_is_zero, global_zeros: facts.id_zeros };
+                let resolve = |f: &mut Function| patterns::resolve_lane_patterns(f, shape_inputs, starts);
+                input.run("resolve_lane_patterns", &mut function, resolve);
             }
             let cfg = Cfg::new(&function);
             let shapes = Shapes::new(&function, &cfg, shape_inputs);

@@ -65,6 +65,11 @@ pub struct CostEstimate {
     pub transposes: bool,
     /// The bytes of each work-item's dense stores to global memory.
     pub dense_output: u64,
+    /// It loads from global memory densely, and does so in a loop.
+    pub has_dense_input: bool,
+    pub loads_in_loop: bool,
+    /// The kernel asks for the ids of several dimensions.
+    pub has_rows: bool,
     dense: FxHashSet<(Func, Value)>,
     scattered: FxHashSet<(Func, Value)>,
     /// All lanes leave some loop together.
@@ -107,6 +112,7 @@ impl CostEstimate {
 
         // Phase 3: note whether another axis would have suited some of the accesses.
         best.transposes = estimates.iter().any(|other| !other.dense.is_disjoint(&best.scattered));
+        best.has_rows = last_axis > 0;
         best
     }
 
@@ -223,6 +229,9 @@ impl CostEstimate {
             self.dense.insert((id, value));
             if transfer.access.space == Space::Global && matches!(function.op(value), Op::Store { .. }) {
                 self.dense_output += u64::from(transfer.size());
+            } else if transfer.access.space == Space::Global {
+                self.has_dense_input = true;
+                self.loads_in_loop |= loops.depth(block) > 0;
             }
             let mut cost = with_transpose(Cost::DENSE_ACCESS);
             if loops.depth(block) > 0 {

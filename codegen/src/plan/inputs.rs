@@ -3,12 +3,14 @@
 use clift_ir::{Func, Function};
 use cranelift_entity::PrimaryMap;
 
+use super::blocking::RowSharing;
 use super::cost::CostEstimate;
 use super::slp::SlpEstimates;
 use super::width::{WidthChoice, Widths};
 use crate::analysis::constructs::Constructs;
 use crate::analysis::shapes::BatchLayout;
 use crate::settings::{CodegenSettings, Lanes};
+use crate::ssa::edit::swap_dimensions;
 use crate::target::BackEnd;
 
 /// What is known of a kernel before it is compiled.
@@ -38,6 +40,13 @@ pub struct PlanInputs {
     pub transposes: bool,
     /// The fewest bytes that each work-item writes to global memory beside its neighbours.
     pub dense_output: u64,
+    /// It reads global memory beside its neighbours.
+    pub has_dense_input: bool,
+    /// It does so in a loop.
+    pub loads_in_loop: bool,
+    /// Several of its batches may be run as one.
+    pub may_coarsen: bool,
+    pub rows: RowSharing,
     pub widths: Widths,
     /// The widths for batches that span groups. The group's id then differs between lanes too, which costs more.
     pub widths_across_groups: Widths,
@@ -90,8 +99,26 @@ impl PlanInputs {
         } else {
             widths
         };
+        let callees = functions.values().skip(1).flat_map(|callee| callee.insts.values());
+        let callees_ask_for_ids = callees.into_iter().any(|inst| Constructs::of(&inst.op).contains(Constructs::LANES));
+        let keeps_order = Constructs::HOST | Constructs::WAITING_BEYOND_GROUP | Constructs::COUNT;
+        let may_coarsen = !constructs
+            .intersects(keeps_order | Constructs::SUB_GROUP | Constructs::WAITING_WITHIN_GROUP)
+            && !callees_ask_for_ids
+            && !settings.liberties.shuffled_order
+            && settings.optimizing_target().is_some();
+        let mut rows = RowSharing::default();
+        if may_coarsen && cost.has_even_loop && cost.has_rows {
+            let mut kernel = functions[Func::FIRST].clone();
+            swap_dimensions(&mut kernel, cost.axis);
+            rows = RowSharing::new(&kernel);
+        }
         Self {
             constructs,
+            has_dense_input: cost.has_dense_input,
+            loads_in_loop: cost.loads_in_loop,
+            may_coarsen,
+            rows,
             needs_whole_groups,
             axis: cost.axis,
             transposes: cost.transposes,

@@ -2,6 +2,7 @@
 
 use clift_abi::scratch::MAX_LANES;
 
+use super::facts::MAX_ROWS;
 use super::inputs::PlanInputs;
 use super::width::Widths;
 use crate::analysis::bounds::SMALL_RANGE;
@@ -19,6 +20,8 @@ const NARROW_TILE: u64 = 16;
 const FEWEST_LANES: u64 = 3;
 /// An estimate of how much a launch must write to leave little of it in the caches. A trial then decides.
 const NON_TEMPORAL_BYTES: u64 = 32 << 20;
+/// An estimate of the fewest work-items whose input comes from beyond a core's own cache. A trial then decides.
+const PREFETCHING_ITEMS: u64 = 1 << 19;
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1; no size is zero. `local` need not divide
 /// `global`.
@@ -43,13 +46,37 @@ pub struct Variant {
     pub small_range: bool,
     /// Stores of whole cache lines are non-temporal, which saves reading those lines first.
     pub non_temporal: bool,
+    /// Dense loads ask for the memory that later batches or rounds will read.
+    pub prefetches: bool,
+    /// How many neighbouring batches in each dimension are run as one.
+    pub copies: [u8; 3],
 }
 
 impl Variant {
-    /// The batches of a task with this many work-items.
-    pub fn batches(self, [x, y, z]: [u64; 3]) -> u64 {
-        let width = self.width.into();
-        if self.layout == BatchLayout::Linear { (x * y * z).div_ceil(width) } else { x.div_ceil(width) * y * z }
+    /// Code that runs one batch at a time, and leaves the caches to the CPU.
+    pub fn plain(axis: u8, layout: BatchLayout, width: u32, partial: bool, small_range: bool) -> Self {
+        Self { axis, layout, width, partial, small_range, non_temporal: false, prefetches: false, copies: [1; 3] }
+    }
+
+    /// The work-items that one run of the code covers, in each dimension.
+    pub fn step(self) -> [u64; 3] {
+        let [x, y, z] = self.copies.map(u64::from);
+        [x * u64::from(self.width), y, z]
+    }
+
+    /// How far each of the batches that run as one lies from the first.
+    pub fn batch_offsets(self) -> Vec<[u64; 3]> {
+        let [columns, rows, layers] = self.copies.map(u64::from);
+        let offset = |n| [n % columns * u64::from(self.width), n / columns % rows, n / columns / rows];
+        (0..columns * rows * layers).map(offset).collect()
+    }
+
+    /// The runs of the code for a task with this many work-items.
+    pub fn batches(self, size: [u64; 3]) -> u64 {
+        if self.layout == BatchLayout::Linear {
+            return size.iter().product::<u64>().div_ceil(self.width.into());
+        }
+        size.into_iter().zip(self.step()).map(|(size, step)| size.div_ceil(step)).product()
     }
 }
 
@@ -59,8 +86,13 @@ pub struct Plan {
     pub baseline: Variant,
     /// What the optimizing tier's first code would assume of the same tasks.
     pub optimized: Option<Variant>,
-    widths: Widths,
+    pub(super) widths: Widths,
+    /// The launch writes more than the caches keep, and may do so with non-temporal stores.
     pub allows_non_temporal: bool,
+    /// It reads more than a core's own cache keeps.
+    pub reads_much: bool,
+    /// The kernel can tell how the range is cut into groups.
+    pub(super) sees_groups: bool,
     /// The range, with the axis as its first dimension.
     pub range: NdRange,
     /// The work-items of a task, except at the range's far edges.
@@ -92,7 +124,12 @@ impl Plan {
         // Phase 3: cut the range into tiles, where the kernel cannot tell them from groups.
         let mut tile = local;
         let wanted = (total_items / WANTED_TASKS).clamp(1, TILE_ITEMS);
-        if !sees_groups {
+        if !sees_groups && inputs.rows.shares_loads && global[1] > 1 {
+            // A tall tile finds in the cache what its rows share.
+            tile[0] = widest.min(global[0]);
+            tile[1] = (wanted / tile[0]).max(1).next_multiple_of(MAX_ROWS).min(global[1]);
+            tile[2] = 1;
+        } else if !sees_groups {
             let longest = if inputs.transposes { wanted.min(NARROW_TILE) } else { wanted };
             tile[0] = longest.next_multiple_of(widest).min(global[0]);
             tile[1] = (wanted / tile[0]).clamp(1, global[1]);
@@ -111,31 +148,15 @@ impl Plan {
             } else {
                 fills_batches(tile[0]) && fills_batches(global[0])
             };
-            Variant { axis, layout, width, partial: width > 1 && !is_whole, small_range, non_temporal: false }
+            Variant::plain(axis, layout, width, width > 1 && !is_whole, small_range)
         };
         // Later stores can overtake non-temporal ones, so the kernel must have no way to tell another thread of them.
         let allows_non_temporal = total_items.saturating_mul(inputs.dense_output) >= NON_TEMPORAL_BYTES
             && !inputs.constructs.contains(Constructs::SYNCHRONIZING);
         let optimized = widths.optimized.map(variant);
-        Self { baseline: variant(widths.baseline), optimized, widths, allows_non_temporal, range, tile }
-    }
-
-    /// The variants for the optimizing tier, the likeliest first. All suit every range that the first suits.
-    pub fn candidates(&self) -> Vec<Variant> {
-        let Some(first) = self.optimized else { return Vec::new() };
-        let mut candidates = vec![first];
-        if self.allows_non_temporal && first.width > 1 {
-            candidates.push(Variant { non_temporal: true, ..first });
-        }
-        // If short rows made the batch narrower, the further lanes of a wider one would be idle.
-        let was_narrowed = self.widths.optimized != Some(first.width);
-        for width in self.widths.alternatives.into_iter().flatten() {
-            if width < first.width || !was_narrowed {
-                let partial = width > 1 && (first.partial || width > first.width);
-                candidates.push(Variant { width, partial, ..first });
-            }
-        }
-        candidates
+        let reads_much = total_items >= PREFETCHING_ITEMS && inputs.has_dense_input || inputs.loads_in_loop;
+        let baseline = variant(widths.baseline);
+        Self { baseline, optimized, widths, allows_non_temporal, reads_much, sees_groups, range, tile }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Ways to change a function that several passes share.
 
-use clift_ir::{Block, Builder, Cfg, Function, Op, Terminator, Value};
+use clift_ir::{Address, BinaryOp, Block, Builder, Cast, Cfg, Function, Index, Op, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
@@ -65,7 +65,7 @@ pub fn rewrite<R: Into<Rewritten>>(function: &mut Function, mut rule: impl FnMut
             let mask = inst.mask;
             match rule(&mut Builder { function, block, location, mask }, value).map(R::into) {
                 Some(Rewritten::Value(new)) => aliases.set(value, new),
-                Some(Rewritten::Parts(new)) if function.ty(value) != clift_ir::Type::Void => aliases.set(value, new[0]),
+                Some(Rewritten::Parts(new)) if function.ty(value) != Type::Void => aliases.set(value, new[0]),
                 Some(Rewritten::Parts(new)) => drop(parts.insert(value, new)),
                 None => function.blocks[block].insts.push(value),
             }
@@ -138,7 +138,7 @@ pub fn funnel(function: &mut Function, sources: &[Block], block: Block) -> Block
 
 /// Gives a function new parameters, in a new entry block that jumps to the returned one. The old parameters are
 /// returned too, and lie nowhere: the caller must give them aliases.
-pub fn replace_params(function: &mut Function, types: &[clift_ir::Type]) -> (Block, Vec<Value>) {
+pub fn replace_params(function: &mut Function, types: &[Type]) -> (Block, Vec<Value>) {
     let count = std::mem::take(&mut function.params).len();
     let body = split_block(function, Function::ENTRY, count);
     let old = std::mem::take(&mut function.blocks[Function::ENTRY].insts);
@@ -158,4 +158,20 @@ pub fn swap_dimensions(function: &mut Function, axis: u8) {
             *dimension = axis - *dimension;
         }
     }
+}
+
+pub fn first_lane(b: &mut Builder, value: Value) -> Value {
+    let zero = b.int(Type::I32, 0);
+    b.push(Op::Shuffle(value, zero), b.ty(value))
+}
+
+/// An address as one value.
+pub fn pointer_of(b: &mut Builder, address: Address) -> Value {
+    let mut pointer = address.base;
+    if let Some(Index { value, signed, scale }) = address.index {
+        let extended = b.cast(if signed { Cast::SExt } else { Cast::ZExt }, value, Type::I64);
+        let bytes = b.binary_with(BinaryOp::Mul, extended, scale.into());
+        pointer = b.offset(pointer, bytes);
+    }
+    b.offset_by(pointer, address.offset.into())
 }

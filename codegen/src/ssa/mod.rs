@@ -1,4 +1,6 @@
 //! Tools for reading and changing functions in SSA form, which analyses and passes share.
 
+pub mod copy;
 pub mod edit;
+pub mod evaluate;
 pub mod variable;

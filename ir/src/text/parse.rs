@@ -208,6 +208,7 @@ impl<'a> Parser<'a> {
             "store" => {
                 Op::Store { access: self.access()?, address: self.address()?, values: self.several(Self::value)? }
             }
+            "prefetch" => Op::Prefetch(self.value()?),
             "store_non_temporal" => Op::StoreNonTemporal { pointer: self.value()?, values: self.several(Self::value)? },
             "staging_buffer" => Op::StagingBuffer(self.number()?),
             "copy_lanes" => Op::CopyLanes { bytes: self.number()?, to: self.address()?, from: self.address()? },

@@ -135,6 +135,7 @@ impl Printer<'_> {
             Op::Store { address, values, access } => {
                 format!("store {} {}, {}", access_words(*access), self.address(address), self.values(values))
             }
+            Op::Prefetch(_) => plain("prefetch"),
             Op::StoreNonTemporal { .. } => plain("store_non_temporal"),
             Op::StagingBuffer(bytes) => format!("staging_buffer {bytes}"),
             Op::CopyLanes { to, from, bytes } => {

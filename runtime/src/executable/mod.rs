@@ -52,7 +52,7 @@ impl Executable {
             liberties,
             lanes: settings::get().lanes,
             cpu_level: device::cpu_level(),
-            tiering: settings::get().tier != Some(settings::Tier::Cranelift),
+            tier: settings::get().tier,
             host_function,
             dump_passes: settings::get().dump_passes.clone(),
             debugged_item: settings::get().debug_item,

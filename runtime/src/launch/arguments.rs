@@ -1,5 +1,6 @@
 //! The arguments of one launch, and the words that its code gets for them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use clift_codegen::LaunchArgument;
@@ -41,6 +42,17 @@ impl Arguments {
             Value::Object(memory) => Some((index, &**memory)),
             Value::Plain(_) => None,
         })
+    }
+
+    /// A bit for each of the first arguments that is a buffer which overlaps no other argument's.
+    pub(super) fn separate_buffers(&self) -> u64 {
+        let span = |(index, memory): (usize, &Memory)| (index, memory.address()..memory.address() + memory.size());
+        let is_buffer = |(_, memory): &(usize, &Memory)| matches!(memory.kind(), Kind::Buffer);
+        let spans: SmallVec<[_; 8]> = self.memories().filter(is_buffer).map(span).collect();
+        let is_separate = |(index, own): &&(usize, Range<usize>)| {
+            spans.iter().all(|(other, span)| other == index || span.end <= own.start || own.end <= span.start)
+        };
+        spans.iter().filter(is_separate).filter_map(|(index, _)| 1u64.checked_shl(*index as u32)).sum()
     }
 
     /// The bytes of the arguments that are local memory.

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
-use clift_codegen::{Launch, LaunchArgument};
+use clift_codegen::{Launch, LaunchArgument, LaunchInputs};
 use clift_system::clock;
 use serde_json::json;
 
@@ -44,12 +44,15 @@ impl KernelLaunch {
         execution: &Execution,
     ) -> Result<Launch> {
         let code = &self.entry.code;
-        let launch = match code.prepare_compiled(&self.range, arguments, environment.address()) {
+        let separate_buffers = self.arguments.separate_buffers();
+        let inputs =
+            LaunchInputs { range: &self.range, arguments, separate_buffers, environment: environment.address() };
+        let launch = match code.prepare_compiled(inputs) {
             Some(launch) => launch,
             None => {
                 let name = &self.entry.signature.name;
                 let describe = || (format!("emit {name}"), json!({ "emitter": "Cranelift" }));
-                let prepare = || Ok(code.prepare(&self.range, arguments, environment.address())?);
+                let prepare = || Ok(code.prepare(inputs)?);
                 let launch = trace::span("emit", describe, || fitness::run_code_generator(prepare))?;
                 perf_map::announce(launch.addresses(), name);
                 execution.restart_clock();

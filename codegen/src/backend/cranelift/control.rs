@@ -246,7 +246,7 @@ impl Translator<'_> {
             Op::Yield if self.for_debugger => self.suspend(BatchState::Yielded),
             Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
             Op::Count { .. } => unreachable!("a count is lowered by a pass"),
-            Op::StoreNonTemporal { .. } => unreachable!("only the optimizing tier has non-temporal stores"),
+            Op::StoreNonTemporal { .. } | Op::Prefetch(_) => unreachable!("only the optimizing tier manages caches"),
             Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
                 unreachable!("{:?} is lowered by a pass", inst.op)
             }

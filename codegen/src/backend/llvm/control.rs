@@ -9,6 +9,7 @@ use cranelift_entity::SecondaryMap;
 use super::module::{FIRST_SCOPE, ModuleTables};
 use super::writer::{LlvmType, LlvmWriter, Operand};
 use crate::analysis::access::Transfer;
+use crate::analysis::lane_offsets::constant_lanes;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::Shape;
 use crate::context::TaskContext;
@@ -131,6 +132,7 @@ impl LlvmWriter<'_> {
             Op::Store { ref values, .. } => self.store(transfer(), values),
             Op::StoreNonTemporal { pointer, ref values } => self.store_non_temporal(pointer, values),
             Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => results.push(self.for_active(value, mask)),
+            Op::Prefetch(pointer) => self.prefetch(pointer),
             Op::Fence => self.statement("fence seq_cst"),
             Op::Ballot(predicate) => {
                 let chosen = self.bits(Some(predicate));
@@ -138,7 +140,7 @@ impl LlvmWriter<'_> {
                 results.push(self.binary("and", &chosen, &active));
             }
             Op::Shuffle(of, from) => results.push(self.shuffle_lanes(value, of, from)),
-            Op::Pack(ref lanes) => results.push(self.pack(lanes, inst.ty)),
+            Op::Pack(ref lanes) => results.push(self.pack(value, lanes)),
             Op::Call(callee, ref arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|&argument| self.scalar(argument)).collect();
                 self.statement(format_args!("call void @{callee}({})", list(&arguments)));
@@ -177,7 +179,11 @@ impl LlvmWriter<'_> {
         self.inst(field.ty, format_args!("load ptr, {field}, !invariant.load !{{}}"))
     }
 
-    fn pack(&mut self, lanes: &[Value], element: Type) -> Operand {
+    fn pack(&mut self, value: Value, lanes: &[Value]) -> Operand {
+        let element = self.function.ty(value);
+        if let Some(numbers) = constant_lanes(self.function, value).filter(|_| element != Type::Ptr) {
+            return self.vector_type(element).list(numbers.into_iter());
+        }
         let packed = self.assemble(LlvmType::scalar(element), |w, lane| w.scalar(lanes[lane]));
         if element == Type::Bool { self.hold(&packed) } else { packed }
     }
@@ -188,6 +194,9 @@ impl LlvmWriter<'_> {
             return self.lane(of, (lane & last) as u32);
         }
         let source = self.vector(of);
+        if let Some(lanes) = constant_lanes(self.function, from).filter(|_| !self.shapes.is_uniform(value)) {
+            return self.shuffle(&source, &source, lanes.into_iter().map(|lane| (lane & last) as u32));
+        }
         if self.shapes.is_uniform(value) {
             let index = self.scalar(from);
             let index = self.binary_with("and", &index, last);

@@ -146,6 +146,12 @@ impl LlvmWriter<'_> {
         self.statement(format_args!("store {whole}, {start}, align {CACHE_LINE}, !nontemporal !{{i32 1}}"));
     }
 
+    /// The numbers ask for data to read, in the second level of the cache, which has more requests in flight than the first.
+    pub fn prefetch(&mut self, pointer: Value) {
+        let at = self.scalar(pointer);
+        self.statement(format_args!("call void @llvm.prefetch({at}, i32 0, i32 2, i32 1)"));
+    }
+
     fn vectors(&mut self, values: &[Value]) -> Vec<Operand> {
         values.iter().map(|&value| self.vector(value)).collect()
     }

@@ -6,7 +6,10 @@
 //! constant for each instruction.
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{BinaryOp, Builder, Cast, Compare, Function, Op, Type, UnaryOp, Value};
+use clift_ir::{BinaryOp, Builder, Cast, Function, Op, Type, Value};
+
+use crate::analysis::lane_offsets::constant_lanes;
+use crate::ssa::evaluate::{evaluate_binary, evaluate_compare, evaluate_unary};
 
 /// Gives a simpler value, or nothing if the instruction stays. Its operands may be reordered even then.
 pub fn fold(b: &mut Builder, value: Value) -> Option<Value> {
@@ -20,7 +23,7 @@ pub fn fold(b: &mut Builder, value: Value) -> Option<Value> {
             let swap = commutes(op) && b.function.as_constant(x).is_some();
             let (x, y) = if swap { (y, x) } else { (x, y) };
             b.function.insts[value].op = Op::Binary(op, x, y);
-            binary(b, op, ty, x, y)
+            binary(b, op, ty, x, y).or_else(|| (ty == Type::Bool).then(|| constant_masks(b, op, x, y)).flatten())
         }
         Op::Compare(op, x, y) => {
             let truth = evaluate_compare(op, b.ty(x), b.function.as_constant(x)?, b.function.as_constant(y)?)?;
@@ -29,9 +32,39 @@ pub fn fold(b: &mut Builder, value: Value) -> Option<Value> {
         Op::Cast(kind, x) => cast(b, kind, ty, x),
         Op::Select(condition, yes, no) => select(b, condition, yes, no),
         Op::Offset(pointer, bytes) => (b.function.as_constant(bytes) == Some(0)).then_some(pointer),
-        Op::Shuffle(x, _) => b.function.as_constant(x).map(|_| x),
+        Op::Shuffle(x, from) => shuffle(b, x, from),
+        Op::Ballot(x) if b.function.insts[value].mask.is_none() => {
+            let lanes = if b.function.as_constant(x) == Some(0) { Vec::new() } else { constant_lanes(b.function, x)? };
+            Some(b.int(ty, lanes.into_iter().rev().fold(0, |bits, lane| bits << 1 | lane & 1)))
+        }
         _ => None,
     }
+}
+
+/// One lane of a sum with a vector of constants is a sum of scalars.
+fn shuffle(b: &mut Builder, x: Value, from: Value) -> Option<Value> {
+    if b.function.as_constant(x).is_some() {
+        return Some(x);
+    }
+    let lane = b.function.as_constant(from)? as usize;
+    let ty = b.ty(x);
+    if let Some(lanes) = constant_lanes(b.function, x) {
+        return Some(b.int(ty, lanes[lane % lanes.len()]));
+    }
+    let Op::Binary(op @ (Add | AddNsw | Sub | SubNsw), first, second) = *b.function.op(x) else { return None };
+    constant_lanes(b.function, second)?;
+    let [first, second] = [first, second].map(|side| b.push(Op::Shuffle(side, from), ty));
+    Some(b.binary(op, first, second))
+}
+
+/// Combines masks that are known for each lane.
+fn constant_masks(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
+    let x = constant_lanes(b.function, x)?;
+    let y = constant_lanes(b.function, y).or_else(|| Some(vec![b.function.as_signed(y)?; x.len()]))?;
+    let lane =
+        |(x, y): (i64, i64)| Some(b.int(Type::Bool, evaluate_binary(op, Type::Bool, x as u64, y as u64)? as i64));
+    let lanes: Vec<_> = x.into_iter().zip(y).map(lane).collect::<Option<_>>()?;
+    Some(if lanes.iter().all(|&lane| lane == lanes[0]) { lanes[0] } else { b.push(Op::Pack(lanes), Type::Bool) })
 }
 
 fn commutes(op: BinaryOp) -> bool {
@@ -128,56 +161,4 @@ fn select(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Option<Va
         }
         _ => None,
     }
-}
-
-fn evaluate_unary(op: UnaryOp, ty: Type, x: u64) -> Option<u64> {
-    Some(match op {
-        UnaryOp::Abs => ty.signed(x).unsigned_abs(),
-        UnaryOp::Clz => (x.leading_zeros() - (64 - ty.bits())).into(),
-        UnaryOp::Ctz => x.trailing_zeros().min(ty.bits()).into(),
-        UnaryOp::Popcount => x.count_ones().into(),
-        _ => return None,
-    })
-}
-
-fn evaluate_binary(op: BinaryOp, ty: Type, x: u64, y: u64) -> Option<u64> {
-    let signed_x = ty.signed(x);
-    let signed_y = ty.signed(y);
-    let bits = ty.bits();
-    let count = (y % u64::from(bits)) as u32;
-    Some(match op {
-        Add | AddNsw => x.wrapping_add(y),
-        Sub | SubNsw => x.wrapping_sub(y),
-        Mul | MulNsw => x.wrapping_mul(y),
-        SMulHi => ((i128::from(signed_x) * i128::from(signed_y)) >> bits) as u64,
-        UMulHi => ((u128::from(x) * u128::from(y)) >> bits) as u64,
-        SDiv => signed_x.checked_div(signed_y).unwrap_or(signed_x) as u64,
-        SRem => signed_x.checked_rem(signed_y).unwrap_or(0) as u64,
-        UDiv => x / y.max(1),
-        URem => x % y.max(1),
-        And => x & y,
-        Or => x | y,
-        Xor => x ^ y,
-        Shl => x << count,
-        LShr => x >> count,
-        AShr => (signed_x >> count) as u64,
-        Rotl => x << count | x >> ((bits - count) % bits),
-        SMin => signed_x.min(signed_y) as u64,
-        SMax => signed_x.max(signed_y) as u64,
-        UMin => x.min(y),
-        UMax => x.max(y),
-        FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => return None,
-    })
-}
-
-fn evaluate_compare(op: Compare, ty: Type, x: u64, y: u64) -> Option<bool> {
-    Some(match op {
-        Compare::Eq => x == y,
-        Compare::Ne => x != y,
-        Compare::SLt => ty.signed(x) < ty.signed(y),
-        Compare::SLe => ty.signed(x) <= ty.signed(y),
-        Compare::ULt => x < y,
-        Compare::ULe => x <= y,
-        _ => return None,
-    })
 }

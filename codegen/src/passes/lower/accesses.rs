@@ -14,13 +14,13 @@
 //! that the target cannot apply. Cost: one walk.
 
 use clift_ir::BinaryOp::{Add, And, Mul, Xor};
-use clift_ir::{Address, Block, Builder, Cast, Cfg, Compare, Function, Index, Op, Query, Space, Type, UnaryOp, Value};
+use clift_ir::{Address, Block, Builder, Cast, Cfg, Compare, Function, Op, Query, Space, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::access::{AccessPattern, Transfer, Wrap, is_padded};
 use crate::analysis::shapes::{ShapeInputs, Shapes};
 use crate::mask::full_mask;
-use crate::ssa::edit::{Aliases, rename_predecessor};
+use crate::ssa::edit::{Aliases, first_lane, pointer_of, rename_predecessor};
 use crate::target::{CACHE_LINE, PAGE_SIZE, VectorTarget};
 
 #[derive(Clone, Copy)]
@@ -188,7 +188,7 @@ impl AccessLowering<'_> {
     fn dense_address(&mut self, transfer: Transfer) -> Address {
         let mut address = transfer.address;
         if let Some(index) = address.index.as_mut().filter(|index| !self.shapes.is_uniform(index.value)) {
-            index.value = self.first_lane(index.value);
+            index.value = first_lane(&mut self.b, index.value);
             let stride = self.shapes.of(address.base).stride().expect("a dense access has no varying base");
             address.base = self.with_stride(address.base, i64::from(transfer.size()).wrapping_sub(stride));
         }
@@ -257,7 +257,7 @@ impl AccessLowering<'_> {
         let fills_lines = u64::from(self.options.width * transfer.size()).is_multiple_of(CACHE_LINE);
         let is_eligible = self.options.non_temporal && transfer.access == Space::Global.into() && fills_lines;
         let Some(values) = dense.stored.filter(|_| is_eligible) else { return self.write(dense) };
-        let pointer = self.pointer(transfer.address);
+        let pointer = pointer_of(&mut self.b, transfer.address);
         let within_line = self.first_address_within(pointer, CACHE_LINE);
         let is_aligned = self.b.compare_with(Compare::Eq, within_line, 0);
         let non_temporal = |this: &mut Self| {
@@ -269,7 +269,7 @@ impl AccessLowering<'_> {
 
     /// Loads from the access's own address if all lanes can be read there, and else from a copy of the active lanes.
     fn load_with_staging(&mut self, Staged { original, dense, in_range, mask }: Staged) -> Vec<Value> {
-        let own = self.pointer(dense.transfer.address);
+        let own = pointer_of(&mut self.b, dense.transfer.address);
         let copy = self.rare_block();
         let ready = self.b.function.add_block();
         let mut sources = Vec::new();
@@ -309,7 +309,7 @@ impl AccessLowering<'_> {
     fn store_with_staging(&mut self, Staged { original, dense, in_range, mask }: Staged) -> Vec<Value> {
         let is_full = mask.map(|mask| self.has_all_lanes(mask));
         let is_whole = self.both(in_range, is_full).expect("there is something to test");
-        let own = self.pointer(dense.transfer.address);
+        let own = pointer_of(&mut self.b, dense.transfer.address);
         let buffer = self.staging_buffer(dense.transfer);
         let destination = self.b.select(is_whole, own, buffer);
         self.write(dense.at(destination.into()));
@@ -388,11 +388,6 @@ impl AccessLowering<'_> {
         a.into_iter().chain(b).reduce(|a, b| self.b.binary(And, a, b))
     }
 
-    fn first_lane(&mut self, value: Value) -> Value {
-        let zero = self.b.int(Type::I32, 0);
-        self.b.push(Op::Shuffle(value, zero), self.b.ty(value))
-    }
-
     /// Adds `stride * lane` to a pointer.
     fn with_stride(&mut self, pointer: Value, stride: i64) -> Value {
         let lane = self.b.query(Query::Lane, 0);
@@ -400,20 +395,9 @@ impl AccessLowering<'_> {
         self.b.offset(pointer, bytes)
     }
 
-    /// An address as one value.
-    fn pointer(&mut self, address: Address) -> Value {
-        let mut pointer = address.base;
-        if let Some(Index { value, signed, scale }) = address.index {
-            let extended = self.b.cast(if signed { Cast::SExt } else { Cast::ZExt }, value, Type::I64);
-            let bytes = self.b.binary_with(Mul, extended, scale.into());
-            pointer = self.b.offset(pointer, bytes);
-        }
-        self.b.offset_by(pointer, address.offset.into())
-    }
-
     /// How far the first lane's address lies into a page or cache line of this size.
     fn first_address_within(&mut self, pointer: Value, size: u64) -> Value {
-        let first = self.first_lane(pointer);
+        let first = first_lane(&mut self.b, pointer);
         let number = self.b.cast(Cast::Bits, first, Type::I64);
         self.b.binary_with(And, number, size as i64 - 1)
     }

@@ -25,6 +25,10 @@ use crate::ssa::edit::{Aliases, Rewritten, replace_params, rewrite};
 pub struct Batching {
     pub layout: BatchLayout,
     pub width: u32,
+    /// The work-items that one run of the kernel covers in each dimension.
+    pub step: [u64; 3],
+    /// The task's sizes, where they are known.
+    pub sizes: [Option<u64>; 3],
     pub order: ItemOrder,
 }
 
@@ -64,7 +68,7 @@ pub fn wrap_kernel(function: &mut Function, batching: Batching, bindings: &[Bind
         let end = std::mem::replace(&mut b.function.blocks[block].end, Terminator::Jump(next));
         stopped.extend(end.operands().first().map(|&state| (block, state)));
     }
-    let loops = BatchLoops { extents, width: batching.width, next };
+    let loops = BatchLoops { extents, steps: batching.step, next };
     let start = if batching.order.is_shuffled() { b.function.add_block() } else { body };
     let (frame, mut at) = match suspension {
         None => (frames, loops.run_once(&mut b, start)),
@@ -125,7 +129,7 @@ fn field(b: &mut Builder, record: Value, offset: usize, ty: Type) -> Value {
 /// The loops over a task's batches.
 struct BatchLoops {
     extents: [Value; 3],
-    width: u32,
+    steps: [u64; 3],
     /// Where a batch goes when it stops.
     next: Block,
 }
@@ -210,8 +214,10 @@ impl BatchLoops {
 
     /// Advances a counter and goes to `head`, or on to a new block at the end. Gives the branch's block and the count.
     fn step(&self, b: &mut Builder, dimension: usize, counter: Value, head: Block) -> (Block, Value) {
-        let stepped = b.binary_with(Add, counter, if dimension == 0 { self.width.into() } else { 1 });
-        let more = b.compare(Compare::ULt, stepped, self.extents[dimension]);
+        let (step, extent) = (self.steps[dimension], self.extents[dimension]);
+        let stepped = b.binary_with(Add, counter, step as i64);
+        let has_one_round = b.function.as_constant(extent).is_some_and(|extent| extent <= step);
+        let more = if has_one_round { b.int(Type::Bool, 0) } else { b.compare(Compare::ULt, stepped, extent) };
         let from = b.block;
         let after = b.function.add_block();
         b.branch(more, head, after);
@@ -221,8 +227,15 @@ impl BatchLoops {
 }
 
 impl Batching {
+    fn task_sizes(self, b: &mut Builder, context: Value) -> [Value; 3] {
+        [0, 1, 2].map(|dimension| match self.sizes[dimension] {
+            Some(size) => b.int(Type::I64, size as i64),
+            None => field(b, context, offset_of!(TaskContext, size) + 8 * dimension, Type::I64),
+        })
+    }
+
     fn extents(self, b: &mut Builder, context: Value) -> [Value; 3] {
-        let [x, y, z] = sizes(b, context);
+        let [x, y, z] = self.task_sizes(b, context);
         if self.layout != BatchLayout::Linear {
             return [x, y, z];
         }
@@ -292,7 +305,7 @@ impl Batching {
                 return b.binary(Sub, extent, at[0]);
             }
             Query::SubGroupId => {
-                let sizes = sizes(b, context);
+                let sizes = self.task_sizes(b, context);
                 let linear = [1, 0].into_iter().fold(at[2], |outer, dimension| {
                     let skipped = b.binary(Mul, outer, sizes[dimension]);
                     b.binary(Add, skipped, at[dimension])
@@ -333,16 +346,12 @@ impl Batching {
         if self.layout != BatchLayout::Linear {
             return id;
         }
-        let sizes = sizes(b, position.context).map(|size| b.cast(Cast::Trunc, size, Type::I32));
+        let sizes = self.task_sizes(b, position.context).map(|size| b.cast(Cast::Trunc, size, Type::I32));
         let linear = b.cast(Cast::Trunc, id, Type::I32);
         let (row, x) = divide_small(b, linear, sizes[0]);
         let (z, y) = divide_small(b, row, sizes[1]);
         b.cast(Cast::ZExt, [x, y, z][dimension], Type::I64)
     }
-}
-
-fn sizes(b: &mut Builder, context: Value) -> [Value; 3] {
-    [0, 8, 16].map(|at| field(b, context, offset_of!(TaskContext, size) + at, Type::I64))
 }
 
 /// Quotient and remainder by way of floats, which vectors can divide. Half a unit absorbs the rounding at these sizes.

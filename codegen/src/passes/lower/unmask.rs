@@ -7,13 +7,12 @@
 //! Needs: linearized control flow. Leaves: masks that are constants. Cost: a walk for each level, and the budget.
 
 use clift_ir::{BinaryOp, Block, Builder, Cfg, Compare, Function, Op, Query, Terminator, Type, Value};
-use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 
 use crate::analysis::access::{Transfer, is_padded};
 use crate::analysis::shapes::{ShapeInputs, Shapes};
 use crate::mask::full_mask;
-use crate::ssa::edit::split_block;
+use crate::ssa::copy::BlockCopy;
+use crate::ssa::edit::{rename_predecessor, split_block};
 
 /// How many levels of nested guards get copies. An estimate of where the code stops repaying its size.
 const MAX_LEVELS: usize = 3;
@@ -149,38 +148,17 @@ fn duplicate(
     new_entrance: Block,
     mask: Value,
 ) -> Block {
-    let new_blocks: FxHashMap<_, _> = blocks.iter().map(|&block| (block, function.add_block())).collect();
-    let new_block = |block| new_blocks.get(&block).copied().unwrap_or(block);
-    let mut copies = SecondaryMap::new();
-    copies[mask] = Some(function.constant(Type::Bool, 1));
+    let all_lanes = function.constant(Type::Bool, 1);
+    let outside = |value| if value == mask { all_lanes } else { value };
+    let copy = BlockCopy::new(function, blocks, outside);
+    rename_predecessor(function, copy.block(blocks[0]), old_entrance, new_entrance);
     for &block in blocks {
-        for value in function.blocks[block].insts.clone() {
-            let copy = function.insts.push(function.insts[value].clone());
-            function.blocks[new_block(block)].insts.push(copy);
-            copies[value] = Some(copy);
-        }
-    }
-    let new_value = |value| copies[value].unwrap_or(value);
-    for &block in blocks {
-        for copy in function.blocks[new_block(block)].insts.clone() {
-            let inst = &mut function.insts[copy];
-            inst.map_uses(new_value);
-            if let Op::Phi(entries) = &mut inst.op {
-                entries.iter_mut().for_each(|entry| {
-                    entry.0 = if entry.0 == old_entrance { new_entrance } else { new_block(entry.0) }
-                });
+        for next in function.blocks[block].end.successors().into_iter().filter(|&next| copy.block(next) == next) {
+            for phi in function.phis(next).to_vec() {
+                let input = function.phi_input(phi, block).map(|input| copy.value(input).unwrap_or(outside(input)));
+                function.phi_entries_mut(phi).extend(input.map(|input| (copy.block(block), input)));
             }
         }
-        let mut end = function.blocks[block].end.clone();
-        for outside in end.successors().into_iter().filter(|next| !new_blocks.contains_key(next)) {
-            for phi in function.phis(outside).to_vec() {
-                let input = function.phi_input(phi, block).map(|input| (new_block(block), new_value(input)));
-                function.phi_entries_mut(phi).extend(input);
-            }
-        }
-        end.map_operands(new_value);
-        end.map_successors(new_block);
-        function.blocks[new_block(block)].end = end;
     }
-    new_block(blocks[0])
+    copy.block(blocks[0])
 }

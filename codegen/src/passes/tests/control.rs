@@ -290,7 +290,8 @@ fn a_kernel_is_wrapped_in_three_loops() {
         store global [%p], %id
         return
     }";
-    let batching = Batching { layout: BatchLayout::Rows, width: 8, order: Default::default() };
+    let batching =
+        Batching { layout: BatchLayout::Rows, width: 8, step: [8, 1, 1], sizes: [None; 3], order: Default::default() };
     assert_snapshot!(tidied(|f| wrap_kernel(f, batching, &[Binding::Free], None), input), @"
     fn f(%0: ptr) {
     b0:

@@ -14,6 +14,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::loops::Loops;
+use crate::analysis::post_dominators::post_dominators;
 use crate::analysis::shapes::{Shape, Shapes, has_several_inputs};
 use crate::ssa::edit::Aliases;
 use crate::ssa::variable::{Frontiers, Variable};
@@ -103,7 +104,7 @@ impl OriginalGraph<'_> {
     fn route(&self, function: &mut Function) -> SecondaryMap<Block, Route> {
         let mut position = SecondaryMap::new();
         self.order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
-        let post_dominators = self.post_dominators(function, &position);
+        let post_dominators = post_dominators(function, self.cfg);
         let count = self.order.len();
         let mut deferrals = Deferrals { waiting: vec![BTreeSet::new(); count], maybe_empty: vec![false; count] };
         let mut routes = SecondaryMap::<Block, Route>::new();
@@ -119,7 +120,7 @@ impl OriginalGraph<'_> {
 
             // Step 2: see whether an earlier block's mask serves. If not, and the block may have no lanes, it gets a
             // guard that skips to the next waiting block.
-            let post_dominates = |dominator: Block| post_dominators[position[dominator]] == here;
+            let post_dominates = |dominator: Block| post_dominators[dominator] == Some(block);
             let same_lanes = self.block_with_same_lanes(block, post_dominates, waiting.is_empty());
             let mut maybe_empty = deferrals.maybe_empty[here] && same_lanes.is_none();
             if maybe_empty && !self.can_speculate(function, block) {
@@ -179,26 +180,6 @@ impl OriginalGraph<'_> {
         } else {
             None
         }
-    }
-
-    /// The position of each block's immediate post-dominator, leaving back edges aside.
-    fn post_dominators(&self, function: &Function, position: &SecondaryMap<Block, usize>) -> Vec<usize> {
-        let mut found: Vec<_> = (0..self.order.len()).collect();
-        for (here, &block) in self.order.iter().enumerate().rev() {
-            let successors = function.blocks[block].end.successors().into_iter().map(|next| position[next]);
-            let common = successors.filter(|&next| next > here).reduce(|mut a, mut b| {
-                while a != b {
-                    if a < b {
-                        a = found[a];
-                    } else {
-                        b = found[b];
-                    }
-                }
-                a
-            });
-            found[here] = common.unwrap_or(here);
-        }
-        found
     }
 
     /// Whether running a block for no lane is harmless and cheap. Where its successor's phis take whole values rather

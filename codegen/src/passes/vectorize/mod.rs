@@ -5,4 +5,5 @@ pub mod division;
 pub mod inductions;
 pub mod linearize;
 pub mod normalize;
+pub mod patterns;
 pub mod turns;

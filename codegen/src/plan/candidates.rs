@@ -1,0 +1,51 @@
+//! Lists the further code that a kernel gets, and tries, if it stays hot.
+
+use super::blocking::blocked_variants;
+use super::facts::LaunchFacts;
+use super::inputs::PlanInputs;
+use super::tasks::{Plan, Variant};
+use crate::target::VectorTarget;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Candidate {
+    Variant(Variant),
+    /// The best variant so far, with non-temporal stores.
+    NonTemporal,
+    /// The best variant so far, with prefetching.
+    Prefetching,
+}
+
+impl Candidate {
+    /// Gives nothing if the candidate makes no sense after that best variant.
+    pub fn variant(self, best: Option<Variant>) -> Option<Variant> {
+        let best = best.filter(|best| best.width > 1);
+        match self {
+            Self::Variant(variant) => Some(variant),
+            Self::NonTemporal => best.map(|best| Variant { non_temporal: true, ..best }),
+            Self::Prefetching => best.map(|best| Variant { prefetches: true, ..best }),
+        }
+    }
+}
+
+/// The likeliest comes first. All suit every launch with these facts that `first` suits.
+pub fn candidates(
+    plan: &Plan,
+    first: Variant,
+    inputs: PlanInputs,
+    facts: &LaunchFacts,
+    target: VectorTarget,
+) -> Vec<Candidate> {
+    let mut variants = blocked_variants(first, inputs, facts, target);
+    variants.push(first);
+    // If short rows made the batch narrower, the further lanes of a wider one would be idle.
+    let was_narrowed = plan.widths.optimized != Some(first.width);
+    for width in plan.widths.alternatives.into_iter().flatten().filter(|&width| width < first.width || !was_narrowed) {
+        let partial = width > 1 && (first.partial || width > first.width);
+        variants.push(Variant { width, partial, ..first });
+    }
+    let mut candidates: Vec<_> = variants.into_iter().map(Candidate::Variant).collect();
+    // A launch that streams through memory gains most from these, so they follow its likeliest variant at once.
+    let streaming = [(plan.allows_non_temporal, Candidate::NonTemporal), (plan.reads_much, Candidate::Prefetching)];
+    candidates.splice(1..1, streaming.into_iter().filter(|choice| choice.0).map(|choice| choice.1));
+    candidates
+}
