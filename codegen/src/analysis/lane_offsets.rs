@@ -1,10 +1,11 @@
 //! Finds how far each lane's address lies from the first lane's, where strides and vectors of constants decide that.
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{Cast, Function, Op, Value};
+use clift_ir::{Address, Cast, Function, Index, Op, Query, Value};
 
 use super::access::{Transfer, is_padded};
 use super::shapes::Shapes;
+use crate::ssa::evaluate::evaluate_binary;
 
 /// How deep into a definition to look. An estimate of how deep index arithmetic goes.
 const MAX_DEPTH: u32 = 8;
@@ -28,6 +29,42 @@ pub fn byte_offsets(function: &Function, shapes: &Shapes, transfer: Transfer, wi
         offsets = combine(offsets, steps, index.scale.into());
     }
     Some(offsets)
+}
+
+/// Where each lane's address lies in local memory, if those are constants.
+pub fn local_offsets(function: &Function, shapes: &Shapes, transfer: Transfer, width: u32) -> Option<Vec<i64>> {
+    let Address { mut base, index, offset } = transfer.address;
+    let mut first = i64::from(offset);
+    if let Some(Index { value, signed, scale }) = index {
+        let index = in_first_lane(function, value, MAX_DEPTH).filter(|&index| signed || index >= 0)?;
+        first += index * i64::from(scale);
+    }
+    while let Op::Offset(from, bytes) = *function.op(base) {
+        first = first.wrapping_add(in_first_lane(function, bytes, MAX_DEPTH)?);
+        base = from;
+    }
+    if !matches!(function.op(base), Op::Query(Query::LocalStart, _)) {
+        return None;
+    }
+    let offsets = combine(vec![first; width as usize], byte_offsets(function, shapes, transfer, width)?, 1);
+    offsets.iter().all(|&offset| i32::try_from(offset).is_ok()).then_some(offsets)
+}
+
+/// An integer's value in the first lane, read as signed, if only constants and the lane's number make it.
+fn in_first_lane(function: &Function, value: Value, depth: u32) -> Option<i64> {
+    let ty = function.ty(value);
+    let of = |operand| in_first_lane(function, operand, depth.checked_sub(1)?);
+    let bits_of = |operand| Some(function.ty(operand).truncate(of(operand)? as u64));
+    let bits = match *function.op(value) {
+        Op::Const(bits) => bits,
+        Op::Query(Query::Lane, _) => 0,
+        Op::Pack(ref lanes) => bits_of(lanes[0])?,
+        Op::Cast(Cast::Trunc | Cast::ZExt, x) => bits_of(x)?,
+        Op::Cast(Cast::SExt, x) => of(x)? as u64,
+        Op::Binary(op, x, y) => evaluate_binary(op, ty, bits_of(x)?, bits_of(y)?)?,
+        _ => return None,
+    };
+    Some(ty.signed(ty.truncate(bits)))
 }
 
 struct Search<'a> {

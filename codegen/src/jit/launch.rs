@@ -331,48 +331,61 @@ impl Launch {
             unsafe { scratch.write_bytes(0, skipped) };
         }
         let [columns, rows, _] = self.tiles;
-        let mut at = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];
         let entry = self.compiled.code.entry();
-        let starts_with_junk = self.compiled.program.settings.liberties.junk;
-        for _ in tasks {
-            for (d, (index, size)) in at.into_iter().zip(self.tile).enumerate() {
-                let first = index * size;
-                // A tile that is not a group is seen as one only where groups are one work-item wide.
-                context.group_id[d] = if size == context.enqueued_size[d] { index } else { first };
-                context.first_id[d] = context.offset[d] + first;
-                context.size[d] = size.min(context.global_size[d] - first);
-            }
-            if starts_with_junk {
-                // SAFETY: the context's addresses lie in the scratch, which the caller vouches for.
-                unsafe { self.fill_with_junk(&context) };
-            }
-            // SAFETY: the code was compiled for this plan and these bindings, and the caller vouches for the memory.
-            unsafe {
-                match &self.compiled.debugged {
-                    None => entry(&context),
-                    Some(debugged) => DebuggedTask {
-                        debugged,
-                        code: &self.compiled.code,
-                        variant: self.compiled.variant,
-                        context: &context,
-                        frame_size: self.compiled.frame.stride(),
-                        stacks: self.stacks().map(|stacks| scratch as u64 + stacks.start),
-                    }
-                    .run(),
-                }
-            }
-            for (index, count) in at.iter_mut().zip(self.tiles) {
-                *index += 1;
-                if *index < count {
-                    break;
-                }
-                *index = 0;
+        let is_plain = !self.compiled.program.settings.liberties.junk && self.compiled.debugged.is_none();
+        let mut task = tasks.start;
+        while task < tasks.end {
+            // A task may take only tens of nanoseconds, so those of one row change as little of the context as they can.
+            let mut column = task % columns;
+            let end = columns.min(column + (tasks.end - task));
+            self.move_to(&mut context, 1, task / columns % rows);
+            self.move_to(&mut context, 2, task / columns / rows);
+            task += end - column;
+            while column < end {
+                self.move_to(&mut context, 0, column);
+                // SAFETY: the code was compiled for this plan and these bindings, and the caller vouches for the memory.
+                unsafe { if is_plain { entry(&context) } else { self.run_with_care(&context, scratch) } }
+                column += 1;
             }
         }
         #[cfg(target_arch = "x86_64")]
         if self.compiled.variant.non_temporal {
             // SAFETY: every x86-64 CPU has it. Later stores, which say that the tasks are done, now cannot overtake.
             unsafe { std::arch::x86_64::_mm_sfence() };
+        }
+    }
+
+    /// Makes a context that of the task with this index in a dimension.
+    #[inline(always)]
+    fn move_to(&self, context: &mut TaskContext, dimension: usize, index: u64) {
+        let size = self.tile[dimension];
+        let first = index * size;
+        // A tile that is not a group is seen as one only where groups are one work-item wide.
+        context.group_id[dimension] = if size == context.enqueued_size[dimension] { index } else { first };
+        context.first_id[dimension] = context.offset[dimension] + first;
+        context.size[dimension] = size.min(context.global_size[dimension] - first);
+    }
+
+    /// Runs one task that starts with junk in its memory, or that a debugger may stop in.
+    ///
+    /// # Safety
+    /// As for [`Self::run`], and the context is placed in that scratch.
+    unsafe fn run_with_care(&self, context: &TaskContext, scratch: *mut u8) {
+        let CompiledVariant { program, variant, code, frame, debugged, .. } = &*self.compiled;
+        if program.settings.liberties.junk {
+            // SAFETY: the context's addresses lie in the scratch, which the caller vouches for.
+            unsafe { self.fill_with_junk(context) };
+        }
+        let stacks = self.stacks().map(|stacks| scratch as u64 + stacks.start);
+        // SAFETY: the caller vouches for the code and the memory.
+        unsafe {
+            match debugged {
+                None => code.entry()(context),
+                Some(debugged) => {
+                    DebuggedTask { debugged, code, variant: *variant, context, frame_size: frame.stride(), stacks }
+                        .run()
+                }
+            }
         }
     }
 }

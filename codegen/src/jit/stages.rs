@@ -97,7 +97,7 @@ impl TierPath {
         let Self { specialization, plan, .. } = self;
         let optimized = plan.optimized?;
         let integer = |(&word, (ty, binding)): (&u64, (Type, Binding))| {
-            (ty.is_int() && binding == Binding::Free).then(|| ty.truncate(word))
+            (ty.is_int() && binding == Binding::Free || binding == Binding::Local).then(|| ty.truncate(word))
         };
         let integers: SmallVec<[_; 8]> =
             words.iter().zip(specialization.specialized.parameters()).map(integer).collect();

@@ -23,8 +23,8 @@ use crate::passes::lower::frame::{FrameCell, MemoryLayout};
 use crate::passes::lower::variables::SlotPlace;
 use crate::passes::lower::windows::shuffle_windows;
 use crate::passes::lower::{
-    addresses, barriers, coalesce, coverage, halves, interleave, pack, prefetch, schedule, slp, unmask, variables,
-    yields,
+    addresses, barriers, coalesce, coverage, forward, halves, interleave, pack, prefetch, schedule, slp, unmask,
+    variables, yields,
 };
 use crate::plan::Variant;
 use crate::target::BackEnd;
@@ -108,7 +108,7 @@ pub fn lower(input: PipelineInput, specialized: &Specialized, variant: Variant, 
     for (id, function) in functions.iter_mut().rev() {
         slots[id] = lowering.lay_out_memory(id, function);
         if !for_debugger {
-            lowering.improve_accesses(function);
+            lowering.improve_accesses(id, function);
         }
         if specialized.plan_inputs.constructs.contains(Constructs::COUNT) {
             input.run("lower_counts", function, |f| coverage::lower_counts(f, width));
@@ -210,7 +210,7 @@ impl Lowering<'_> {
     }
 
     /// Spares masks, gathers, transposes and spills.
-    fn improve_accesses(&self, function: &mut Function) {
+    fn improve_accesses(&self, id: Func, function: &mut Function) {
         let input = self.input;
         let Variant { width, small_range, .. } = self.variant;
         let shapes = ShapeInputs::lowered(self.layout());
@@ -223,6 +223,10 @@ impl Lowering<'_> {
         input.run("hoist", function, hoist);
         input.run("lower_addresses", function, |f| addresses::lower_addresses(f, shapes, Bounds { small_range }));
         input.run("simplify", function, simplify);
+        if width > 1 && id == KERNEL && self.specialized.is_one_run {
+            input.run("forward_local_memory", function, |f| forward::forward_local_memory(f, shapes, width));
+            input.run("simplify", function, simplify);
+        }
         input.run("coalesce", function, |f| coalesce::coalesce(f, shapes));
         if width > 1 {
             input.run("keep_interleaved", function, |f| interleave::keep_interleaved(f, shapes, width));

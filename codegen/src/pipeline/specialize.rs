@@ -27,6 +27,8 @@ pub struct Specialized {
     pub slp: SlpEstimates,
     /// What the kernel was tailored to, if anything.
     pub(super) facts: LaunchFacts,
+    /// One run of the kernel is a whole task, and never stops halfway.
+    pub(super) is_one_run: bool,
 }
 
 pub fn specialize(input: PipelineInput, bindings: &[Binding]) -> Result<Specialized, Error> {
@@ -58,7 +60,16 @@ pub fn specialize(input: PipelineInput, bindings: &[Binding]) -> Result<Speciali
         plan_inputs = PlanInputs { needs_whole_groups: true, axis: 0, ..plan_inputs };
     }
     let facts = LaunchFacts::default();
-    Ok(Specialized { functions, normalized, summaries, bindings: bindings.to_vec(), plan_inputs, slp, facts })
+    Ok(Specialized {
+        functions,
+        normalized,
+        summaries,
+        bindings: bindings.to_vec(),
+        plan_inputs,
+        slp,
+        facts,
+        is_one_run: false,
+    })
 }
 
 fn specialize_function(input: PipelineInput, id: Func, bindings: &[Binding]) -> Result<Function, Error> {

@@ -7,7 +7,6 @@ use super::specialize::Specialized;
 use crate::analysis::constructs::Constructs;
 use crate::analysis::summary::Summaries;
 use crate::passes::cleanup::simplify::simplify;
-use crate::passes::specialize::bind::{Binding, bind_arguments};
 use crate::passes::tailor::{coarsen, known, promote, strides, unroll};
 use crate::passes::vectorize::normalize::normalize;
 use crate::plan::{LaunchFacts, PlanInputs, Variant};
@@ -27,8 +26,7 @@ pub fn tailor(
 ) -> Option<Specialized> {
     let mut kernel = specialized.functions[KERNEL].clone();
     swap_dimensions(&mut kernel, variant.axis);
-    let fixed: Vec<_> = facts.arguments.iter().map(|value| value.map_or(Binding::Free, Binding::Fixed)).collect();
-    input.run("bind_arguments", &mut kernel, |f| bind_arguments(f, &fixed));
+    input.run("fix_arguments", &mut kernel, |f| known::fix_arguments(f, &facts.arguments));
 
     let mut tailoring = Tailoring { input, facts, kernel, unrolling_budget: UNROLLING_BUDGET };
     tailoring.fold_and_unroll(Variant { copies: [1; 3], ..variant });
@@ -43,7 +41,8 @@ pub fn tailor(
 
     let mut kernel = tailoring.kernel;
     let mut constructs = specialized.plan_inputs.constructs;
-    if facts.is_one_run(variant) && !constructs.contains(Constructs::WAITING_WITHIN_GROUP) {
+    let is_one_run = facts.is_one_run(variant) && !constructs.contains(Constructs::WAITING_WITHIN_GROUP);
+    if is_one_run {
         input.run("remove_barriers", &mut kernel, remove_barriers);
         constructs -= Constructs::BARRIER;
     }
@@ -62,6 +61,7 @@ pub fn tailor(
         plan_inputs: PlanInputs { constructs, ..specialized.plan_inputs },
         slp: specialized.slp,
         facts: facts.clone(),
+        is_one_run,
     })
 }
 

@@ -29,7 +29,7 @@ pub struct LaunchFacts {
     pub row_multiple: u64,
     /// So many low bits are zero in the first global id of every task.
     pub id_zeros: u32,
-    /// The value of each integer argument that has stayed the same.
+    /// The word of each argument that has stayed the same, if it is an integer or an offset in local memory.
     pub arguments: SmallVec<[Option<u64>; 8]>,
     /// A bit for each argument that is a buffer which overlaps no other argument's.
     pub separate_buffers: u64,
@@ -85,7 +85,7 @@ pub struct LaunchHistory {
 }
 
 impl LaunchHistory {
-    /// Notes a launch, and gives its facts. `integers` has the value of each argument that is an integer.
+    /// Notes a launch, and gives its facts. `integers` has the word of each argument that may be a fact.
     pub fn note(&mut self, plan: &Plan, integers: &[Option<u64>], separate_buffers: u64) -> LaunchFacts {
         let Plan { range, tile, sees_groups, .. } = *plan;
         let divides = |sizes: [u64; 3], dimension: usize| range.global[dimension].is_multiple_of(sizes[dimension]);

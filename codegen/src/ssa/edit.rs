@@ -160,11 +160,6 @@ pub fn swap_dimensions(function: &mut Function, axis: u8) {
     }
 }
 
-pub fn first_lane(b: &mut Builder, value: Value) -> Value {
-    let zero = b.int(Type::I32, 0);
-    b.push(Op::Shuffle(value, zero), b.ty(value))
-}
-
 /// An address as one value.
 pub fn pointer_of(b: &mut Builder, address: Address) -> Value {
     let mut pointer = address.base;

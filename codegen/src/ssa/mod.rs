@@ -3,4 +3,5 @@
 pub mod copy;
 pub mod edit;
 pub mod evaluate;
+pub mod lanes;
 pub mod variable;

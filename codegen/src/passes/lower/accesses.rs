@@ -20,7 +20,8 @@ use rustc_hash::FxHashMap;
 use crate::analysis::access::{AccessPattern, Transfer, Wrap, is_padded};
 use crate::analysis::shapes::{ShapeInputs, Shapes};
 use crate::mask::full_mask;
-use crate::ssa::edit::{Aliases, first_lane, pointer_of, rename_predecessor};
+use crate::ssa::edit::{Aliases, pointer_of, rename_predecessor};
+use crate::ssa::lanes::first_lane;
 use crate::target::{CACHE_LINE, PAGE_SIZE, VectorTarget};
 
 #[derive(Clone, Copy)]

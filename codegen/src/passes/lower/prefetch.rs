@@ -14,7 +14,8 @@ use crate::analysis::access::{AccessPattern, Transfer};
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::{ShapeInputs, Shapes};
 use crate::passes::cleanup::preheaders::add_preheaders;
-use crate::ssa::edit::{first_lane, homes, pointer_of, rewrite};
+use crate::ssa::edit::{homes, pointer_of, rewrite};
+use crate::ssa::lanes::first_lane;
 use crate::target::CACHE_LINE;
 
 /// Estimates of how far ahead hides the latency of memory.

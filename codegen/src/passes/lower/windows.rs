@@ -15,7 +15,8 @@ use clift_ir::{Address, Builder, Cast, Cfg, Compare, Function, Index, Op, Query,
 use crate::analysis::access::{AccessPattern, Transfer, is_padded};
 use crate::analysis::lane_offsets::byte_offsets;
 use crate::analysis::shapes::{ShapeInputs, Shapes};
-use crate::ssa::edit::{Rewritten, first_lane, placed, rewrite};
+use crate::ssa::edit::{Rewritten, placed, rewrite};
+use crate::ssa::lanes::{first_lane, pick, presence};
 use crate::target::VectorTarget;
 
 /// The most windows for each element that a lane moves. An estimate of what costs as much as a gather or scatter.
@@ -154,22 +155,4 @@ fn dense_from_first_lane(b: &mut Builder, transfer: Transfer) -> Address {
 
 fn window_address(transfer: Transfer, start: i64) -> Address {
     Address { offset: transfer.address.offset + start as i32 * transfer.element.bytes() as i32, ..transfer.address }
-}
-
-/// A vector that has in each lane what `source` has in the lane named for it, and `otherwise` where none is.
-fn pick(b: &mut Builder, source: Value, lanes: &[Option<i64>], otherwise: Value) -> Value {
-    let Some(&filler) = lanes.iter().flatten().next() else { return otherwise };
-    let numbers = lanes.iter().map(|lane| b.int(Type::I32, lane.unwrap_or(filler))).collect();
-    let numbers = b.push(Op::Pack(numbers), Type::I32);
-    let moved = b.push(Op::Shuffle(source, numbers), b.ty(source));
-    if b.function.is_unused(otherwise) {
-        return moved;
-    }
-    let is_named = presence(b, lanes);
-    b.select(is_named, moved, otherwise)
-}
-
-fn presence(b: &mut Builder, lanes: &[Option<i64>]) -> Value {
-    let truths = lanes.iter().map(|lane| b.int(Type::Bool, lane.is_some().into())).collect();
-    b.push(Op::Pack(truths), Type::Bool)
 }

@@ -6,10 +6,30 @@
 //! Needs: queries still in place. Leaves: the same values in active lanes, and dead code. Cost: two walks.
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{Builder, Cast, Cfg, Compare, Function, Op, Type, Value};
+use clift_ir::{Builder, Cast, Cfg, Compare, Function, Op, Query, Type, Value};
 
 use crate::analysis::intervals::{Interval, Intervals, QueryIntervals, compare};
-use crate::ssa::edit::{Aliases, placed};
+use crate::ssa::edit::{Aliases, placed, replace_params};
+
+/// Replaces each argument whose word is known. That of a pointer is its offset in local memory.
+pub fn fix_arguments(kernel: &mut Function, words: &[Option<u64>]) {
+    let types = kernel.params.clone();
+    let (_, old_params) = replace_params(kernel, &types);
+    let mut aliases = Aliases::default();
+    let mut b = Builder::new(kernel, Function::ENTRY);
+    for (index, (param, word)) in old_params.into_iter().zip(words).enumerate() {
+        let new = match (*word, types[index]) {
+            (None, _) => b.function.param(index),
+            (Some(offset), Type::Ptr) => {
+                let start = b.query(Query::LocalStart, 0);
+                b.offset_by(start, offset as i64)
+            }
+            (Some(bits), ty) => b.function.constant(ty, bits),
+        };
+        aliases.set(param, new);
+    }
+    aliases.apply(kernel);
+}
 
 pub fn fold_known(function: &mut Function, of_queries: QueryIntervals) {
     let cfg = Cfg::new(function);

@@ -75,7 +75,7 @@ impl Patterns {
         let mut has_uneven_operand = false;
         op.for_each_operand(|used| has_uneven_operand |= self.known.get(&used).is_some_and(|it| it.stride().is_none()));
         match op {
-            Op::Query(..) => false,
+            Op::Query(..) => pattern.base.is_none(),
             Op::Binary(Add | AddNsw | Sub | SubNsw | Mul | MulNsw | Shl, ..) | Op::Cast(Cast::Trunc, _) => {
                 has_uneven_operand && pattern.stride().is_some()
             }
