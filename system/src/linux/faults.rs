@@ -227,6 +227,10 @@ mod tests {
     fn a_stack_overflow_is_caught_after_the_guards_for_data_have_run_out() {
         let _data: Vec<_> = (0..5000).map(|_| Pages::new(1, Purpose::Dense).unwrap()).collect();
         let overflow = || {
+            // Rust gives a test's threads a signal stack, which is too small for our handler where the CPU has AMX.
+            let none = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+            // SAFETY: disabling a signal stack has no requirements.
+            unsafe { libc::sigaltstack(&none, ptr::null_mut()) };
             install_handler();
             assert!(prepare_thread());
             // SAFETY: the frames own nothing.
