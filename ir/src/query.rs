@@ -24,7 +24,7 @@ spelled! {
         SubGroupLocalId = "sub_group_local_id",
         /// 1 if [`Op::MulAdd`] is fused on this CPU, else 0.
         HasFma = "has_fma",
-        /// Local memory for collectives: 12 bytes for each work-item of the group, and 64 more.
+        /// Local memory for collectives: 16 bytes for each work-item of the group, and 448 more.
         GroupScratch = "group_scratch",
         /// The work-group's local memory lies from here to `LocalEnd`.
         LocalStart = "local_start",

@@ -1,60 +1,76 @@
 // Work-group collectives, with cl_khr_work_group_uniform_arithmetic.
 //
-// One thread runs the whole group, so a tree would gain nothing: between two barriers, the first work-item folds the
-// values in order.
+// The group's values are laid out in rows of 16, and the first 16 work-items each fold a column, in SIMD lanes. Any 16
+// neighbouring results of that hold every earlier value once, so a tree over them gives a scan's result, and a tree over
+// the columns' totals a reduction's. The order depends on nothing but the size of the group.
 #include "operations.h"
 #include "work_item.h"
 
-// The group's scratch memory. Each work-item has an entry of 64 bits, and after all those one of 32 bits, so that a batch
-// stores either size side by side. A fold needs no closing barrier: until the next one's first barrier, a work-item
-// writes only its own entries.
-struct scratch {
-    ulong total, broadcast;
-    ulong items[];
-};
+#define COLUMNS 16
 
-#define SCRATCH(T, field) (*(local T *)&((local struct scratch *)__clift_group_scratch())->field)
+// The group's scratch memory has a cache line for broadcasts, and then two arrays, `INPUTS` and `OUTPUTS`. Each has room
+// for a row before its first entry. A collective needs no closing barrier: after its last one it reads only outputs, and
+// before its first it writes only inputs.
+#define WORDS ((local ulong *)__clift_group_scratch())
+#define BROADCAST(T) (*(local T *)WORDS)
+#define INPUTS(T) ((local T *)(WORDS + 8 + COLUMNS))
+#define OUTPUTS(T) ((local T *)(WORDS + 8 + COLUMNS + items_in_group() + COLUMNS))
 
-HELPER local uint *narrow_items(void) { return &SCRATCH(uint, items[items_in_group()]); }
-
-#define ENTRY(T, item) (*(BITS(T) == 64 ? &SCRATCH(T, items[item]) : (local T *)(narrow_items() + (item))))
-
-#define FOLD(T, identity, combine, entry)          \
-    ENTRY(T, item_in_group()) = x;                 \
-    __clift_barrier();                             \
-    if (item_in_group() == 0) {                    \
-        T after = identity;                        \
-        ulong count = items_in_group();            \
-        _Pragma("unroll 4")                        \
-        for (ulong i = 0; i < count; i++) {        \
-            T before = after, value = ENTRY(T, i); \
-            after = combine(before, value);        \
-            entry;                                 \
-        }                                          \
-        SCRATCH(T, total) = after;                 \
-    }                                              \
+// Runs `after_row` for each entry but a column's first, with its index in `at` and the column's result so far in `x`. Then
+// it runs `after_column` for each `column`, even of a group that is too small to have them all.
+#define FOLD_COLUMNS(T, identity, combine, after_row, after_column) \
+    int item = item_in_group(), count = items_in_group();           \
+    INPUTS(T)[item] = x = combine((T)identity, x);                  \
+    __clift_barrier();                                              \
+    if (item < COLUMNS) {                                           \
+        int column = item, row = COLUMNS, at;                       \
+        for (; row + COLUMNS <= count; row += COLUMNS) {            \
+            x = combine(x, INPUTS(T)[at = row + column]);           \
+            after_row;                                              \
+        }                                                           \
+        if ((at = row + column) < count) {                          \
+            x = combine(x, INPUTS(T)[at]);                          \
+            after_row;                                              \
+        }                                                           \
+        after_column;                                               \
+    }                                                               \
+    x = identity;                                                   \
+    for (int column = count; column < COLUMNS; column++) {          \
+        if (item == 0) {                                            \
+            after_column;                                           \
+        }                                                           \
+    }                                                               \
     __clift_barrier()
 
-#define COLLECTIVES(name, T, identity, combine)           \
-    BUILTIN T work_group_reduce_##name(T x) {             \
-        FOLD(T, identity, combine, );                     \
-        return SCRATCH(T, total);                         \
-    }                                                     \
-    BUILTIN T work_group_scan_inclusive_##name(T x) {     \
-        FOLD(T, identity, combine, ENTRY(T, i) = after);  \
-        return ENTRY(T, item_in_group());                 \
-    }                                                     \
-    BUILTIN T work_group_scan_exclusive_##name(T x) {     \
-        FOLD(T, identity, combine, ENTRY(T, i) = before); \
-        return ENTRY(T, item_in_group());                 \
-    }
+// `combine_` joins two values, and `four_` joins an entry with the three that lie `step` apart before it.
+#define COLLECTIVES(name, T, identity, combine)                                                                     \
+    HELPER T combine_##name(T a, T b) { return combine(a, b); }                                                     \
+    HELPER T tree_##name(T a, T b, T c, T d) { return combine_##name(combine_##name(a, b), combine_##name(c, d)); } \
+    HELPER T four_##name(local T *last, int step) {                                                                 \
+        return tree_##name(last[-3 * step], last[-2 * step], last[-step], *last);                                   \
+    }                                                                                                               \
+    BUILTIN T work_group_reduce_##name(T x) {                                                                       \
+        FOLD_COLUMNS(T, identity, combine_##name, , OUTPUTS(T)[column] = x);                                        \
+        local T *totals = OUTPUTS(T);                                                                               \
+        return tree_##name(four_##name(totals + 3, 1), four_##name(totals + 7, 1), four_##name(totals + 11, 1),     \
+                           four_##name(totals + 15, 1));                                                            \
+    }                                                                                                               \
+    HELPER T scan_##name(T x, int lag) {                                                                            \
+        FOLD_COLUMNS(T, identity, combine_##name, INPUTS(T)[at] = x,                                                \
+                     INPUTS(T)[column - COLUMNS] = OUTPUTS(T)[column - COLUMNS] = identity);                        \
+        OUTPUTS(T)[item] = four_##name(INPUTS(T) + item, 1);                                                        \
+        __clift_barrier();                                                                                          \
+        return four_##name(OUTPUTS(T) + item - lag, 4);                                                             \
+    }                                                                                                               \
+    BUILTIN T work_group_scan_inclusive_##name(T x) { return scan_##name(x, 0); }                                   \
+    BUILTIN T work_group_scan_exclusive_##name(T x) { return scan_##name(x, 1); }
 
 #define BROADCASTS(T)                                                       \
     BUILTIN T work_group_broadcast(T value, size_t x) {                     \
         if (item_in_group() == (uint)x)                                     \
-            SCRATCH(T, broadcast) = value;                                  \
+            BROADCAST(T) = value;                                           \
         __clift_barrier();                                                  \
-        value = SCRATCH(T, broadcast);                                      \
+        value = BROADCAST(T);                                               \
         __clift_barrier();                                                  \
         return value;                                                       \
     }                                                                       \

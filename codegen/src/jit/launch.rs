@@ -101,7 +101,7 @@ impl Launch {
         let words: SmallVec<_> = words.collect();
         // `Query::GroupScratch` promises this size.
         let collective = if compiled.constructs.contains(Constructs::GROUP_SCRATCH) {
-            12 * range.local.iter().product::<u64>() + 64
+            16 * range.local.iter().product::<u64>() + 448
         } else {
             0
         };

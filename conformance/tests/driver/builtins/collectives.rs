@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use clift_conformance::{Cl, Range, Rng};
+use clift_conformance::{Child, Cl, Range, Rng};
 
 use super::scalars::ENABLE_HALF;
 
@@ -94,6 +94,51 @@ fn work_group_collectives_span_the_group() {
         ]);
         check(&cl, ty, None, &cases);
     }
+}
+
+/// Values are folded in rows of 16. Collectives of two types follow each other, and share their scratch memory.
+#[test]
+fn work_group_folds_suit_groups_of_any_size() {
+    let cl = Cl::new();
+    let source = "kernel void k(global const int *in, global long4 *out) {
+        int x = in[get_global_id(0)];
+        out[get_global_id(0)] = (long4)(work_group_scan_inclusive_add(x), work_group_reduce_add((long)x),
+                                        work_group_scan_exclusive_add((long)x), work_group_reduce_max(-x));
+    }";
+    let kernel = cl.build(source, "-cl-std=CL3.0").only_kernel();
+    let mut rng = Rng::new(2);
+    for size in [1, 2, 5, 15, 16, 17, 31, 32, 33, 256, 1000] {
+        // The last group is a smaller one.
+        let values: Vec<_> = (0..3 * size - size / 2).map(|_| 1 + rng.below(1000) as i32).collect();
+        let out = cl.zeroed::<[i64; 4]>(values.len());
+        kernel.run(Range::groups(values.len(), size), &[&cl.buffer(&values), &out]);
+        for (group, results) in values.chunks(size).zip(out.read().chunks(size)) {
+            let sum = |count: usize| i64::from(group[..count].iter().sum::<i32>());
+            let least = i64::from(*group.iter().min().unwrap());
+            let expected = (0..group.len()).map(|item| [sum(item + 1), sum(group.len()), sum(item), -least]);
+            assert_eq!(results, Vec::from_iter(expected), "groups of {size}");
+        }
+    }
+}
+
+#[test]
+fn work_group_sums_round_alike_at_any_width() {
+    let print_sums = || {
+        let cl = Cl::new();
+        let source = "kernel void k(global float2 *out) {
+            float x = 1.0f / (get_local_id(0) + 3);
+            out[get_local_id(0)] = (float2)(work_group_reduce_add(x), work_group_scan_inclusive_add(x));
+        }";
+        let out = cl.zeroed::<[u32; 2]>(200);
+        cl.build(source, "-cl-std=CL3.0").only_kernel().run(Range::groups(200, 200), &[&out]);
+        println!("{:?}", out.read());
+    };
+    let [first, others @ ..] = [("cranelift", "1"), ("cranelift", "8"), ("wide", "64")].map(|(tier, lanes)| {
+        let outcome = Child::new().env("CLIFT_TIER", tier).env("CLIFT_LANES", lanes).run(print_sums);
+        outcome.assert_success();
+        outcome.stdout
+    });
+    others.iter().for_each(|other| assert_eq!(*other, first));
 }
 
 const SUB_GROUPS: [(usize, &str); 5] = [(4, "half"), (8, "long"), (16, "char"), (32, "double"), (64, "int")];
