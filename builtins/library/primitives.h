@@ -43,6 +43,14 @@ PRIMITIVE_CONST ulong __clift_key(const global void *descriptor);
 // A weight of linear filtering, as precise as the device holds it. The front end's `passes/inexact.rs` answers this one.
 PRIMITIVE_CONST float __clift_filter_weight(float weight);
 
+// `Exponent`, `Mantissa` and `Scale`, which `ir/src/operators.rs` defines for only some operands.
+PRIMITIVE_CONST float __clift_exponent32(float x);
+PRIMITIVE_CONST double __clift_exponent64(double x);
+PRIMITIVE_CONST float __clift_mantissa32(float x);
+PRIMITIVE_CONST double __clift_mantissa64(double x);
+PRIMITIVE_CONST float __clift_scale32(float x, float power);
+PRIMITIVE_CONST double __clift_scale64(double x, double power);
+
 // The upper half of a 64-bit product.
 PRIMITIVE_CONST long __clift_smulhi(long a, long b);
 PRIMITIVE_CONST ulong __clift_umulhi(ulong a, ulong b);

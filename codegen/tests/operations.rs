@@ -114,7 +114,11 @@ fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
 
 /// Checks each operation on each type that it is valid for, and that those are `count` cases in all.
 fn agree_with_one_lane(operations: impl Iterator<Item = String>, count: usize) {
-    let setups = available(&SETUPS);
+    agree_in(&SETUPS, operations, count);
+}
+
+fn agree_in(setups: &[Setup], operations: impl Iterator<Item = String>, count: usize) {
+    let setups = available(setups);
     let cases = operations.flat_map(|operation| NUMBERS.map(|ty| Some((ty, kernel(ty, &operation)?))));
     let check = |(ty, module): &(Type, Module)| {
         let function = &module.functions[Func::FIRST];
@@ -135,9 +139,22 @@ fn agree_with_one_lane(operations: impl Iterator<Item = String>, count: usize) {
 
 #[test]
 fn arithmetic_agrees() {
-    let unary = UnaryOp::ALL.iter().map(|op| format!("%r = {op} %x"));
-    let binary = BinaryOp::ALL.iter().map(|op| format!("%r = {op} %x, %y"));
-    agree_with_one_lane(unary.chain(binary).chain(["%r = fma %x, %y, %x".into()]), 138);
+    let unary = UnaryOp::ALL.iter().filter(|op| !matches!(op, UnaryOp::ApproxSqrt | UnaryOp::Mantissa));
+    let binary = BinaryOp::ALL.iter().filter(|op| !matches!(op, BinaryOp::ApproxDiv | BinaryOp::Scale));
+    let operations = unary.map(|op| format!("%r = {op} %x")).chain(binary.map(|op| format!("%r = {op} %x, %y")));
+    agree_with_one_lane(operations.chain(["%r = fma %x, %y, %x".into()]), 140);
+}
+
+/// Each size of register has instructions of its own.
+#[test]
+fn operations_on_exponents_agree_where_they_are_defined() {
+    let operations = [
+        "%e = exponent %x\n%m = mantissa %x\n%r = fadd %e, %m",
+        "%u = load global f64 1 [%in + 48]\n%e = exponent %u\n%m = mantissa %u\n%r = fadd %e, %m",
+        "%e = exponent %x\n%m = mantissa %x\n%s = scale %m, %e\n%d = fsub %e, %e\n%ok = feq %d, %d\n%r = select %ok, %s, %x",
+    ];
+    let setups = [4, 8, 32].map(|lanes| llvm(lanes, CpuLevel::V4));
+    agree_in(&[&SETUPS[..], &setups].concat(), operations.into_iter().map(String::from), 10);
 }
 
 #[test]

@@ -97,7 +97,8 @@ pub struct BlockData {
     /// Where the block ends in the source. Back ends give this place to the block's code that has none of its own, so
     /// that even an empty loop has a line.
     pub end_location: Location,
-    /// The block is seldom run, so back ends lay it out of the way. Only `codegen` sets this.
+    /// The block is seldom run, so back ends lay it out of the way. The front end sets this only for
+    /// the entry of a function that is seldom called.
     pub is_rare: bool,
 }
 
@@ -162,6 +163,11 @@ impl Function {
     }
 
     /// Adds an empty block, which returns nothing until it is given another end.
+    /// Whether the function is seldom called.
+    pub fn is_rare(&self) -> bool {
+        self.blocks[Self::ENTRY].is_rare
+    }
+
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
     }

@@ -15,6 +15,14 @@ spelled! {
         FNeg = "fneg",
         FAbs = "fabs",
         Sqrt = "sqrt",
+        /// `Sqrt`, as inexact as [`BinaryOp::ApproxDiv`].
+        ApproxSqrt = "sqrt.approx",
+        /// The exponent that goes with `Mantissa`, as a float. For an operand that is not positive and finite, it is the
+        /// logarithm: an infinity or NaN.
+        Exponent = "exponent",
+        /// The operand, scaled by a power of two to lie from `sqrt(1/2)` up to `sqrt(2)`. Where `Exponent` is infinite, this is
+        /// any number in that range, and where that is NaN, this may be too.
+        Mantissa = "mantissa",
         Floor = "floor",
         Ceil = "ceil",
         /// Rounds toward zero.
@@ -60,6 +68,12 @@ spelled! {
         FSub = "fsub",
         FMul = "fmul",
         FDiv = "fdiv",
+        /// `FDiv`, or for `F32` a result within 2 ULP of it that may differ between back ends. Zeros, infinities and NaN
+        /// give what they should, but a denormal may count as zero.
+        ApproxDiv = "fdiv.approx",
+        /// `a * 2^b`, rounded once, where `a` lies between 2^-8 and 4, and `b` is an integer whose magnitude is at most 7/4
+        /// of the exponent's bias. A NaN in both gives NaN. Other results may differ between back ends.
+        Scale = "scale",
         /// `b < a || isnan(a) ? b : a`, so a NaN loses.
         FMin = "fmin",
         /// `b > a || isnan(a) ? b : a`, so a NaN loses.
@@ -133,7 +147,7 @@ impl UnaryOp {
         use UnaryOp::*;
         match self {
             Abs | Clz | Ctz | Popcount => false,
-            FNeg | FAbs | Sqrt | Floor | Ceil | FTrunc | Rint => true,
+            FNeg | FAbs | Sqrt | ApproxSqrt | Exponent | Mantissa | Floor | Ceil | FTrunc | Rint => true,
         }
     }
 }
@@ -156,7 +170,7 @@ impl BinaryOp {
         match self {
             Add | Sub | Mul | AddNsw | SubNsw | MulNsw | SMulHi | UMulHi | SDiv | UDiv | SRem | URem => false,
             And | Or | Xor | Shl | LShr | AShr | Rotl | SMin | SMax | UMin | UMax => false,
-            FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => true,
+            FAdd | FSub | FMul | FDiv | ApproxDiv | Scale | FMin | FMax | CopySign => true,
         }
     }
 

@@ -67,9 +67,9 @@
 #define SIN_OCTANT_TERMS \
     -0.16666654f, 0.008332115f, -1.9509619e-4f
 
-// cos(r) = 1 + r^2 P(r^2); P on [0, 0.6231], error 2^-32.9.
+// cos(r) = 1 + r^2 P(r^2); P on [0, 0.6231], error 2^-24.6.
 #define COS_OCTANT_TERMS \
-    -0.5f, 0.041666646f, -0.0013887305f, 2.4431421e-5f
+    -0.4999988f, 0.041655537f, -0.0013588658f
 
 // asin(r) = r + r^3 P(r^2); P on [0, 0.25], error 2^-27.6.
 #define ASIN_TERMS \

@@ -6,6 +6,7 @@
 // a denormal for zero.
 #pragma once
 
+#include "estimated.h"
 #include "overloads.h"
 #include "power.h"
 #include "reduction.h"
@@ -50,14 +51,14 @@ HELPER float coarse_sine(float x, float offset) {
 // and lose bits that an FFT's twiddle factors need.
 HELPER Reduced half_turns(float x) {
     float t = x * INVERSE_PI, n = nearest(t);
-    return (Reduced){t - n, to_bits(n + ROUNDER) << (WORD_BITS - 1)};
+    return (Reduced){t - n, to_bits(n + ROUNDER)};
 }
 
 HELPER float fine_sine(Reduced r) { return POLYNOMIAL(r.angle * r.angle, NATIVE_SIN_TERMS) * negate_if_odd(r); }
 
 HELPER float fine_cosine(Reduced r) {
     float z = r.angle * r.angle;
-    return negate_if_odd((Reduced){POLYNOMIAL(z, NATIVE_COS_TERMS) * z + 1, r.odd});
+    return negate_if_odd((Reduced){POLYNOMIAL(z, NATIVE_COS_TERMS) * z + 1, r.count});
 }
 
 #define FAST_1(name, expression) \
@@ -67,7 +68,6 @@ HELPER float fine_cosine(Reduced r) {
     BUILTIN float name(float x, float y) { return expression; } \
     BINARY_OVERLOADS(float, name)
 
-// The CPU's division and square root are as fast as a portable estimate of them.
 #define FAST_FUNCTIONS(prefix, exp2_of, log2_of) \
     FAST_1(prefix##exp2, exp2_of(x)) \
     FAST_1(prefix##exp, prefix##exp2(x * LOG2_E)) \
@@ -77,10 +77,10 @@ HELPER float fine_cosine(Reduced r) {
     FAST_1(prefix##log10, prefix##log2(x) * LOG10_2) \
     FAST_2(prefix##powr, prefix##exp2(y * native_log2(x))) \
     FAST_1(prefix##tan, prefix##sin(x) / prefix##cos(x)) \
-    FAST_1(prefix##sqrt, square_root(x)) \
-    FAST_1(prefix##rsqrt, 1 / square_root(x)) \
-    FAST_1(prefix##recip, 1 / x) \
-    FAST_2(prefix##divide, x / y)
+    FAST_1(prefix##sqrt, estimated_root(x)) \
+    FAST_1(prefix##rsqrt, estimated_quotient(1, estimated_root(x))) \
+    FAST_1(prefix##recip, estimated_quotient(1, x)) \
+    FAST_2(prefix##divide, estimated_quotient(x, y))
 
 FAST_1(native_sin, fine_sine(half_turns(x)))
 FAST_1(native_cos, fine_cosine(half_turns(x)))
@@ -107,6 +107,8 @@ FAST_1(__clift_relaxed_log10, relaxed_log2(x) * LOG10_2)
 FAST_1(__clift_relaxed_sin, native_sin(x))
 FAST_1(__clift_relaxed_cos, native_cos(x))
 FAST_1(__clift_relaxed_tan, native_tan(x))
+FAST_1(__clift_relaxed_sqrt, native_sqrt(x))
+FAST_1(__clift_relaxed_rsqrt, native_rsqrt(x))
 FAST_2(__clift_relaxed_pow, relaxed_pow(x, y))
 FAST_2(__clift_relaxed_powr, fine_exp2(y * relaxed_log2(x)))
 

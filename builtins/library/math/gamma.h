@@ -1,6 +1,7 @@
 // The gamma function and its logarithm: by recurrence from gamma(1 + r) near zero, and by Stirling's series elsewhere.
 #pragma once
 
+#include "exact.h"
 #include "exponential.h"
 #include "logarithm.h"
 #include "trigonometric.h"
@@ -44,8 +45,9 @@ BUILTIN real tgamma(real x) {
         a = at_most(a, 256);
         Wide power = wide_product(wide_log(a), a - 0.5f), head = wide_sum(power.high, -a);
         Wide logarithm = wide_sum(head.high, head.low + power.low + stirling_series(a));
-        Wide exponent = {times_sign(logarithm.high, x), times_sign(logarithm.low, x)};
-        result = wide_exp(exponent, pick(x < 0, reflection(x) * (1 / SQRT_TWO_PI), SQRT_TWO_PI));
+        Split growth = split_exp((Wide){times_sign(logarithm.high, x), times_sign(logarithm.low, x)});
+        real factor = pick(x < 0, reflection(x) * (1 / SQRT_TWO_PI), SQRT_TWO_PI);
+        result = ldexp(growth.mantissa * factor, (int)growth.exponent);
     }
     return pick(x < 0 & is_integer(x), REAL_NAN, result);
 }

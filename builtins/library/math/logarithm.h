@@ -22,7 +22,8 @@ HELPER Wide wide_log(real x) {
     low = BY_PRECISION(low, cube.low * TWO_THIRDS + low);
 
     real octaves = parts.exponent * LN2_1;
-    Wide head = wide_sum(octaves, 2 * s);
+    real rounded = 2 * s + octaves;
+    Wide head = {rounded, 2 * s + (octaves - rounded)};
     real factor = TWO_THIRDS + POLYNOMIAL(square.high, LOG_WIDE_TERMS);
     real high = cube.high * factor + head.high;
     real dropped = cube.high * factor + (head.high - high);

@@ -15,9 +15,10 @@ HELPER real raise(real x, Wide y) {
 BUILTIN real powr(real x, real y) { return raise(x, y); }
 
 BUILTIN real pow(real x, real y) {
-    // Programs often square this way. With a constant exponent, only one side of the branch remains.
-    if (y == 2) {
-        return x * x;
+    // Programs often take small powers this way. With a constant exponent, only one side of the branch remains.
+    if (y == 2 | y == 3 | y == 4) {
+        real square = x * x;
+        return pick(y == 2, square, square * pick(y == 3, x, square));
     }
     real result = raise(magnitude(x), y);
     if (UNLIKELY(!(x > 0) | is_nan(result))) {
@@ -43,7 +44,22 @@ BUILTIN real rootn(real x, int n) {
     return pick(n == 0 | (x < 0 & !(n & 1)), REAL_NAN, signed_if_odd(root, x, n));
 }
 
-BUILTIN real rsqrt(real x) { return 1 / square_root(x); }
+// The root keeps the divider busy, so other units take its reciprocal. Negating the bits of a number gives that within
+// 5%, and each step cubes the error.
+BUILTIN real rsqrt(real x) {
+    real root = square_root(x);
+    if (!__clift_has_fma()) {
+        return 1 / root;
+    }
+    real inverse = from_bits(2 * to_bits(1) - MANTISSA_MASK / 10 - to_bits(root));
+#pragma unroll
+    for (int step = 0; step < BY_PRECISION(2, 3); step++) {
+        real error = 1 - root * inverse;
+        inverse = (error * error + error) * inverse + inverse;
+    }
+    // Only zeros and infinity equal their doubles, and each is the other's reciprocal.
+    return pick(root + root == root, from_bits(to_bits(root) ^ to_bits(REAL_INFINITY)), inverse);
+}
 
 HELPER real improve_cube_root(real root, real x) { return (x / (root * root) - root) * (TWO_THIRDS / 2) + root; }
 

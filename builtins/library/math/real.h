@@ -132,10 +132,8 @@ HELPER Split split_normal(real x) { return split_biased(x, ROUNDER + EXPONENT_BI
 
 // For zero, infinity, NaN and negative numbers, the exponent is the logarithm: an infinity or NaN.
 HELPER Split split(real x) {
-    bool tiny = x < LEAST_NORMAL;
-    real bias = pick(tiny, ROUNDER + EXPONENT_BIAS + MANTISSA_BITS, ROUNDER + EXPONENT_BIAS);
-    bias = pick(x > 0, bias, pick(x == 0, REAL_INFINITY, REAL_NAN));
-    return split_biased(pick(tiny, x * TWO_TO(MANTISSA_BITS), x), pick(x > GREATEST, -REAL_INFINITY, bias));
+    return (Split){BY_PRECISION(__clift_mantissa32(x), __clift_mantissa64(x)),
+                   BY_PRECISION(__clift_exponent32(x), __clift_exponent64(x))};
 }
 
 // 2^n, for an integer n that is the exponent of a normal number.

@@ -6,27 +6,42 @@
 // For |r| <= pi / 2. Rounding could carry the peak past 1, where a caller's `acos` or `sqrt` would give NaN.
 HELPER real sine(real r) { return within(ODD_POLYNOMIAL(r, SIN_TERMS), 1); }
 
+// These are for |r| <= pi / 4.
+HELPER real octant_sine(real r) { return ODD_POLYNOMIAL(r, SIN_OCTANT_TERMS); }
+HELPER real octant_cosine(real r) { return POLYNOMIAL(r * r, COS_OCTANT_TERMS) * (r * r) + 1; }
+
 // tan(r), or tan(r + pi / 2) if `shifted`, for |r| <= pi / 4.
 HELPER real tangent(real r, bool shifted) {
-    real z = r * r;
-    real s = ODD_POLYNOMIAL(r, SIN_OCTANT_TERMS), c = POLYNOMIAL(z, COS_OCTANT_TERMS) * z + 1;
+    real s = octant_sine(r), c = octant_cosine(r);
     return pick(shifted, -c, s) / pick(shifted, s, c);
 }
 
-BUILTIN real sin(real x) { return sine(fold(x, 0)); }
-BUILTIN real cos(real x) { return sine(fold(x, -0.5f)); }
+HELPER real negate_in_second_half_turn(real x, word quarters) {
+    return times_sign(x, from_bits(quarters << (WORD_BITS - 2)));
+}
+
+// Either result needs both polynomials, so the other comes nearly free. As this function is `const`, the front end merges
+// the calls that `sin` and `cos` make for one angle.
+BUILTIN __attribute__((const)) real2 __clift_sine_and_cosine(real x) {
+    Reduced reduced = reduce(x);
+    real s = octant_sine(reduced.angle), c = octant_cosine(reduced.angle);
+    bool swapped = reduced.count & 1;
+    return (real2)(negate_in_second_half_turn(pick(swapped, c, s), reduced.count),
+                   negate_in_second_half_turn(pick(swapped, s, c), reduced.count + 1));
+}
+
+BUILTIN real sin(real x) { return __clift_sine_and_cosine(x).x; }
+BUILTIN real cos(real x) { return __clift_sine_and_cosine(x).y; }
 
 BUILTIN real sincos(real x, private real *cosine) {
-    *cosine = cos(x);
-    return sin(x);
+    real2 both = __clift_sine_and_cosine(x);
+    *cosine = both.y;
+    return both.x;
 }
 
 BUILTIN real tan(real x) {
-    Reduced reduced = reduce_moderate(x, 2, 0);
-    if (UNLIKELY(magnitude(x) > MODERATE_ANGLE)) {
-        reduced = reduce_huge(x, 2, 0);
-    }
-    return tangent(reduced.angle, reduced.odd != 0);
+    Reduced reduced = reduce(x);
+    return tangent(reduced.angle, reduced.count & 1);
 }
 
 // Exactly x modulo 2, between -1 and 1.

@@ -23,8 +23,8 @@ use crate::passes::lower::frame::{FrameCell, MemoryLayout};
 use crate::passes::lower::variables::SlotPlace;
 use crate::passes::lower::windows::shuffle_windows;
 use crate::passes::lower::{
-    addresses, barriers, coalesce, coverage, forward, halves, interleave, pack, prefetch, schedule, slp, unmask,
-    variables, yields,
+    addresses, barriers, coalesce, coverage, exponents, forward, halves, interleave, pack, prefetch, schedule, slp,
+    unmask, variables, yields,
 };
 use crate::plan::Variant;
 use crate::target::BackEnd;
@@ -180,6 +180,9 @@ impl Lowering<'_> {
         let constructs = self.specialized.plan_inputs.constructs;
         if !self.back_end.vectors().converts_halves {
             input.run("expand_halves", function, halves::expand_halves);
+        }
+        if width < 4 || !self.back_end.vectors().handles_exponents {
+            input.run("expand_exponents", function, exponents::expand_exponents);
         }
         let can_suspend = id == KERNEL || input.for_debugger;
         if can_suspend && constructs.intersects(Constructs::WAITING_WITHIN_GROUP | Constructs::WAITING_BEYOND_GROUP) {

@@ -3,7 +3,7 @@
 //! Work is counted in instructions for each work-item, weighted by how often their loops are taken to run. Every cost
 //! here is an estimate of what the back ends emit; none was measured by itself.
 
-use clift_ir::{BinaryOp, Block, Cast, Cfg, Func, Function, Op, Query, Space, Type, Value};
+use clift_ir::{BinaryOp, Block, Cast, Cfg, Func, Function, Op, Query, Space, Type, UnaryOp, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
@@ -45,6 +45,8 @@ impl Cost {
     const DIVISION: Self = Self { scalar: 6.0, per_register: 10.0, per_lane: 0.0 };
     /// A conversion of a `half`, as the pass `halves` spells it.
     const HALF_CONVERSION: Self = Self { scalar: 16.0, per_register: 16.0, per_lane: 0.0 };
+    /// An operation on a float's exponent, as the pass `exponents` spells it.
+    const EXPONENT: Self = Self { scalar: 7.0, per_register: 7.0, per_lane: 0.0 };
     /// A branch on data, which scalar code mispredicts and vector code turns into masks.
     const VARYING_BRANCH: Self = Self { scalar: 3.0, per_register: 3.0, per_lane: 0.0 };
     /// The same at the end of a loop, where it is mostly predicted.
@@ -141,7 +143,7 @@ impl CostEstimate {
 
     fn along(axis: u8, functions: &PrimaryMap<Func, Function>, layout: BatchLayout) -> Self {
         let mut estimate = Self { axis, ..Self::default() };
-        for (id, function) in functions {
+        for (id, function) in functions.iter().filter(|(_, function)| !function.is_rare()) {
             let mut turned = function.clone();
             swap_dimensions(&mut turned, axis);
             estimate.add_function(id, &turned, layout);
@@ -271,6 +273,7 @@ fn cost_of_operation(function: &Function, shapes: &Shapes, value: Value) -> Cost
         Op::Barrier => Cost::BARRIER,
         _ if shapes.of(value) != Shape::Varying => Cost::UNIFORM,
         Op::Cast(Cast::FromHalf | Cast::ToHalf, _) => Cost::HALF_CONVERSION,
+        Op::Unary(UnaryOp::Exponent | UnaryOp::Mantissa, _) | Op::Binary(BinaryOp::Scale, ..) => Cost::EXPONENT,
         Op::Binary(op, ..) if op.is_division() && ty == Type::I32 => Cost::DIVISION,
         Op::Binary(op, ..) if op.is_division() => Cost::LANE_BY_LANE,
         ref op if op.runs_in_turn() => Cost::LANE_BY_LANE,

@@ -41,7 +41,7 @@ pub fn evaluate_binary(op: BinaryOp, ty: Type, x: u64, y: u64) -> Option<u64> {
         SMax => signed_x.max(signed_y) as u64,
         UMin => x.min(y),
         UMax => x.max(y),
-        FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => return None,
+        FAdd | FSub | FMul | FDiv | ApproxDiv | Scale | FMin | FMax | CopySign => return None,
     })
 }
 

@@ -19,6 +19,10 @@ pub struct VectorTarget {
     /// A shuffle across whole registers costs no more than one within their 128-bit slots.
     pub has_full_width_shuffles: bool,
     pub converts_halves: bool,
+    /// There are instructions that take a float's exponent apart from its mantissa, and that add to it.
+    pub handles_exponents: bool,
+    /// Estimates of reciprocals and their roots have 14 bits rather than 11, and take denormals.
+    pub has_fine_estimates: bool,
 }
 
 impl VectorTarget {
@@ -32,6 +36,8 @@ impl VectorTarget {
         has_fast_gather: false,
         has_full_width_shuffles: true,
         converts_halves: false,
+        handles_exponents: false,
+        has_fine_estimates: false,
     };
 
     pub const AVX2: Self = Self {
@@ -43,6 +49,8 @@ impl VectorTarget {
         has_fast_gather: false,
         has_full_width_shuffles: false,
         converts_halves: true,
+        handles_exponents: false,
+        has_fine_estimates: false,
     };
 
     pub const AVX512: Self = Self {
@@ -54,6 +62,8 @@ impl VectorTarget {
         has_fast_gather: true,
         has_full_width_shuffles: true,
         converts_halves: true,
+        handles_exponents: true,
+        has_fine_estimates: true,
     };
 
     /// The widest target that both this level and this CPU allow, if that is wider than the baseline.

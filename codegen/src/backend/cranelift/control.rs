@@ -72,7 +72,7 @@ pub fn translate(
     for &block in cfg.order() {
         e.b.switch_to_block(blocks[&block]);
         e.block = block;
-        if function.blocks[block].is_rare {
+        if function.blocks[block].is_rare && block != Function::ENTRY {
             e.b.set_cold_block(blocks[&block]);
         }
         // A derived form is cheap to make again, and kept for long it would spill.

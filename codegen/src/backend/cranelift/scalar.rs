@@ -44,11 +44,12 @@ impl Translator<'_> {
             UnaryOp::Popcount => ins.popcnt(x),
             UnaryOp::FNeg => ins.fneg(x),
             UnaryOp::FAbs => ins.fabs(x),
-            UnaryOp::Sqrt => ins.sqrt(x),
+            UnaryOp::Sqrt | UnaryOp::ApproxSqrt => ins.sqrt(x),
             UnaryOp::Floor => ins.floor(x),
             UnaryOp::Ceil => ins.ceil(x),
             UnaryOp::FTrunc => ins.trunc(x),
             UnaryOp::Rint => ins.nearest(x),
+            UnaryOp::Exponent | UnaryOp::Mantissa => unreachable!("{op} is expanded before emission"),
         }
     }
 
@@ -79,8 +80,8 @@ impl Translator<'_> {
             FAdd => ins.fadd(x, y),
             FSub => ins.fsub(x, y),
             FMul => ins.fmul(x, y),
-            FDiv => ins.fdiv(x, y),
-            FMin | FMax | CopySign => unreachable!("{op} is expanded before emission"),
+            FDiv | ApproxDiv => ins.fdiv(x, y),
+            FMin | FMax | CopySign | Scale => unreachable!("{op} is expanded before emission"),
         }
     }
 

@@ -21,6 +21,14 @@ impl LlvmWriter<'_> {
         let get = |w: &mut Self, operand| if varies { w.vector(operand) } else { w.scalar(operand) };
         let get_truth = |w: &mut Self, operand| if varies { w.predicate(operand) } else { w.scalar(operand) };
         match *function.op(value) {
+            _ if varies && let Some(result) = self.estimate(value) => result,
+            _ if let Some(lanes) = self.exponent_operation(value) => {
+                if varies {
+                    lanes
+                } else {
+                    self.extract(&lanes, 0)
+                }
+            }
             Op::Query(Query::Lane, _) => LlvmType::scalar(Type::I64).constant(0),
             Op::Unary(op, x) => {
                 let x = get(self, x);
@@ -72,6 +80,8 @@ impl LlvmWriter<'_> {
             UnaryOp::Clz => ("ctlz", DEFINED),
             UnaryOp::Ctz => ("cttz", DEFINED),
             UnaryOp::Popcount => ("ctpop", ""),
+            UnaryOp::ApproxSqrt => ("sqrt", ""),
+            UnaryOp::Exponent | UnaryOp::Mantissa => unreachable!("{op} is done by registers"),
             UnaryOp::FTrunc => ("trunc", ""),
             UnaryOp::Rint => ("roundeven", ""),
             UnaryOp::FAbs | UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil => (op.word(), ""),
@@ -99,6 +109,8 @@ impl LlvmWriter<'_> {
             Add | Sub | Mul | SDiv | UDiv | SRem | URem | And | Or | Xor | FAdd | FSub | FMul | FDiv => {
                 self.binary(op.word(), x, y)
             }
+            ApproxDiv => self.binary("fdiv", x, y),
+            Scale => unreachable!("{op} is done by registers"),
             FMin | FMax | CopySign => unreachable!("{op} is expanded by a pass"),
         }
     }
@@ -130,13 +142,12 @@ impl LlvmWriter<'_> {
     fn saturate(&mut self, x: &Operand, to: Type, signed: bool) -> Operand {
         let ty = x.ty.of(to);
         let limit = (1u128 << (to.bits() - u32::from(signed))) as f64;
-        let float = |number: f64| x.ty.constant(format_args!("0x{:016X}", number.to_bits()));
         let most = to.signed(to.truncate(u64::MAX) >> u32::from(signed));
         let mut result = self.cast(if signed { "fptosi" } else { "fptoui" }, x, ty);
         let mut cases = vec![("fcmp oge", limit, most), (if signed { "fcmp uno" } else { "fcmp ule" }, 0.0, 0)];
         cases.extend(signed.then_some(("fcmp olt", -limit, !most)));
         for (test, bound, instead) in cases {
-            let applies = self.binary(test, x, &float(bound));
+            let applies = self.binary(test, x, &x.ty.float(bound));
             result = self.select(&applies, &ty.constant(instead), &result);
         }
         result

@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use clift_ir::{AtomicOp, Block, Cfg, Func, Function, Op, Space, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 
+use super::divider::left_to_divider;
 use super::module::{FIRST_SCOPE, ModuleTables};
 use super::writer::{LlvmType, LlvmWriter, Operand};
 use crate::analysis::access::Transfer;
@@ -32,6 +33,7 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
     let function = &lowered.functions[id];
     let cfg = Cfg::new(function);
     let shapes = lowered.shapes(function, &cfg);
+    let loops = Loops::new(function, &cfg);
     let mut w = LlvmWriter {
         function,
         shapes: &shapes,
@@ -40,7 +42,8 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
         width: lowered.width,
         lane_key: lowered.order.lane_key(lowered.width),
         values: SecondaryMap::new(),
-        loops: &Loops::new(function, &cfg),
+        loops: &loops,
+        left_to_divider: left_to_divider(function, &cfg, &shapes, &loops),
         homes: homes(function, &cfg),
         block: Function::ENTRY,
         splats: SecondaryMap::new(),
@@ -83,9 +86,12 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
     let scope = FIRST_SCOPE + id.as_u32() as usize;
     let entry = cfg.order()[0];
     let linkage = if id == Func::FIRST { "" } else { "internal " };
+    let rarity = if function.is_rare() { "cold " } else { "" };
     let allocas = w.allocas;
     let body = w.body;
-    format!("define {linkage}void @{id}({params}) #0 !dbg !{scope} {{\n{allocas}  br label %{entry}\n{body}}}\n")
+    format!(
+        "define {linkage}void @{id}({params}) {rarity}#0 !dbg !{scope} {{\n{allocas}  br label %{entry}\n{body}}}\n"
+    )
 }
 
 impl LlvmWriter<'_> {

@@ -14,7 +14,7 @@ pub fn has_whole_slots(transfer: Transfer) -> bool {
 
 impl LlvmWriter<'_> {
     /// Joins vectors of one type, end to end.
-    fn concatenate(&mut self, mut pieces: Vec<Operand>) -> Operand {
+    pub fn concatenate(&mut self, mut pieces: Vec<Operand>) -> Operand {
         while pieces.len() > 1 {
             let join =
                 |pair: &[Operand]| self.shuffle(&pair[0], &pair[pair.len() - 1], 0..2 * pair[0].ty.lanes.unwrap_or(1));

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use clift_ir::{Block, Function, Type, Value};
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::module::ModuleTables;
 use crate::analysis::loops::Loops;
@@ -47,6 +48,11 @@ impl LlvmType {
             Some(_) => self.named(format_args!("splat ({} {element})", self.element)),
             None => self.named(element),
         }
+    }
+
+    /// The type must hold the number exactly.
+    pub fn float(self, number: f64) -> Operand {
+        self.constant(format_args!("0x{:016X}", number.to_bits()))
     }
 
     /// A vector of these numbers.
@@ -93,6 +99,8 @@ pub struct LlvmWriter<'a> {
     /// One operand for each value, or one for each of its parts.
     pub values: SecondaryMap<Value, Vec<Operand>>,
     pub loops: &'a Loops,
+    /// The approximate operations that get no estimate.
+    pub left_to_divider: FxHashSet<Value>,
     pub homes: SecondaryMap<Value, Block>,
     pub block: Block,
     /// The vectors of scalars that are used in a deeper loop, and the text that makes them where those are defined.

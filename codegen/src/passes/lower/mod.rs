@@ -7,6 +7,7 @@ pub mod batches;
 pub mod calls;
 pub mod coalesce;
 pub mod coverage;
+pub mod exponents;
 pub mod forward;
 pub mod frame;
 pub mod halves;

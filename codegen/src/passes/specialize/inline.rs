@@ -2,7 +2,8 @@
 //!
 //! A round inlines the calls that a function has now; simplifying between rounds drops the calls that constant
 //! arguments made dead. What suspends a batch is always inlined, because only a kernel's own body can be cut. What
-//! reads a key has a larger budget, because it shrinks once the key is known.
+//! reads a key has a larger budget, because it shrinks once the key is known. A function that is seldom called stays
+//! out of its callers' loops.
 //!
 //! Needs: nothing. Leaves: trivial phis and blocks. Cost: the size of the result.
 
@@ -44,7 +45,10 @@ pub fn inline_round(caller: &mut Function, functions: &PrimaryMap<Func, Function
         let is_tiny =
             summary.size <= CALL_COST + 2 * (functions[callee].params.len() + functions[callee].results.len());
         let grown = size + summary.size * count;
-        if summary.constructs.intersects(Constructs::SUSPENDING) || is_tiny || grown <= budget {
+        if summary.constructs.intersects(Constructs::SUSPENDING)
+            || is_tiny
+            || grown <= budget && !functions[callee].is_rare()
+        {
             chosen[callee] = true;
             size = grown;
         }

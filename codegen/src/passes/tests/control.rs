@@ -95,10 +95,10 @@ fn a_varying_branch_becomes_a_guard_a_mask_and_a_select() {
     b1:
         %6 = offset %0, %2
         %7 = load global i32 1 [%6] if %3
+        %8 = select %3, %7, 7_i32
         jump b2
     b2:
-        %8 = phi i32 b0 unused_i32, b1 %7
-        %9 = select %3, %8, 7_i32
+        %9 = phi i32 b0 7_i32, b1 %8
         return %9
     }
     ");

@@ -188,8 +188,8 @@ impl OriginalGraph<'_> {
         let data = &function.blocks[block];
         let Terminator::Jump(next) = data.end else { return false };
         let mut work = data.insts[function.phis(block).len()..].iter().map(|&value| function.op(value));
-        let is_cheap =
-            |op: &Op| op.is_pure() && !matches!(op, Op::Binary(op, ..) if op.is_division() || *op == BinaryOp::FDiv);
+        let divides = |op: BinaryOp| op.is_division() || matches!(op, BinaryOp::FDiv | BinaryOp::ApproxDiv);
+        let is_cheap = |op: &Op| op.is_pure() && !matches!(*op, Op::Binary(op, ..) if divides(op));
         self.cfg.children(block).is_empty()
             && (self.shapes.is_divergent_join(next) || function.phis(next).is_empty())
             && work.len() <= MAX_SPECULATED

@@ -122,12 +122,19 @@ fn split_critical_edges(function: &mut Function) {
 }
 
 /// A mask lives until its arm has run. In a deep nest, such as a row of `&&`, those of all levels would live at once.
+///
+/// The second arm also blends its values with the first's. After an empty arm, that is skipped with the rest of its work.
 fn put_short_arms_first(function: &mut Function) {
     let cfg = Cfg::new(function);
+    let only_passes_values = |function: &Function, arm: Block| {
+        let data = &function.blocks[arm];
+        data.insts.is_empty() && matches!(data.end, Terminator::Jump(join) if !function.phis(join).is_empty())
+    };
     for &block in cfg.order() {
         if let Terminator::Branch(condition, yes, no) = function.blocks[block].end
             && !cfg.dominates(yes, block)
-            && cfg.subtree_size(yes) > cfg.subtree_size(no).max(LONG_ARM)
+            && (cfg.subtree_size(yes) > cfg.subtree_size(no).max(LONG_ARM)
+                || only_passes_values(function, no) && !only_passes_values(function, yes))
         {
             let mut b = Builder::new(function, block);
             let opposite = b.not(condition);

@@ -139,10 +139,10 @@ macro_rules! fast_family {
             bounded(concat!($prefix, "log2(x)"), $log, 0, |c, _| c.x().log2()).only(no_denormals),
             bounded(concat!($prefix, "log10(x)"), $log, 0, |c, _| c.x().log10()).only(no_denormals),
             bounded(concat!($prefix, "powr(x, y)"), 8192, 0, powr).only(no_denormals),
-            bounded(concat!($prefix, "rsqrt(x)"), 2, 0, rsqrt),
-            rounded(concat!($prefix, "divide(x, y)"), |c, _| c.x().div(&c.y())),
-            rounded(concat!($prefix, "recip(x)"), |c, _| Exact::from(1.0).div(&c.x())),
-            rounded(concat!($prefix, "sqrt(x)"), |c, _| c.x().sqrt()),
+            bounded(concat!($prefix, "rsqrt(x)"), 2, 0, rsqrt).only(no_denormals),
+            bounded(concat!($prefix, "divide(x, y)"), 2, 0, |c, _| c.x().div(&c.y())).only(no_denormal_operands),
+            bounded(concat!($prefix, "recip(x)"), 2, 0, |c, _| Exact::from(1.0).div(&c.x())).only(no_denormals),
+            bounded(concat!($prefix, "sqrt(x)"), 2, 0, |c, _| c.x().sqrt()).only(no_denormals),
         ]
     };
 }
@@ -173,8 +173,13 @@ pub fn relaxed() -> Vec<Function> {
         bounded("log10(x)", 3, 0, |c, _| c.x().log10()).with_floor(0.25),
         bounded("pow(x, y)", 8192, 0, |c, _| c.x().pow(&c.y())),
         bounded("powr(x, y)", 8192, 0, powr),
+        bounded("rsqrt(x)", 2, 0, rsqrt),
+        bounded("sqrt(x)", 2, 0, |c, _| c.x().sqrt()),
     ];
-    let near_zero = [
+    let limited = [
+        bounded("x / y", 2, 0, |c, _| c.x().div(&c.y())).only(|c, result| {
+            [c.x, c.y, result].iter().all(|&number| (number as f32).is_normal()) && no_denormals(c, result)
+        }),
         bounded("exp(x)", 3, 0, |c, _| c.x().exp()).only(|c, _| c.x.abs() < 0.5),
         bounded("cos(x)", 4096, 0, |c, _| c.x().cos()).with_floor(1.0).only(in_first_turn),
         bounded("sin(x)", 4096, 0, |c, _| c.x().sin()).with_floor(1.0).only(in_first_turn),
@@ -182,7 +187,7 @@ pub fn relaxed() -> Vec<Function> {
         bounded("(sincos(x, &other), other)", 4096, 0, |c, _| c.x().cos()).with_floor(1.0).only(in_first_turn),
         bounded("tan(x)", 8192, 0, |c, _| c.x().tan()).only(|c, _| (c.x as f32).is_normal() && c.x.abs() <= 1.5),
     ];
-    [&functions.map(|function| function.only(ordinary))[..], &near_zero].concat()
+    [&functions.map(|function| function.only(ordinary))[..], &limited].concat()
 }
 
 fn in_first_turn(call: Call, _: f64) -> bool {
@@ -193,6 +198,10 @@ fn in_first_turn(call: Call, _: f64) -> bool {
 fn no_denormals(call: Call, result: f64) -> bool {
     let edges = [f64::MIN_POSITIVE..1.001 * FLOAT.least_normal(), 3.4e38..3.41e38];
     !(call.x as f32).is_subnormal() && !edges.iter().any(|edge| edge.contains(&result.abs()))
+}
+
+fn no_denormal_operands(call: Call, result: f64) -> bool {
+    no_denormals(call, result) && !(call.y as f32).is_subnormal()
 }
 
 fn logb(x: f64) -> f64 {

@@ -45,6 +45,59 @@ fn fast_functions_are_within_bounds() {
     check_fast();
 }
 
+/// Only the optimizing tier uses the CPU's estimates, and each size of register has instructions of its own.
+#[test]
+fn estimates_are_within_bounds() {
+    for (level, lanes) in [("3", "4"), ("3", "16"), ("4", "4"), ("4", "8"), ("4", "32")] {
+        in_child(&[("CLIFT_TIER", "wide"), ("CLIFT_CPU_LEVEL", level), ("CLIFT_LANES", lanes)], || {
+            for (mut functions, options) in [(fast(), ""), (relaxed(), RELAXED)] {
+                functions.retain(|it| ["sqrt", "recip", "divide", "/"].iter().any(|word| it.call.contains(word)));
+                check(&functions, FLOAT, options, SAMPLES);
+            }
+        });
+    }
+}
+
+/// Programs truncate these results, or take the root of one less their square.
+#[test]
+fn estimates_keep_whole_quotients_and_roots() {
+    in_child(&[("CLIFT_TIER", "wide")], || {
+        let cl = Cl::new();
+        let roots = Vec::from_iter((1..4096).map(f64::from));
+        let squares = calls(roots.iter().map(|&root| (root * root, root)));
+        for (expression, options) in
+            [("native_sqrt(x)", ""), ("native_divide(x, y)", ""), ("sqrt(x)", RELAXED), ("x / y", RELAXED)]
+        {
+            assert_eq!(evaluate(&cl, expression, FLOAT, options, &squares), roots, "{expression}");
+        }
+    });
+}
+
+#[test]
+fn correct_rounding_overrides_relaxed_math() {
+    in_child(&[("CLIFT_TIER", "wide")], || {
+        let options = format!("{RELAXED} -cl-fp32-correctly-rounded-divide-sqrt");
+        let pairs = calls((1..20_000).map(|number| (f64::from(number), f64::from(number % 97 + 3))));
+        let roots = Vec::from_iter(pairs.iter().map(|call| FLOAT.round(call.x.sqrt())));
+        let quotients = Vec::from_iter(pairs.iter().map(|call| FLOAT.round(call.x / call.y)));
+        let cl = Cl::new();
+        assert!(evaluate(&cl, "sqrt(x)", FLOAT, &options, &pairs) == roots);
+        assert!(evaluate(&cl, "x / y", FLOAT, &options, &pairs) == quotients);
+    });
+}
+
+#[test]
+fn a_profile_takes_no_estimates() {
+    let print_roots = || {
+        let numbers = calls((1..20_000).map(|number| (f64::from(number), 0.0)));
+        println!("{:?}", evaluate(&Cl::new(), "native_rsqrt(x)", FLOAT, "", &numbers));
+    };
+    let [narrow, wide] = ["cranelift", "wide"]
+        .map(|tier| Child::new().env("CLIFT_PROFILE", "gpu").env("CLIFT_TIER", tier).run(print_roots));
+    narrow.assert_success();
+    assert!(narrow.stdout == wide.stdout);
+}
+
 #[test]
 fn a_cpu_without_fma_is_within_bounds() {
     in_child(&[("CLIFT_CPU_LEVEL", "1")], || {
@@ -119,6 +172,7 @@ fn round_numbers_come_out_exactly() {
         };
         let powers = |base: f64| counts().map(move |k| ((base, k), base.powi(k as i32)));
         expect("pow(x, y)", [1.0, -1.0, 2.0, -2.0, 3.0, 10.0].into_iter().flat_map(powers).collect());
+        expect("rsqrt(x)", counts().map(|k| ((k.exp2() * k.exp2(), 0.0), (-k).exp2())).collect());
         expect("exp2(y)", powers(2.0).collect());
         expect("log2(x)", powers(2.0).map(|((_, k), power)| ((power, 0.0), k)).collect());
         expect("log10(x)", powers(10.0).map(|((_, k), power)| ((power, 0.0), k)).collect());

@@ -208,6 +208,11 @@ extern "C" void clift_lower_empty_assembly(LLVMValueRef raw) {
     call->eraseFromParent();
 }
 
+// LLVM's C interface can only add flags.
+extern "C" void clift_forbid_reciprocal(LLVMValueRef instruction) {
+    unwrap<Instruction>(instruction)->setHasAllowReciprocal(false);
+}
+
 extern "C" const char *clift_opcode_name(LLVMValueRef value) {
     return Instruction::getOpcodeName(Operator::getOpcode(unwrap(value)));
 }

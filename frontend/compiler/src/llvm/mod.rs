@@ -57,6 +57,7 @@ unsafe extern "C" {
     fn clift_verify_function(function: LLVMValueRef) -> *mut c_char;
     fn clift_quoted_instruction(function: LLVMValueRef, complaints: *const u8, length: usize) -> LLVMValueRef;
     fn clift_lower_empty_assembly(call: LLVMValueRef);
+    fn clift_forbid_reciprocal(instruction: LLVMValueRef);
     fn clift_opcode_name(value: LLVMValueRef) -> *const c_char;
     fn clift_on_no_memory(handler: extern "C" fn());
     fn clift_set_option(name: *const c_char, value: *const c_char);

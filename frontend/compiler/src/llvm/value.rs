@@ -166,6 +166,18 @@ impl Value {
         lower_empty_assembly -> () = clift_lower_empty_assembly;
     }
 
+    /// Whether a `float` instruction has the flag that lets a division use a reciprocal.
+    pub fn may_be_estimated(self) -> bool {
+        self.ty().lanes().0.shape() == Shape::Float
+            && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0
+            && llvm!(LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathAllowReciprocal != 0
+    }
+
+    /// Takes that flag off an instruction that has it.
+    pub fn make_exact(self) {
+        llvm!(super::clift_forbid_reciprocal(self.0));
+    }
+
     /// LLVM's word for the operation, such as `frem`.
     pub fn opcode_name(self) -> Cow<'static, str> {
         llvm!(CStr::from_ptr(clift_opcode_name(self.0))).to_string_lossy()

@@ -45,7 +45,7 @@ pub fn run(module: &Module) {
 /// How many of its last bits the `float` result of a builtin loses.
 fn dropped_bits(name: &str, rounds_correctly: bool) -> Option<u64> {
     match name {
-        "sqrt" if !rounds_correctly => Some(1),
+        "sqrt" | "__clift_relaxed_sqrt" if !rounds_correctly => Some(1),
         _ if WITH_ROOM_TO_ERR.contains(&name) => Some(1),
         _ if name.starts_with("native_") => Some(NATIVE_DROPPED_BITS),
         _ if name.starts_with("half_") => Some(HALF_DROPPED_BITS),

@@ -8,6 +8,7 @@ mod check;
 mod combine;
 pub mod debugging;
 mod denormals;
+mod estimates;
 mod inexact;
 mod inline;
 mod junk;
@@ -57,5 +58,6 @@ pub fn lower(module: &Module, target: &CompileTarget) -> Result<Option<Tables>> 
     calls::mark_convergence(&order);
     optimize::run(module, &order, for_debugger);
     module.remove_unused();
+    estimates::restrict(module, liberties.inexact_arithmetic);
     Ok(tables)
 }

@@ -72,6 +72,7 @@ impl Body<'_> {
                 LLVMFAdd => body.float_binary(BinaryOp::FAdd, x, y),
                 LLVMFSub => body.float_binary(BinaryOp::FSub, x, y),
                 LLVMFMul => body.float_binary(BinaryOp::FMul, x, y),
+                LLVMFDiv if inst.may_be_estimated() => body.float_binary(BinaryOp::ApproxDiv, x, y),
                 LLVMFDiv => body.float_binary(BinaryOp::FDiv, x, y),
                 LLVMFCmp => body.float_compare(inst.float_predicate(), x, y),
                 LLVMICmp => body.compare(inst.int_predicate(), a, b),

@@ -28,6 +28,7 @@ pub fn translate(translation: &mut Translation, source: llvm::Value, convention:
     // The entry block stays open for the addresses of variables, which any block may come to need.
     let start = function.add_block();
     function.blocks[Function::ENTRY].end = Terminator::Jump(start);
+    function.blocks[Function::ENTRY].is_rare = source.has_attribute("cold") && convention == Convention::Call;
     let blocks = order.iter().map(|&block| (block, function.add_block())).collect();
     let build = Builder::new(&mut function, start);
     let mut body = Body {

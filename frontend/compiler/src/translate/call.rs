@@ -1,6 +1,6 @@
 //! Calls, and the primitives of `builtins/library/primitives.h`.
 
-use clift_ir::{BinaryOp, Cast, Compare, Op, Query, Type, Value};
+use clift_ir::{BinaryOp, Cast, Compare, Op, Query, Type, UnaryOp, Value};
 use smallvec::smallvec;
 
 use super::Convention;
@@ -64,6 +64,12 @@ impl Body<'_> {
             ("key", [Type::Ptr], &[descriptor]) => self.build.push(Op::Key(descriptor), Type::I64),
             ("smulhi" | "umulhi", [Type::I64, Type::I64], &[a, b]) => {
                 self.build.binary(BinaryOp::from_word(name)?, a, b)
+            }
+            ("scale32", [Type::F32, Type::F32], &[x, power]) | ("scale64", [Type::F64, Type::F64], &[x, power]) => {
+                self.build.binary(BinaryOp::Scale, x, power)
+            }
+            ("exponent32" | "mantissa32", [Type::F32], &[x]) | ("exponent64" | "mantissa64", [Type::F64], &[x]) => {
+                self.build.unary(UnaryOp::from_word(&name[..name.len() - 2])?, x)
             }
             // The bits of an opaque object, or the object with these bits.
             ("word", [Type::I32 | Type::I64 | Type::Ptr], &[value]) => {

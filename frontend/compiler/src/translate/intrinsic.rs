@@ -77,7 +77,7 @@ impl Body<'_> {
                 if lanes.is_empty() {
                     return Err(unsupported_value(call));
                 }
-                let result = body.float_intrinsic(name, lanes).map(|value| smallvec![value]);
+                let result = body.float_intrinsic(call, name, lanes).map(|value| smallvec![value]);
                 let result = result.or_else(|| body.int_intrinsic(call, name, lanes).map(|int| int.limbs));
                 result.ok_or_else(|| unsupported_value(call))
             }),
@@ -102,10 +102,11 @@ impl Body<'_> {
         Ok(lanes.into_iter().reduce(combine).ok_or_else(|| unsupported_value(call))?.limbs)
     }
 
-    fn float_intrinsic(&mut self, name: &str, lanes: &[Int]) -> Option<clift_ir::Value> {
+    fn float_intrinsic(&mut self, call: llvm::Value, name: &str, lanes: &[Int]) -> Option<clift_ir::Value> {
         let operand = |index: usize| lanes[index].limbs[0];
         let a = operand(0);
         Some(match name {
+            "sqrt" if call.may_be_estimated() => self.float_unary(UnaryOp::ApproxSqrt, a),
             "fabs" | "sqrt" | "floor" | "ceil" => self.float_unary(UnaryOp::from_word(name)?, a),
             "trunc" => self.float_unary(UnaryOp::FTrunc, a),
             "rint" | "nearbyint" | "roundeven" => self.float_unary(UnaryOp::Rint, a),
