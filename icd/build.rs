@@ -3,4 +3,5 @@ fn main() {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     // A host that brings a JIT compiler defines the symbols of the debuggers' interface too, and ours must stay ours.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic");
+    clift_toolchain::link_for_packages();
 }

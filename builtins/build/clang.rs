@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-
-const CLANG: &str = "clang-22";
+use clift_toolchain::CLANG;
 
 const FLAGS: &[&str] = &[
     "--target=spir64-unknown-unknown",

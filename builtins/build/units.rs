@@ -17,9 +17,6 @@ use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
 use serde::{Deserialize, Serialize};
 
-#[link(name = "LLVM-22")]
-unsafe extern "C" {}
-
 const BUILTINS_IN_UNIT: usize = 36;
 
 /// No vectorizer, no lookup table made from a `switch`, and no builtin inlined into another.

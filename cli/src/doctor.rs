@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clift_system::files::as_path;
 use clift_system::permissions;
 
-use crate::files::{self, COMPILER, LIBRARY, REGISTRATION, SYSTEM_VENDORS};
+use crate::files::{self, COMPILER, LIBRARY, SYSTEM_VENDORS, WHEEL_LIBRARY_FOLDER};
 use crate::opencl::{self, LOADER, Library, OpenDevice, Platform};
 use crate::vendors::{self, FILENAMES, VENDOR_PATH, VENDORS};
 
@@ -22,17 +22,11 @@ fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-/// The loader inside pyopencl's wheel, if this command came from Clift's wheel and is installed beside that one.
-fn loader_of_pyopencl() -> Option<PathBuf> {
-    let library = files::library().ok()?;
-    let pythons = entries(library.parent()?.parent()?);
-    let folders = pythons.flat_map(|python| entries(&python)).map(|packages| packages.join("pyopencl/.libs"));
-    let mut files = folders.filter(|folder| folder.join(REGISTRATION).exists()).flat_map(|folder| entries(&folder));
-    files.find(|file| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libOpenCL")))
+/// The driver, if this command came from the wheel, and no variable keeps the wheel from registering it in Python.
+fn library_of_wheel() -> Option<PathBuf> {
+    let is_left_to_wheel = variable(VENDORS).or(variable(VENDOR_PATH)).is_none();
+    let is_in_wheel = |library: &PathBuf| library.ends_with(Path::new(WHEEL_LIBRARY_FOLDER).join(LIBRARY));
+    files::library().ok().filter(|library| is_left_to_wheel && is_in_wheel(library))
 }
 
 /// The first line of an `.icd` file.
@@ -81,11 +75,6 @@ fn load_driver(library: &Path) -> Result<Platform> {
 
 /// Finds Clift by one of the ways that a program may, and prints which.
 fn find_platform() -> Result<Platform> {
-    let wheel_loader = loader_of_pyopencl();
-    if let Some(package) = wheel_loader.as_ref().and_then(|loader| loader.parent()?.parent()) {
-        // pyopencl sets this when it is imported, and its loader reads it.
-        opencl::set_variable("PYOPENCL_HOME", package);
-    }
     let loader = Library::open(Path::new(LOADER));
     if let Ok(loader) = &loader
         && let Some(platform) = loader.platform_of_loader()?
@@ -93,10 +82,9 @@ fn find_platform() -> Result<Platform> {
         println!("loader:   {LOADER}");
         return Ok(platform);
     }
-    if let Some(path) = wheel_loader
-        && let Some(platform) = Library::open(&path)?.platform_of_loader()?
-    {
-        println!("loader:   {}, which serves pyopencl alone; start other programs with `clift run`", path.display());
+    if let Some(library) = library_of_wheel() {
+        let platform = load_driver(&library)?;
+        println!("loader:   any in a Python program of this environment; start other programs with `clift run`");
         return Ok(platform);
     }
     let filenames = variable(FILENAMES).unwrap_or_default();

@@ -14,6 +14,8 @@ pub const LIBRARY: &str = "libclift.so";
 pub const COMPILER: &str = "clift-compiler";
 /// The library's folder in an installed tree.
 pub const LIBRARY_FOLDER: &str = "lib/clift";
+/// Its folder in the wheel, since `pip install --target` drops a folder named `lib`.
+pub const WHEEL_LIBRARY_FOLDER: &str = "libexec/clift";
 /// The file that names the library to a loader.
 pub const REGISTRATION: &str = "clift.icd";
 /// Where loaders look for such files.
@@ -23,8 +25,9 @@ pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 pub fn library() -> Result<PathBuf> {
     let command = std::env::current_exe().context("cannot find this command's own file")?;
     let beside = command.with_file_name(LIBRARY);
-    let installed = command.with_file_name("..").join(LIBRARY_FOLDER).join(LIBRARY);
-    beside.canonicalize().or_else(|_| installed.canonicalize()).ok().with_context(|| {
+    let [in_wheel, installed] =
+        [WHEEL_LIBRARY_FOLDER, LIBRARY_FOLDER].map(|folder| command.with_file_name("..").join(folder).join(LIBRARY));
+    [&beside, &installed, &in_wheel].into_iter().find_map(|path| path.canonicalize().ok()).with_context(|| {
         format!(
             "the driver is neither at {} nor at {}; build or install Clift again",
             beside.display(),

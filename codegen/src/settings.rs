@@ -10,7 +10,7 @@ use crate::target::{CpuLevel, VectorTarget};
 /// Finds a host function by name.
 pub type HostFunctionLookup = fn(&str) -> Option<HostFunction>;
 
-/// Compiles LLVM assembly for x86-64 after a pipeline of passes, which may be empty, or says why not. LLVM is in another
+/// Compiles LLVM assembly for this CPU after a pipeline of passes, which may be empty, or says why not. LLVM is in another
 /// process, so the runtime supplies the way there.
 pub type Assembler<'a> = &'a dyn Fn(&str, &str) -> Result<MachineCode, String>;
 

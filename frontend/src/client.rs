@@ -151,7 +151,7 @@ impl Compiler {
         self.run(bitcode_input(&inputs), kind)
     }
 
-    /// Compiles LLVM assembly for x86-64, after a pipeline of passes that may be empty. It must need nothing from
+    /// Compiles LLVM assembly for this CPU, after a pipeline of passes that may be empty. It must need nothing from
     /// outside.
     pub fn assemble(&self, assembly: &str, passes: &str) -> Result<MachineCode, BuildError> {
         let response = self.respond(CompilerJob::Assembly { text: assembly.into(), passes: passes.into() })?;

@@ -139,11 +139,12 @@ fn the_manual_page_and_completions_know_the_options() {
 
 #[test]
 fn the_driver_and_its_compiler_need_only_the_c_library() {
+    // Before glibc 2.34, the last three are apart from the first.
+    const BASIC: [&str; 7] = ["libc.", "libm.", "libgcc_s.", "ld-linux", "libpthread.", "libdl.", "librt."];
     for name in ["libclift.so", "clift-compiler", "clift"] {
         let headers = stdout(Command::new("objdump").arg("-p").arg(artifact(name)));
         let needed: Vec<_> = headers.lines().filter_map(|line| line.trim().strip_prefix("NEEDED")).collect();
-        let is_basic =
-            |it: &&str| ["libc.", "libm.", "libgcc_s.", "ld-linux"].iter().any(|start| it.trim().starts_with(start));
+        let is_basic = |it: &&str| BASIC.iter().any(|start| it.trim().starts_with(start));
         assert!(!needed.is_empty() && needed.iter().all(is_basic), "{name} needs {needed:?}");
     }
 }

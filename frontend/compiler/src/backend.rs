@@ -1,5 +1,5 @@
-//! LLVM's back end, which serves hot kernels. It compiles the code generator's LLVM assembly to bytes that run at any
-//! address.
+//! LLVM's back end, which serves hot kernels. It compiles the code generator's LLVM assembly to bytes that run at the
+//! start of any page.
 
 use clift_abi::MachineCode;
 use clift_system::elf::ObjectFile;

@@ -25,9 +25,8 @@ class Results(NamedTuple):
 
 
 def find_program() -> str:
-    """The wheel's own command, even if its environment is not active. This file is in PREFIX/lib/pythonX.Y/*/*."""
-    prefixes = list(Path(__file__).parents)[4:5]
-    folders = [str(prefix / "bin") for prefix in prefixes if (prefix / "lib/clift").is_dir()]
+    """The wheel's own command, even if its environment is not active. It is in `bin`, a few folders above this file."""
+    folders = [str(prefix / "bin") for prefix in list(Path(__file__).parents)[:5] if (prefix / "libexec/clift").is_dir()]
     program = shutil.which("clift", path=os.pathsep.join([*folders, *os.get_exec_path()]))
     if program is None:
         raise pytest.UsageError("clift: the command `clift` is missing; install Clift's wheel again")

@@ -9,7 +9,9 @@ use memmap2::Mmap;
 use object::elf::{ELF_NOTE_GNU, FileHeader64, NT_GNU_BUILD_ID};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{NativeEndian, ReadCache};
-use object::{Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionKind};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind};
+
+use super::relocations::relocated;
 
 /// The hash of its contents that the linker left in a program, if it did. Only the headers are read.
 pub fn build_id(file: &File) -> Option<Vec<u8>> {
@@ -62,7 +64,7 @@ impl<'a> ObjectFile<'a> {
     }
 
     /// Puts the constants after the code and the unwind tables after those, and fills in the distances between them all.
-    /// The result runs at any address. Also gives the offset of the tables.
+    /// The result runs at the start of any page. Also gives the offset of the tables.
     pub fn link(&self) -> io::Result<(Vec<u8>, usize)> {
         const UNWIND_TABLES: &str = ".eh_frame";
         let object = &self.0;
@@ -88,15 +90,16 @@ impl<'a> ObjectFile<'a> {
                 };
                 let place =
                     |symbol: &object::Symbol| Some(starts.get(&symbol.section_index()?)? + symbol.address() as usize);
-                let is_near = matches!(relocation.kind(), RelocationKind::Relative | RelocationKind::PltRelative);
-                let Some(target) = symbol.as_ref().and_then(place).filter(|_| is_near && relocation.size() == 32)
-                else {
+                let Some(target) = symbol.as_ref().and_then(place) else {
                     let name = symbol.and_then(|symbol| symbol.name().ok()).unwrap_or_default();
                     return Err(io::Error::other(format!("the code needs `{name}` from outside")));
                 };
                 let at = starts[&section.index()] + offset as usize;
-                let distance = (target as i64 + relocation.addend() - at as i64) as i32;
-                image[at..][..4].copy_from_slice(&distance.to_le_bytes());
+                let field = image[at..].first_chunk_mut().expect("a relocation lies in its section");
+                let target = target as i64 + relocation.addend();
+                let word = relocated(relocation.flags(), u32::from_le_bytes(*field), at as i64, target);
+                let unfit = || io::Error::other(format!("the code has the relocation {:?}", relocation.flags()));
+                *field = word.ok_or_else(unfit)?.to_le_bytes();
             }
         }
         Ok((image, starts[&tables_index]))

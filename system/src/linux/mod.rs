@@ -21,6 +21,7 @@ pub mod pages;
 pub mod permissions;
 pub mod processes;
 pub mod python;
+mod relocations;
 pub mod resource_limits;
 pub mod server;
 pub mod server_limits;

@@ -32,8 +32,8 @@ pub fn run_on_new_thread<T: Send>(name: &str, body: impl FnOnce() -> T + Send) -
 
 /// The number by which profilers and `top` know this thread.
 pub fn current_id() -> i32 {
-    // SAFETY: `gettid` has no requirements.
-    unsafe { libc::gettid() }
+    // SAFETY: the call has no requirements. glibc has a function for it only since 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as libc::pid_t }
 }
 
 /// Names the calling thread, and with the main thread the process. Linux keeps 15 bytes.

@@ -104,7 +104,8 @@ impl LlvmWriter<'_> {
 
     fn gather(&mut self, transfer: Transfer) -> Vec<Operand> {
         let Transfer { address, element, count, mask, .. } = transfer;
-        if count == 1 && element.bytes() >= 4 && (mask.is_some() || self.target.has_fast_gather) {
+        let has_instruction = count == 1 && element.bytes() >= 4 && self.target.has_masked_moves();
+        if has_instruction && (mask.is_some() || self.target.has_fast_gather) {
             let ty = LlvmType::scalar(element).times(self.width);
             let addresses = self.all_addresses(address);
             let active = mask.map_or(ty.of(Type::Bool).constant(true), |mask| self.predicate(mask));

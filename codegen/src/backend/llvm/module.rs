@@ -11,7 +11,7 @@ use crate::backend::object::ObjectCode;
 use crate::error::Error;
 use crate::pipeline::Lowered;
 use crate::settings::{Assembler, HostFunctionLookup};
-use crate::target::{CpuLevel, VectorTarget};
+use crate::target::VectorTarget;
 
 /// With one lane, the registers are free for the kernel's own vectors and loops. Neither vectorizer reorders
 /// floating-point arithmetic.
@@ -86,24 +86,31 @@ fn computes_narrow_values(function: &Function) -> bool {
 /// Metadata is numbered: the unit, its file, a type and a flag; then the functions; then the locations.
 pub const FIRST_SCOPE: usize = 4;
 
+#[cfg(target_arch = "x86_64")]
+fn cpu_and_features(target: VectorTarget) -> (&'static str, &'static str) {
+    let cpu = ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"][target.level as usize];
+    // Without this feature, LLVM expands a masked gather into a branch for each lane.
+    (cpu, "+fast-gather")
+}
+
+#[cfg(target_arch = "aarch64")]
+fn cpu_and_features(_: VectorTarget) -> (&'static str, &'static str) {
+    // Without this feature, an atomic update is a loop.
+    ("generic", if std::arch::is_aarch64_feature_detected!("lse") { "+lse" } else { "" })
+}
+
 fn assembly(lowered: &Lowered, target: VectorTarget) -> (String, ModuleTables) {
     let mut tables = ModuleTables { locations: Numbering::new(), hosts: Numbering::new() };
     let mut text = String::new();
     for id in lowered.functions.keys() {
         text += &write_function(lowered, id, target, &mut tables);
     }
-    // Without `fast-gather`, LLVM expands a masked gather into a branch for each lane. Without a frame pointer it
-    // aligns spilled vectors to 16 bytes only, so that they straddle cache lines.
-    let cpu = match target.level {
-        CpuLevel::V1 => "x86-64",
-        CpuLevel::V2 => "x86-64-v2",
-        CpuLevel::V3 => "x86-64-v3",
-        CpuLevel::V4 => "x86-64-v4",
-    };
+    // Without a frame pointer LLVM aligns spilled vectors to 16 bytes only, so that they straddle cache lines.
+    let (cpu, features) = cpu_and_features(target);
     let bits = 8 * target.register_bytes;
     text += &format!(
         "attributes #0 = {{ nounwind uwtable null_pointer_is_valid \"no-builtins\" \"probe-stack\"=\"inline-asm\" \
-         \"no-jump-tables\"=\"true\" \"target-cpu\"=\"{cpu}\" \"target-features\"=\"+fast-gather\" \
+         \"no-jump-tables\"=\"true\" \"target-cpu\"=\"{cpu}\" \"target-features\"=\"{features}\" \
          \"prefer-vector-width\"=\"{bits}\" \"min-legal-vector-width\"=\"{bits}\" \"frame-pointer\"=\"all\" }}\n\
          !llvm.dbg.cu = !{{!0}}\n\
          !llvm.module.flags = !{{!3}}\n\

@@ -24,6 +24,11 @@ PassPluginLibraryInfo getPollyPluginInfo() {
     return {LLVM_PLUGIN_API_VERSION, "none", "", [](PassBuilder &) {}};
 }
 
+// Stands in for each function in `build/left_out.txt`.
+extern "C" void clift_left_out() {
+    report_fatal_error("the program needs a part of clang or LLVM that Clift leaves out");
+}
+
 extern "C" bool clift_inline_call(LLVMValueRef call) {
     InlineFunctionInfo info;
     return InlineFunction(*unwrap<CallBase>(call), info, false, nullptr, /*InsertLifetime=*/false).isSuccess();

@@ -1,6 +1,6 @@
-//! LLVM's back end for x86-64.
+//! LLVM's back end for this machine's architecture.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 
 use llvm_sys::core::*;
@@ -11,6 +11,25 @@ use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
 use super::{Context, Module, borrowed, set_option, take_message};
+
+cfg_select! {
+    target_arch = "x86_64" => {
+        const TRIPLE: &CStr = c"x86_64-unknown-linux-gnu";
+        const CPU: &CStr = c"x86-64";
+        const INITIALIZERS: [unsafe extern "C" fn(); 4] =
+            [LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC, LLVMInitializeX86AsmPrinter];
+    }
+    target_arch = "aarch64" => {
+        const TRIPLE: &CStr = c"aarch64-unknown-linux-gnu";
+        const CPU: &CStr = c"generic";
+        const INITIALIZERS: [unsafe extern "C" fn(); 4] = [
+            LLVMInitializeAArch64TargetInfo,
+            LLVMInitializeAArch64Target,
+            LLVMInitializeAArch64TargetMC,
+            LLVMInitializeAArch64AsmPrinter,
+        ];
+    }
+}
 
 impl Context {
     /// Reads and verifies the text form. Its names matter, so they are kept from here on.
@@ -34,13 +53,7 @@ impl Context {
 impl Module<'_> {
     /// A position-independent ELF object. The functions' attributes name the instruction set.
     pub fn object_code(&self, passes: &str) -> Result<Vec<u8>, String> {
-        const TRIPLE: &std::ffi::CStr = c"x86_64-unknown-linux-gnu";
-        for initialize in [
-            LLVMInitializeX86TargetInfo,
-            LLVMInitializeX86Target,
-            LLVMInitializeX86TargetMC,
-            LLVMInitializeX86AsmPrinter,
-        ] {
+        for initialize in INITIALIZERS {
             llvm!(initialize());
         }
         // The search for the best induction variables takes a quarter of the time for a large block.
@@ -53,7 +66,7 @@ impl Module<'_> {
         }
         let level = LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault;
         let model = LLVMCodeModel::LLVMCodeModelSmall;
-        let cpu = c"x86-64".as_ptr();
+        let cpu = CPU.as_ptr();
         let features = c"".as_ptr();
         let mode = LLVMRelocMode::LLVMRelocPIC;
         let machine = llvm!(LLVMCreateTargetMachine(target, TRIPLE.as_ptr(), cpu, features, level, mode, model));

@@ -1,0 +1,3 @@
+fn main() {
+    clift_toolchain::link_for_packages();
+}
