@@ -46,7 +46,7 @@ struct SecondStages {
 struct SecondKey {
     variants: [Variant; 2],
     allows_non_temporal: bool,
-    reads_much: bool,
+    may_prefetch: bool,
     facts: LaunchFacts,
 }
 
@@ -103,9 +103,9 @@ impl TierPath {
             words.iter().zip(specialization.specialized.parameters()).map(integer).collect();
 
         let SecondStages { history, by_key } = &mut *specialization.stages.second.lock();
-        let Plan { baseline, allows_non_temporal, reads_much, .. } = *plan;
+        let Plan { baseline, allows_non_temporal, may_prefetch, .. } = *plan;
         let facts = history.note(plan, &integers, self.separate_buffers);
-        let key = SecondKey { variants: [baseline, optimized], allows_non_temporal, reads_much, facts };
+        let key = SecondKey { variants: [baseline, optimized], allows_non_temporal, may_prefetch, facts };
         if let Some(stage) = by_key.get(&key) {
             return Some(Self { stage: stage.clone(), ..self.clone() });
         }

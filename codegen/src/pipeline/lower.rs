@@ -241,7 +241,8 @@ impl Lowering<'_> {
         }
         if self.variant.prefetches {
             let for_stores = !self.variant.non_temporal;
-            input.run("add_prefetches", function, |f| prefetch::add_prefetches(f, shapes, width, for_stores));
+            let [step, ..] = self.variant.step();
+            input.run("add_prefetches", function, |f| prefetch::add_prefetches(f, shapes, width, step, for_stores));
         }
         if let Some(lanes) = self.slp_lanes {
             input.run("vectorize_slp", function, |f| slp::vectorize_slp(f, lanes));

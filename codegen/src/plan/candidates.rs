@@ -8,6 +8,7 @@ use crate::target::VectorTarget;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Candidate {
+    /// It gets non-temporal stores if those have won.
     Variant(Variant),
     /// The best variant so far, with non-temporal stores.
     NonTemporal,
@@ -20,7 +21,10 @@ impl Candidate {
     pub fn variant(self, best: Option<Variant>) -> Option<Variant> {
         let best = best.filter(|best| best.width > 1);
         match self {
-            Self::Variant(variant) => Some(variant),
+            Self::Variant(variant) => {
+                let non_temporal = variant.width > 1 && best.is_some_and(|best| best.non_temporal);
+                Some(Variant { non_temporal, ..variant })
+            }
             Self::NonTemporal => best.map(|best| Variant { non_temporal: true, ..best }),
             Self::Prefetching => best.map(|best| Variant { prefetches: true, ..best }),
         }
@@ -44,8 +48,10 @@ pub fn candidates(
         variants.push(Variant { width, partial, ..first });
     }
     let mut candidates: Vec<_> = variants.into_iter().map(Candidate::Variant).collect();
-    // A launch that streams through memory gains most from these, so they follow its likeliest variant at once.
-    let streaming = [(plan.allows_non_temporal, Candidate::NonTemporal), (plan.reads_much, Candidate::Prefetching)];
-    candidates.splice(1..1, streaming.into_iter().filter(|choice| choice.0).map(|choice| choice.1));
+    if plan.allows_non_temporal {
+        // They may gain more than any other width.
+        candidates.insert(1, Candidate::NonTemporal);
+    }
+    candidates.extend(plan.may_prefetch.then_some(Candidate::Prefetching));
     candidates
 }

@@ -56,6 +56,8 @@ impl Cost {
     const UNIFORM_ACCESS: Self = Self { scalar: 1.0, per_register: 0.5, per_lane: 0.0 };
     const DENSE_ACCESS: Self = Self { scalar: 1.0, per_register: 2.0, per_lane: 0.0 };
     const PRIVATE_ACCESS: Self = Self { scalar: 1.0, per_register: 2.0, per_lane: 0.5 };
+    /// The lanes lie a few elements apart. Only the optimizing tier shuffles these, and the baseline gathers them.
+    const NEARBY_ACCESS: Self = Self { scalar: 1.0, per_register: 4.0, per_lane: 0.5 };
     const SCATTERED_ACCESS: Self = Self { scalar: 1.0, per_register: 0.0, per_lane: 2.5 };
 }
 
@@ -67,8 +69,9 @@ pub struct CostEstimate {
     pub transposes: bool,
     /// The bytes of each work-item's dense stores to global memory.
     pub dense_output: u64,
-    /// It loads from global memory densely, and does so in a loop.
-    pub has_dense_input: bool,
+    /// The same for its dense loads.
+    pub dense_input: u64,
+    /// One of those is in a loop.
     pub loads_in_loop: bool,
     /// The kernel asks for the ids of several dimensions.
     pub has_rows: bool,
@@ -227,12 +230,13 @@ impl CostEstimate {
         if transfer.element.bytes() >= 4 {
             self.transposing_work += shuffles * loops.weight(block);
         }
-        if likely_stride(function, shapes, transfer.address.base) == Some(transfer.size().into()) {
+        let stride = likely_stride(function, shapes, transfer.address.base);
+        if stride == Some(transfer.size().into()) {
             self.dense.insert((id, value));
             if transfer.access.space == Space::Global && matches!(function.op(value), Op::Store { .. }) {
                 self.dense_output += u64::from(transfer.size());
             } else if transfer.access.space == Space::Global {
-                self.has_dense_input = true;
+                self.dense_input += u64::from(transfer.size());
                 self.loads_in_loop |= loops.depth(block) > 0;
             }
             let mut cost = with_transpose(Cost::DENSE_ACCESS);
@@ -245,7 +249,9 @@ impl CostEstimate {
             return for_each_element(Cost::PRIVATE_ACCESS);
         }
         self.scattered.insert((id, value));
-        with_transpose(Cost::SCATTERED_ACCESS)
+        let is_near = |stride: i64| stride != 0 && stride.unsigned_abs() <= 2 * u64::from(transfer.size());
+        let is_nearby = transfer.count == 1 && transfer.element.bytes() >= 4 && stride.is_some_and(is_near);
+        with_transpose(if is_nearby { Cost::NEARBY_ACCESS } else { Cost::SCATTERED_ACCESS })
     }
 }
 

@@ -40,9 +40,9 @@ pub struct PlanInputs {
     pub transposes: bool,
     /// The fewest bytes that each work-item writes to global memory beside its neighbours.
     pub dense_output: u64,
-    /// It reads global memory beside its neighbours.
-    pub has_dense_input: bool,
-    /// It does so in a loop.
+    /// The same for what it reads.
+    pub dense_input: u64,
+    /// It reads so in a loop.
     pub loads_in_loop: bool,
     /// Several of its batches may be run as one.
     pub may_coarsen: bool,
@@ -80,7 +80,7 @@ impl PlanInputs {
             };
             let optimized = settings.optimizing_target().map(|target| choice(BackEnd::Llvm(target)));
             match fixed_width {
-                Some(width) => Widths { baseline: width, optimized: optimized.map(|_| width), alternatives: [None; 2] },
+                Some(width) => Widths { baseline: width, optimized: optimized.map(|_| width), alternatives: [None; 3] },
                 None => Widths {
                     baseline: choice(BackEnd::Cranelift).best(),
                     optimized: optimized.map(WidthChoice::best),
@@ -115,7 +115,7 @@ impl PlanInputs {
         }
         Self {
             constructs,
-            has_dense_input: cost.has_dense_input,
+            dense_input: cost.dense_input,
             loads_in_loop: cost.loads_in_loop,
             may_coarsen,
             rows,

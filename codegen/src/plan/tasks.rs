@@ -20,8 +20,8 @@ const NARROW_TILE: u64 = 16;
 const FEWEST_LANES: u64 = 3;
 /// An estimate of how much a launch must write to leave little of it in the caches. A trial then decides.
 const NON_TEMPORAL_BYTES: u64 = 32 << 20;
-/// An estimate of the fewest work-items whose input comes from beyond a core's own cache. A trial then decides.
-const PREFETCHING_ITEMS: u64 = 1 << 19;
+/// An estimate of how much a launch must read and write to pass a core's own cache. A trial then decides.
+const PREFETCHING_BYTES: u64 = 4 << 20;
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1; no size is zero. `local` need not divide
 /// `global`.
@@ -89,8 +89,8 @@ pub struct Plan {
     pub(super) widths: Widths,
     /// The launch writes more than the caches keep, and may do so with non-temporal stores.
     pub allows_non_temporal: bool,
-    /// It reads more than a core's own cache keeps.
-    pub reads_much: bool,
+    /// It may reach more than a core's own cache keeps.
+    pub may_prefetch: bool,
     /// The kernel can tell how the range is cut into groups.
     pub(super) sees_groups: bool,
     /// The range, with the axis as its first dimension.
@@ -154,9 +154,10 @@ impl Plan {
         let allows_non_temporal = total_items.saturating_mul(inputs.dense_output) >= NON_TEMPORAL_BYTES
             && !inputs.constructs.contains(Constructs::SYNCHRONIZING);
         let optimized = widths.optimized.map(variant);
-        let reads_much = total_items >= PREFETCHING_ITEMS && inputs.has_dense_input || inputs.loads_in_loop;
+        let may_prefetch = inputs.loads_in_loop
+            || total_items.saturating_mul(inputs.dense_input + inputs.dense_output) >= PREFETCHING_BYTES;
         let baseline = variant(widths.baseline);
-        Self { baseline, optimized, widths, allows_non_temporal, reads_much, sees_groups, range, tile }
+        Self { baseline, optimized, widths, allows_non_temporal, may_prefetch, sees_groups, range, tile }
     }
 }
 

@@ -42,7 +42,7 @@ pub struct Widths {
     /// The same for the optimizing tier, if there is one.
     pub optimized: Option<u32>,
     /// Other widths that the optimizing tier might be faster with.
-    pub alternatives: [Option<u32>; 2],
+    pub alternatives: [Option<u32>; 3],
 }
 
 /// All that the width for one back end depends on.
@@ -73,15 +73,15 @@ impl WidthChoice<'_> {
     }
 
     /// The other widths that may be faster than the best, where that depends on the data or the estimate is rough.
-    pub fn alternatives(self) -> [Option<u32>; 2] {
+    pub fn alternatives(self) -> [Option<u32>; 3] {
         let best = self.best();
         let is_plausible = |&width: &u32| match width {
             1 => self.one_lane_may_win(),
             _ => self.lanes_may_win(width / self.lanes(), best),
         };
-        let widths = [1, self.lanes(), 2 * self.lanes()];
+        let widths = [1, self.lanes(), 2 * self.lanes(), 4 * self.lanes()];
         let mut alternatives = widths.into_iter().filter(|&width| width != best).filter(is_plausible);
-        [alternatives.next(), alternatives.next()]
+        std::array::from_fn(|_| alternatives.next())
     }
 
     fn lanes(self) -> u32 {
@@ -134,14 +134,18 @@ impl WidthChoice<'_> {
     fn one_lane_may_win(self) -> bool {
         let has_fast_slp = self.slp.lanes.is_some() && !self.slp_stalls();
         let is_close = self.cost.scalar_work < IRREGULAR_ERROR * self.cost.vector_work(self.lanes());
-        // In an uneven loop as few as one lane may be at work.
-        has_fast_slp || self.cost.has_uneven_loop || self.cost.is_irregular() && is_close
+        // In an uneven loop as few as one lane may be at work. With barriers, such a loop mostly only fills a tile.
+        has_fast_slp || self.cost.has_uneven_loop && !self.has_barrier || self.cost.is_irregular() && is_close
     }
 
     /// Whether `count` registers to a value may beat the width `best`.
     fn lanes_may_win(self, count: u32, best: u32) -> bool {
         if !self.is_within_budgets(count) {
             return false;
+        }
+        if count == 4 {
+            // A loop then has more chains in flight, and reads longer stretches of memory.
+            return best > 1 && (self.cost.has_uneven_loop || self.cost.loads_in_loop);
         }
         if best > 1 {
             return self.cost.is_irregular();

@@ -88,6 +88,14 @@ pub fn homes(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, Block> {
     homes
 }
 
+/// Whether anything uses each value.
+pub fn used_values(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
+    let mut used = SecondaryMap::new();
+    placed(function, cfg).for_each(|(_, value)| function.insts[value].for_each_use(|operand| used[operand] = true));
+    cfg.order().iter().flat_map(|&block| function.blocks[block].end.operands()).for_each(|&value| used[value] = true);
+    used
+}
+
 /// Tells the phis of `block` that the edge from `old` now comes from `new`.
 pub fn rename_predecessor(function: &mut Function, block: Block, old: Block, new: Block) {
     for phi in function.phis(block).to_vec() {

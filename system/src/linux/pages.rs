@@ -13,6 +13,9 @@ use super::memory::page_size;
 const GUARD_PAGES: usize = 16;
 const HUGE_PAGE: usize = 2 << 20;
 
+/// Staggering puts one huge page's worth of data on small pages. An estimate of the size that can bear that.
+const LEAST_STAGGERED: usize = 2 * HUGE_PAGE;
+
 /// Guards split a mapping in five, and Linux allows a process 65,530. Data beyond this many mappings goes without.
 const MOST_GUARDED_DATA: usize = 4096;
 static LIVE_DATA: AtomicUsize = AtomicUsize::new(0);
@@ -26,6 +29,18 @@ pub enum Purpose {
     Sparse,
     /// A thread's own memory. There are few threads, so it always has guards.
     Thread,
+}
+
+/// How far into a huge page the next large mapping starts.
+///
+/// Arrays that start at the same place in their huge pages have the same low bits in their physical addresses. Their
+/// elements then compete for the caches' sets, and the CPU makes a load from one wait for a store to another. A stencil
+/// can take twice as long.
+fn next_stagger() -> usize {
+    /// An odd number of pages, which is unlikely to be a multiple of a row.
+    const STEP: usize = 37 << 12;
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    NEXT.fetch_add(STEP, Ordering::Relaxed) % (HUGE_PAGE / 2)
 }
 
 /// Pages that start as zeros, and take no memory until they are touched.
@@ -44,7 +59,8 @@ impl Pages {
         let alignment = if is_huge { HUGE_PAGE } else { page };
         let padding = (GUARD_PAGES + 1) * page;
         let size = size.checked_next_multiple_of(page).ok_or(io::ErrorKind::OutOfMemory)?;
-        let total = size.checked_add(2 * padding + alignment - page).ok_or(io::ErrorKind::OutOfMemory)?;
+        let stagger = if is_huge && size >= LEAST_STAGGERED { next_stagger() / page * page } else { 0 };
+        let total = size.checked_add(2 * padding + alignment - page + stagger).ok_or(io::ErrorKind::OutOfMemory)?;
 
         let mut options = MmapOptions::new();
         if purpose == Purpose::Sparse {
@@ -59,7 +75,7 @@ impl Pages {
         }
 
         let first = mapping.as_mut_ptr() as usize;
-        let start = (first + padding).next_multiple_of(alignment);
+        let start = (first + padding).next_multiple_of(alignment) + stagger;
         let end = start + size;
         let pages = Self { _mapping: mapping, start, size, purpose };
         if purpose == Purpose::Thread || LIVE_DATA.fetch_add(1, Ordering::Relaxed) < MOST_GUARDED_DATA {

@@ -1,9 +1,8 @@
-//! Walks a function's blocks: phis, branches, calls, and what runs once for each active lane.
+//! Walks a function's blocks: phis, branches and calls.
 
 use std::fmt::Write;
-use std::mem::offset_of;
 
-use clift_ir::{AtomicOp, Block, Cfg, Func, Function, Op, Space, Terminator, Type, Value};
+use clift_ir::{Block, Cfg, Func, Function, Op, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 
 use super::divider::left_to_divider;
@@ -13,16 +12,14 @@ use crate::analysis::access::Transfer;
 use crate::analysis::lane_offsets::constant_lanes;
 use crate::analysis::loops::Loops;
 use crate::analysis::shapes::Shape;
-use crate::context::TaskContext;
-use crate::order::{BitSwap, swaps_into_turns};
 use crate::pipeline::Lowered;
-use crate::ssa::edit::homes;
+use crate::ssa::edit::{homes, used_values};
 use crate::target::VectorTarget;
 
 /// An estimate of how often a test of an access holds. It need only be high enough to decide LLVM's layout.
 const RARE_SECOND_ARM: &str = ", !prof !{!\"branch_weights\", i32 50, i32 1}";
 
-fn list(operands: &[Operand]) -> String {
+pub fn list(operands: &[Operand]) -> String {
     operands.iter().map(Operand::to_string).collect::<Vec<_>>().join(", ")
 }
 
@@ -45,6 +42,7 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
         loops: &loops,
         left_to_divider: left_to_divider(function, &cfg, &shapes, &loops),
         homes: homes(function, &cfg),
+        used: used_values(function, &cfg),
         block: Function::ENTRY,
         splats: SecondaryMap::new(),
         late_texts: SecondaryMap::new(),
@@ -179,7 +177,7 @@ impl LlvmWriter<'_> {
         self.offset_by(&frame, offset.into())
     }
 
-    /// A pointer in the task's [`TaskContext`].
+    /// A pointer in the task's context.
     pub fn context_field(&mut self, offset: usize) -> Operand {
         let field = self.cell(self.function.param(0), offset as i32);
         self.inst(field.ty, format_args!("load ptr, {field}, !invariant.load !{{}}"))
@@ -214,126 +212,5 @@ impl LlvmWriter<'_> {
             let index = w.extract(&indexes, lane);
             w.extract(&source, &index.name)
         })
-    }
-
-    /// Runs an instruction in a loop over the active lanes, with what varies in it on the stack.
-    fn for_active(&mut self, value: Value, mask: Option<Value>) -> Operand {
-        let op = self.function.op(value);
-        let mut operands = Vec::new();
-        op.for_each_operand(|operand| operands.push(operand));
-        if self.shapes.is_uniform(value) {
-            let scalars: Vec<_> = operands.into_iter().map(|operand| self.scalar(operand)).collect();
-            return self.for_one_lane(op, &scalars);
-        }
-        let spill = |w: &mut Self, lanes: &Operand| {
-            let slot = w.alloca(lanes.ty);
-            w.statement(format_args!("store {lanes}, {slot}, align 16"));
-            slot
-        };
-        let spill_varying = |operand| {
-            let lanes = (!self.shapes.is_uniform(operand)).then(|| self.vector(operand));
-            (operand, lanes.map(|lanes| spill(self, &lanes)))
-        };
-        let sources: Vec<_> = operands.into_iter().map(spill_varying).collect();
-        let ty = self.held_type(value);
-        let results = spill(self, &ty.named("zeroinitializer"));
-        let lane_key = if matches!(op, Op::Host(..)) { 0 } else { self.lane_key };
-        let mut bits = self.bits(mask);
-        for BitSwap { lower, distance } in swaps_into_turns(lane_key, self.width) {
-            let rising = self.binary_with("and", &bits, lower);
-            let risen = self.binary_with("shl", &rising, distance);
-            let falling = self.binary_with("lshr", &bits, distance);
-            let fallen = self.binary_with("and", &falling, lower);
-            bits = self.binary("or", &risen, &fallen);
-        }
-
-        let before = self.fresh();
-        let round = self.fresh();
-        let after = self.fresh();
-        let rest = self.fresh();
-        for label in [&before, &round] {
-            self.statement(format_args!("br label {label}"));
-            self.label(label);
-        }
-        let left = self.inst(bits.ty, format_args!("phi i64 [{}, {before}], [{rest}, {round}]", bits.name));
-        let turn = self.intrinsic(left.ty, "cttz", format_args!("{left}, i1 true"));
-        let lane = if lane_key == 0 { turn } else { self.binary_with("xor", &turn, lane_key) };
-        let element_of = |w: &mut Self, slot: &Operand, ty: &str| {
-            w.inst(slot.ty, format_args!("getelementptr {ty}, {slot}, {lane}"))
-        };
-        let read = |(operand, slot): (Value, Option<Operand>)| {
-            let Some(slot) = slot else { return self.scalar(operand) };
-            let ty = LlvmType::scalar(self.function.ty(operand));
-            let at = element_of(self, &slot, ty.element);
-            self.inst(ty, format_args!("load {ty}, {at}"))
-        };
-        let scalars: Vec<_> = sources.into_iter().map(read).collect();
-        let result = self.for_one_lane(op, &scalars);
-        let at = element_of(self, &results, ty.element);
-        self.statement(format_args!("store {result}, {at}"));
-        let below = self.binary_with("add", &left, -1);
-        self.statement(format_args!("{rest} = and {left}, {}", below.name));
-        let more = self.binary_with("icmp ne", &left.ty.named(rest), 0);
-        self.statement(format_args!("br {more}, label {round}, label {after}"));
-        self.label(&after);
-        self.inst(ty, format_args!("load {ty}, {results}, align 16"))
-    }
-
-    fn for_one_lane(&mut self, op: &Op, operands: &[Operand]) -> Operand {
-        match (op, operands) {
-            (Op::Host(name, _), _) => {
-                let table = self.context_field(offset_of!(TaskContext, hosts));
-                let index = self.tables.hosts.number(name.clone());
-                let entry = self.offset_by(&table, 8 * index as i64);
-                let callee = self.inst(entry.ty, format_args!("load ptr, {entry}"));
-                let mut arguments = [&[self.context_field(offset_of!(TaskContext, environment))], operands].concat();
-                arguments.resize(6, LlvmType::scalar(Type::I64).constant(0));
-                self.inst(LlvmType::scalar(Type::I64), format_args!("call i64 {}({})", callee.name, list(&arguments)))
-            }
-            // A work-group runs on one thread, so its local memory needs no lock.
-            (Op::Atomic { op, space: Space::Local, .. }, [pointer, operand]) => {
-                self.update_without_lock(pointer, operand.ty, |w, old| match op.combining() {
-                    Some(op) => w.integer_or_float(op, 0, old, operand),
-                    None => operand.clone(),
-                })
-            }
-            (Op::CompareExchange { space: Space::Local, .. }, [pointer, expected, new]) => {
-                self.update_without_lock(pointer, new.ty, |w, old| {
-                    let matches = w.binary("icmp eq", old, expected);
-                    w.select(&matches, new, old)
-                })
-            }
-            (Op::Atomic { op, .. }, [pointer, operand]) => {
-                self.inst(operand.ty, format_args!("atomicrmw {} {pointer}, {operand} seq_cst", atomic_word(*op)))
-            }
-            (Op::CompareExchange { .. }, [pointer, expected, new]) => {
-                let ty = new.ty;
-                let pair = self.inst(ty, format_args!("cmpxchg {pointer}, {expected}, {new} seq_cst seq_cst"));
-                self.inst(ty, format_args!("extractvalue {{{ty}, i1}} {}, 0", pair.name))
-            }
-            _ => unreachable!("{op:?} does not run in turn"),
-        }
-    }
-
-    /// Replaces a value in memory by a function of it, and gives the old value.
-    fn update_without_lock(
-        &mut self,
-        pointer: &Operand,
-        ty: LlvmType,
-        change: impl FnOnce(&mut Self, &Operand) -> Operand,
-    ) -> Operand {
-        let old = self.inst(ty, format_args!("load volatile {ty}, {pointer}"));
-        let new = change(self, &old);
-        self.statement(format_args!("store volatile {new}, {pointer}"));
-        old
-    }
-}
-
-fn atomic_word(op: AtomicOp) -> &'static str {
-    use AtomicOp::*;
-    match op {
-        SMin => "min",
-        SMax => "max",
-        Exchange | Add | Sub | And | Or | Xor | UMin | UMax => op.word(),
     }
 }

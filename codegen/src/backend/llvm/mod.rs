@@ -13,6 +13,7 @@ mod memory;
 mod module;
 mod registers;
 mod transpose;
+mod turns;
 mod writer;
 
 pub use module::compile;

@@ -102,6 +102,7 @@ pub struct LlvmWriter<'a> {
     /// The approximate operations that get no estimate.
     pub left_to_divider: FxHashSet<Value>,
     pub homes: SecondaryMap<Value, Block>,
+    pub used: SecondaryMap<Value, bool>,
     pub block: Block,
     /// The vectors of scalars that are used in a deeper loop, and the text that makes them where those are defined.
     pub splats: SecondaryMap<Value, Option<Operand>>,
@@ -300,11 +301,14 @@ impl LlvmWriter<'_> {
 
     /// A mask as an `i64`, one bit to a lane. No mask is all lanes.
     pub fn bits(&mut self, mask: Option<Value>) -> Operand {
-        let word = LlvmType::scalar(Type::I64);
-        let Some(mask) = mask else { return word.constant(full_mask(self.width)) };
+        let Some(mask) = mask else { return LlvmType::scalar(Type::I64).constant(full_mask(self.width)) };
         let predicate = self.predicate(mask);
+        self.predicate_bits(&predicate)
+    }
+
+    pub fn predicate_bits(&mut self, predicate: &Operand) -> Operand {
         let element = ["i1", "i2", "i4", "i8", "i16", "i32", "i64"][self.width.ilog2() as usize];
-        let packed = self.cast("bitcast", &predicate, LlvmType { element, lanes: None });
-        self.cast("zext", &packed, word)
+        let packed = self.cast("bitcast", predicate, LlvmType { element, lanes: None });
+        self.cast("zext", &packed, LlvmType::scalar(Type::I64))
     }
 }
