@@ -22,7 +22,7 @@ use crate::settings::Tier;
 /// to repay that.
 const FIXED_COMPILE_NANOSECONDS: u64 = 15_000_000;
 const COMPILE_NANOSECONDS_PER_INSTRUCTION: u64 = 50_000;
-/// A candidate of the second stage may gain nothing, so it waits this many times as long. An estimate.
+/// The second stage's candidates after its first may well gain nothing, so they wait this many times as long. An estimate.
 const LATER_CANDIDATE_DELAY: u64 = 3;
 /// The most sets of facts that get a second stage. It bounds the memory that a kernel's code takes.
 const MAX_SECOND_STAGES: usize = 32;
@@ -46,7 +46,7 @@ struct SecondStages {
 struct SecondKey {
     variants: [Variant; 2],
     allows_non_temporal: bool,
-    may_prefetch: bool,
+    streams: bool,
     facts: LaunchFacts,
 }
 
@@ -103,20 +103,21 @@ impl TierPath {
             words.iter().zip(specialization.specialized.parameters()).map(integer).collect();
 
         let SecondStages { history, by_key } = &mut *specialization.stages.second.lock();
-        let Plan { baseline, allows_non_temporal, may_prefetch, .. } = *plan;
+        let Plan { baseline, allows_non_temporal, streams, .. } = *plan;
         let facts = history.note(plan, &integers, self.separate_buffers);
-        let key = SecondKey { variants: [baseline, optimized], allows_non_temporal, may_prefetch, facts };
+        let key = SecondKey { variants: [baseline, optimized], allows_non_temporal, streams, facts };
         if let Some(stage) = by_key.get(&key) {
             return Some(Self { stage: stage.clone(), ..self.clone() });
         }
 
         let target = self.baseline.program.settings.optimizing_target().filter(|_| by_key.len() < MAX_SECOND_STAGES)?;
-        let wait = |candidate: Candidate| {
+        let wait = |(rank, candidate): (usize, Candidate)| {
+            let delay = if rank == 0 { 1 } else { LATER_CANDIDATE_DELAY };
             let variant = candidate.variant(None).unwrap_or(optimized);
-            Waiting { candidate, nanoseconds_left: LATER_CANDIDATE_DELAY * specialization.compile_time(variant) }
+            Waiting { candidate, nanoseconds_left: delay * specialization.compile_time(variant) }
         };
         let candidates = plan::candidates(plan, optimized, specialization.specialized.plan_inputs, &key.facts, target);
-        let tiering = Tiering::new(best.cloned(), candidates.into_iter().map(wait).collect());
+        let tiering = Tiering::new(best.cloned(), candidates.into_iter().enumerate().map(wait).collect());
         let stage = Arc::new(Stage { tiering, facts: Some(key.facts.clone()) });
         by_key.insert(key, stage.clone());
         Some(Self { stage, ..self.clone() })

@@ -12,8 +12,8 @@ pub enum Candidate {
     Variant(Variant),
     /// The best variant so far, with non-temporal stores.
     NonTemporal,
-    /// The best variant so far, with prefetching.
-    Prefetching,
+    /// The best variant so far, with prefetching if it has none, and else without.
+    OtherPrefetching,
 }
 
 impl Candidate {
@@ -26,7 +26,7 @@ impl Candidate {
                 Some(Variant { non_temporal, ..variant })
             }
             Self::NonTemporal => best.map(|best| Variant { non_temporal: true, ..best }),
-            Self::Prefetching => best.map(|best| Variant { prefetches: true, ..best }),
+            Self::OtherPrefetching => best.map(|best| Variant { prefetches: !best.prefetches, ..best }),
         }
     }
 }
@@ -39,19 +39,20 @@ pub fn candidates(
     facts: &LaunchFacts,
     target: VectorTarget,
 ) -> Vec<Candidate> {
+    let first = Variant { prefetches: plan.streams && first.width > 1, ..first };
     let mut variants = blocked_variants(first, inputs, facts, target);
     variants.push(first);
     // If short rows made the batch narrower, the further lanes of a wider one would be idle.
     let was_narrowed = plan.widths.optimized != Some(first.width);
     for width in plan.widths.alternatives.into_iter().flatten().filter(|&width| width < first.width || !was_narrowed) {
         let partial = width > 1 && (first.partial || width > first.width);
-        variants.push(Variant { width, partial, ..first });
+        variants.push(Variant { width, partial, prefetches: first.prefetches && width > 1, ..first });
     }
     let mut candidates: Vec<_> = variants.into_iter().map(Candidate::Variant).collect();
     if plan.allows_non_temporal {
         // They may gain more than any other width.
         candidates.insert(1, Candidate::NonTemporal);
     }
-    candidates.extend(plan.may_prefetch.then_some(Candidate::Prefetching));
+    candidates.extend((plan.streams || inputs.loads_in_loop).then_some(Candidate::OtherPrefetching));
     candidates
 }

@@ -10,8 +10,11 @@ use crate::analysis::constructs::Constructs;
 use crate::analysis::shapes::BatchLayout;
 use crate::target::VectorTarget;
 
-/// The most work-items in a tile that is not a group. An estimate of what makes the cost of a call vanish.
+/// The most work-items in a tile that is not a group, leaving aside its further layers.
+/// An estimate of what makes the cost of a call vanish.
 const TILE_ITEMS: u64 = 4096;
+/// An estimate of how many layers of a tile a core's own cache holds.
+const TILE_LAYERS: u64 = 8;
 /// Tiles are made smaller until there are this many. An estimate of what gives every core a fair share of heavy work.
 const WANTED_TASKS: u64 = 256;
 /// The width of a tile whose kernel transposes: a cache line of floats.
@@ -21,7 +24,7 @@ const FEWEST_LANES: u64 = 3;
 /// An estimate of how much a launch must write to leave little of it in the caches. A trial then decides.
 const NON_TEMPORAL_BYTES: u64 = 32 << 20;
 /// An estimate of how much a launch must read and write to pass a core's own cache. A trial then decides.
-const PREFETCHING_BYTES: u64 = 4 << 20;
+const STREAMING_BYTES: u64 = 4 << 20;
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1; no size is zero. `local` need not divide
 /// `global`.
@@ -89,8 +92,8 @@ pub struct Plan {
     pub(super) widths: Widths,
     /// The launch writes more than the caches keep, and may do so with non-temporal stores.
     pub allows_non_temporal: bool,
-    /// It may reach more than a core's own cache keeps.
-    pub may_prefetch: bool,
+    /// It reads and writes more than a core's own cache keeps.
+    pub streams: bool,
     /// The kernel can tell how the range is cut into groups.
     pub(super) sees_groups: bool,
     /// The range, with the axis as its first dimension.
@@ -133,7 +136,9 @@ impl Plan {
             let longest = if inputs.transposes { wanted.min(NARROW_TILE) } else { wanted };
             tile[0] = longest.next_multiple_of(widest).min(global[0]);
             tile[1] = (wanted / tile[0]).clamp(1, global[1]);
-            tile[2] = (wanted / (tile[0] * tile[1])).clamp(1, global[2]);
+            // Neighbouring layers mostly read the same memory, so a tile has several if enough tiles are left.
+            let area = tile[0] * tile[1];
+            tile[2] = (wanted / area).max(TILE_LAYERS.min(total_items / WANTED_TASKS / area)).clamp(1, global[2]);
         } else if layout == BatchLayout::AcrossGroups {
             tile[0] = wanted.div_ceil(group_items).next_multiple_of(widest).min(global[0]);
         }
@@ -154,10 +159,9 @@ impl Plan {
         let allows_non_temporal = total_items.saturating_mul(inputs.dense_output) >= NON_TEMPORAL_BYTES
             && !inputs.constructs.contains(Constructs::SYNCHRONIZING);
         let optimized = widths.optimized.map(variant);
-        let may_prefetch = inputs.loads_in_loop
-            || total_items.saturating_mul(inputs.dense_input + inputs.dense_output) >= PREFETCHING_BYTES;
+        let streams = total_items.saturating_mul(inputs.dense_input + inputs.dense_output) >= STREAMING_BYTES;
         let baseline = variant(widths.baseline);
-        Self { baseline, optimized, widths, allows_non_temporal, may_prefetch, sees_groups, range, tile }
+        Self { baseline, optimized, widths, allows_non_temporal, streams, sees_groups, range, tile }
     }
 }
 
