@@ -8,6 +8,7 @@ use super::specialize::Specialized;
 use super::vectorize::{CallVariant, Vectorized, vectorize};
 use crate::analysis::bounds::Bounds;
 use crate::analysis::constructs::Constructs;
+use crate::analysis::copies::has_uniform_barriers;
 use crate::analysis::remarks::Remark;
 use crate::analysis::shapes::{BatchLayout, Shape, ShapeInputs, Shapes};
 use crate::batch_header::header_size;
@@ -17,7 +18,8 @@ use crate::passes::cleanup::hoist::hoist;
 use crate::passes::cleanup::simplify::simplify;
 use crate::passes::cleanup::sink::sink;
 use crate::passes::lower::accesses::{AccessOptions, lower_accesses};
-use crate::passes::lower::batches::{self, Batching, Suspension};
+use crate::passes::lower::batch_loops::Suspension;
+use crate::passes::lower::batches::{self, Batching};
 use crate::passes::lower::calls::{self, CallCells};
 use crate::passes::lower::frame::{FrameCell, MemoryLayout};
 use crate::passes::lower::variables::SlotPlace;
@@ -33,6 +35,9 @@ use crate::target::BackEnd;
 /// worth; a user waits for the first.
 const BASELINE_COPY_BUDGET: usize = 100;
 const OPTIMIZED_COPY_BUDGET: usize = 1500;
+/// The instructions that may be copied to give each phase between barriers its own loop. Most of them are soon removed
+/// again, so this only bounds the time of that. An estimate.
+const PHASE_COPY_BUDGET: usize = 200_000;
 
 pub struct Lowered {
     /// The first takes a `TaskContext` and runs its task. In the debugging tier each runs one batch, and the last
@@ -258,9 +263,16 @@ impl Lowering<'_> {
         if constructs.intersects(Constructs::SUSPENDING) {
             let shapes = ShapeInputs::lowered(self.layout_after_slp());
             let lanes = self.slp_lanes.unwrap_or(self.variant.width);
-            input.run("cut_at_barriers", kernel, |f| barriers::cut_at_barriers(f, shapes, &mut self.frame, lanes));
+            let mut places = 0;
+            let cut = |f: &mut Function| places = barriers::cut_at_barriers(f, shapes, &mut self.frame, lanes);
+            input.run("cut_at_barriers", kernel, cut);
             let yields = constructs.contains(Constructs::WAITING_WITHIN_GROUP);
-            suspension = Some(Suspension { state: self.state, frame_size: self.frame.stride(), yields });
+            let has_phases = self.back_end.is_optimizing()
+                && !yields
+                && places * kernel.insts.len() <= PHASE_COPY_BUDGET
+                && has_uniform_barriers(&self.specialized.normalized[KERNEL]);
+            let phases = has_phases.then_some(places);
+            suspension = Some(Suspension { state: self.state, frame_size: self.frame.stride(), yields, phases });
         }
         let bindings = &self.specialized.bindings;
         input.run("wrap_kernel", kernel, |f| batches::wrap_kernel(f, self.batching(), bindings, suspension));

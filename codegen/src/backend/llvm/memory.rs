@@ -104,6 +104,12 @@ impl LlvmWriter<'_> {
 
     fn gather(&mut self, transfer: Transfer) -> Vec<Operand> {
         let Transfer { address, element, count, mask, .. } = transfer;
+        if count == 2 && element.bytes() == 4 {
+            // A pair is gathered as one word, for which LLVM finds much shorter code.
+            let words = self.gather(Transfer { element: Type::I64, count: 1, ..transfer });
+            let pairs = self.cast("bitcast", &words[0], LlvmType::scalar(element).times(2 * self.width));
+            return self.separate(&pairs, count);
+        }
         let has_instruction = count == 1 && element.bytes() >= 4 && self.target.has_masked_moves();
         if has_instruction && (mask.is_some() || self.target.has_fast_gather) {
             let ty = LlvmType::scalar(element).times(self.width);

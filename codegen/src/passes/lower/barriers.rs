@@ -30,7 +30,13 @@ const MAX_RECOMPUTED_VARYING: u32 = 6;
 /// The same for a scalar. Scalar work is estimated to be nearly free beside a vector's loads and stores.
 const MAX_RECOMPUTED_SCALAR: u32 = 24;
 
-pub fn cut_at_barriers(function: &mut Function, shape_inputs: ShapeInputs, frame: &mut MemoryLayout, width: u32) {
+/// Gives the number of places to resume at, the start included.
+pub fn cut_at_barriers(
+    function: &mut Function,
+    shape_inputs: ShapeInputs,
+    frame: &mut MemoryLayout,
+    width: u32,
+) -> usize {
     // Phase 1: prepare the places to cut, and analyze the kernel while its control flow is still whole.
     let body = split_block(function, Function::ENTRY, function.params.len());
     let costs = gather_invariants(function);
@@ -75,6 +81,7 @@ pub fn cut_at_barriers(function: &mut Function, shape_inputs: ShapeInputs, frame
 
     // Phase 5: save the values that phase 4 gave a cell.
     repair.save(function, &whole, &exits);
+    resumes.len()
 }
 
 /// Moves what is the same for the whole group into the entry, where every resume sees it. Gives the cost of computing
@@ -151,7 +158,7 @@ fn exits_of_uncut_loops(function: &mut Function, stops: &[SuspendPoint]) -> Seco
 
 /// Branches by halves to the block that has this state's number. Cranelift lays a branch's first arm out last, so the
 /// later states go there. Otherwise all resumes would come before the code that they join, with all their values live.
-fn dispatch(b: &mut Builder, state: Value, resumes: &[(i64, Block)]) {
+pub fn dispatch(b: &mut Builder, state: Value, resumes: &[(i64, Block)]) {
     if let [(_, only)] = resumes {
         return b.jump(*only);
     }

@@ -1,7 +1,6 @@
 //! Wraps a kernel in the loops over its task's batches, and answers its queries.
 //!
-//! A kernel that was cut at barriers is resumed batch by batch, round after round, until all have finished. While any
-//! batch has only yielded, those at a barrier stay there. Called functions get the batch's position as arguments.
+//! Called functions get the batch's position as arguments.
 //!
 //! Needs: lowered calls and variables. Leaves: a kernel of one parameter, the [`TaskContext`]; no query but `Lane`.
 //! Cost: one walk.
@@ -9,12 +8,9 @@
 use std::mem::offset_of;
 
 use clift_ir::BinaryOp::*;
-use clift_ir::{
-    Address, Block, Builder, Cast, Compare, Func, Function, Op, Query, Space, Terminator, Type, UnaryOp, Value,
-};
+use clift_ir::{Address, Builder, Cast, Compare, Func, Function, Op, Query, Space, Terminator, Type, UnaryOp, Value};
 
-use super::barriers::{FINISHED, FIRST_YIELD, START};
-use super::frame::FrameCell;
+use super::batch_loops::{BatchLoops, Suspension};
 use crate::analysis::shapes::BatchLayout;
 use crate::context::TaskContext;
 use crate::order::ItemOrder;
@@ -30,14 +26,6 @@ pub struct Batching {
     /// The task's sizes, where they are known.
     pub sizes: [Option<u64>; 3],
     pub order: ItemOrder,
-}
-
-/// How a kernel that was cut at barriers keeps its batches apart.
-#[derive(Clone, Copy)]
-pub struct Suspension {
-    pub state: FrameCell,
-    pub frame_size: u64,
-    pub yields: bool,
 }
 
 /// Which batch is running.
@@ -70,8 +58,15 @@ pub fn wrap_kernel(function: &mut Function, batching: Batching, bindings: &[Bind
     }
     let loops = BatchLoops { extents, steps: batching.step, next };
     let start = if batching.order.is_shuffled() { b.function.add_block() } else { body };
+    let mut phases = None;
     let (frame, mut at) = match suspension {
         None => (frames, loops.run_once(&mut b, start)),
+        Some(Suspension { phases: Some(count), frame_size, .. }) => {
+            let (frame, at, phase_loop) = loops.run_in_phases(&mut b, start, frames, frame_size, stopped);
+            aliases.set(params[bindings.len()], phase_loop.state);
+            phases = Some((phase_loop, count));
+            (frame, at)
+        }
         Some(suspension) => {
             let (frame, at, state) = loops.run_in_rounds(&mut b, start, frames, suspension, stopped);
             aliases.set(params[bindings.len()], state);
@@ -85,6 +80,9 @@ pub fn wrap_kernel(function: &mut Function, batching: Batching, bindings: &[Bind
     }
     aliases.apply(function);
     batching.answer_queries(function, Position { context, frame, at });
+    if let Some((phase_loop, count)) = phases {
+        phase_loop.copy_for_each(function, count);
+    }
 }
 
 /// Makes a function run one batch, whose position it takes. In the debugging tier the kernel is such a function too, and
@@ -124,106 +122,6 @@ fn load_arguments(b: &mut Builder, context: Value, params: &[Value], bindings: &
 
 fn field(b: &mut Builder, record: Value, offset: usize, ty: Type) -> Value {
     b.load(ty, Address { base: record, index: None, offset: offset as i32 }, Space::Constant)
-}
-
-/// The loops over a task's batches.
-struct BatchLoops {
-    extents: [Value; 3],
-    steps: [u64; 3],
-    /// Where a batch goes when it stops.
-    next: Block,
-}
-
-impl BatchLoops {
-    /// One loop inside another, so that what depends on the row alone can leave the innermost.
-    fn run_once(&self, b: &mut Builder, body: Block) -> [Value; 3] {
-        let zero = b.int(Type::I64, 0);
-        let mut heads = [(body, zero); 3];
-        for head in heads.iter_mut().rev() {
-            let block = b.function.add_block();
-            *head = (block, b.function.add_phi(block, Type::I64, vec![(b.block, zero)]));
-            b.jump(block);
-            b.block = block;
-        }
-        b.jump(body);
-        b.block = self.next;
-        for (dimension, (head, counter)) in heads.into_iter().enumerate() {
-            let (from, stepped) = self.step(b, dimension, counter, head);
-            b.function.phi_entries_mut(counter).push((from, stepped));
-        }
-        heads.map(|head| head.1)
-    }
-
-    /// One flat loop a round: a row is often a single batch, and work hoisted to it would serve every resume point.
-    /// Gives the batch's frame, position and state.
-    fn run_in_rounds(
-        &self,
-        b: &mut Builder,
-        body: Block,
-        frames: Value,
-        suspension: Suspension,
-        mut stopped: Vec<(Block, Value)>,
-    ) -> (Value, [Value; 3], Value) {
-        let round = b.function.add_block();
-        let batch = b.function.add_block();
-        let zero = b.int(Type::I64, 0);
-        let none = b.int(Type::I32, FINISHED);
-        let last_states = b.function.add_phi(round, Type::I32, vec![(b.block, none)]);
-        b.jump(round);
-        b.block = round;
-        b.jump(batch);
-
-        b.block = batch;
-        let at: [Value; 3] = std::array::from_fn(|_| b.function.add_phi(batch, Type::I64, vec![(round, zero)]));
-        let frame = b.function.add_phi(batch, Type::Ptr, vec![(round, frames)]);
-        let states = b.function.add_phi(batch, Type::I32, vec![(round, none)]);
-        let start = b.int(Type::I32, START);
-        let saved = b.push(suspension.state.restore(frame), Type::I32);
-        let is_first_round = b.compare(Compare::Eq, last_states, none);
-        let state = b.select(is_first_round, start, saved);
-        let mut lowest_to_run = start;
-        if suspension.yields {
-            let none_yielded = b.compare_with(Compare::ULt, last_states, FIRST_YIELD);
-            let first_yield = b.int(Type::I32, FIRST_YIELD);
-            lowest_to_run = b.select(none_yielded, start, first_yield);
-        }
-        let runs = b.compare(Compare::ULe, lowest_to_run, state);
-        b.branch(runs, body, self.next);
-
-        b.block = self.next;
-        stopped.push((batch, state));
-        let new_state = b.function.add_phi(self.next, Type::I32, stopped);
-        b.push(suspension.state.save(frame, new_state), Type::Void);
-        let all_states = b.binary(Or, states, new_state);
-        let next_frame = b.offset_by(frame, suspension.frame_size as i64);
-        let mut next_at = at;
-        for dimension in 0..3 {
-            let (from, stepped) = self.step(b, dimension, at[dimension], batch);
-            next_at[dimension] = stepped;
-            for (phi, input) in at.into_iter().zip(next_at).chain([(frame, next_frame), (states, all_states)]) {
-                b.function.phi_entries_mut(phi).push((from, input));
-            }
-            next_at[dimension] = zero;
-        }
-        let unfinished = b.compare(Compare::Ne, all_states, none);
-        let done = b.function.add_block();
-        b.function.phi_entries_mut(last_states).push((b.block, all_states));
-        b.branch(unfinished, round, done);
-        (frame, at, state)
-    }
-
-    /// Advances a counter and goes to `head`, or on to a new block at the end. Gives the branch's block and the count.
-    fn step(&self, b: &mut Builder, dimension: usize, counter: Value, head: Block) -> (Block, Value) {
-        let (step, extent) = (self.steps[dimension], self.extents[dimension]);
-        let stepped = b.binary_with(Add, counter, step as i64);
-        let has_one_round = b.function.as_constant(extent).is_some_and(|extent| extent <= step);
-        let more = if has_one_round { b.int(Type::Bool, 0) } else { b.compare(Compare::ULt, stepped, extent) };
-        let from = b.block;
-        let after = b.function.add_block();
-        b.branch(more, head, after);
-        b.block = after;
-        (from, stepped)
-    }
 }
 
 impl Batching {

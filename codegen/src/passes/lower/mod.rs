@@ -3,6 +3,7 @@
 pub mod accesses;
 pub mod addresses;
 pub mod barriers;
+pub mod batch_loops;
 pub mod batches;
 pub mod calls;
 pub mod coalesce;
