@@ -5,7 +5,8 @@
 //! another barrier cannot hang the rest. A loop that waits for another work-item is cut likewise at its back edge.
 //!
 //! A value that is used across a cut is saved in the batch's frame where it is defined, and restored where it is used.
-//! Ids, arguments and cheap functions of them are computed again instead.
+//! Ids, arguments and cheap functions of them are computed again instead. A loop's accumulator stays in one cell from
+//! round to round.
 //!
 //! Needs: uniform branches; all barriers in this function. Leaves: no barrier, and perhaps cycles with several entries.
 //! Cost: a few walks.
@@ -43,6 +44,7 @@ pub fn cut_at_barriers(
     let stops = isolate_stops(function);
     let exits = exits_of_uncut_loops(function, &stops);
     let whole = Cfg::new(function);
+    let loops = Loops::new(function, &whole);
     let shapes = Shapes::new(function, &whole, shape_inputs);
     let homes = homes(function, &whole);
 
@@ -74,13 +76,14 @@ pub fn cut_at_barriers(
         frame,
         width,
         cells: SecondaryMap::new(),
+        restores: SecondaryMap::new(),
         restored: FxHashMap::default(),
         originals: FxHashMap::default(),
     };
     cfg.order().iter().for_each(|&block| repair.mend(function, block));
 
     // Phase 5: save the values that phase 4 gave a cell.
-    repair.save(function, &whole, &exits);
+    repair.save(function, &whole, &loops, &exits);
     resumes.len()
 }
 
@@ -183,6 +186,8 @@ struct SsaRepair<'a> {
     frame: &'a mut MemoryLayout,
     width: u32,
     cells: SecondaryMap<Value, Option<FrameCell>>,
+    /// The instructions that read each value's cell, with their blocks.
+    restores: SecondaryMap<Value, Vec<(Block, Value)>>,
     /// The latest stand-in for each value.
     restored: FxHashMap<Value, (Block, Value)>,
     /// What each stand-in stands for.
@@ -238,26 +243,77 @@ impl SsaRepair<'_> {
             cell.restore(b.query(Query::Frame, 0))
         };
         let stand_in = b.push(op, ty);
+        if self.cells[value].is_some() {
+            self.restores[value].push((b.block, stand_in));
+        }
         self.restored.insert(value, (b.block, stand_in));
         self.originals.insert(stand_in, value);
         stand_in
     }
 
     /// Saves each value that has a cell where it is defined, or on the exits of its loop if that has no stop.
-    fn save(&self, function: &mut Function, whole: &Cfg, exits: &SecondaryMap<Block, Option<Vec<Block>>>) {
+    /// A loop's phi needs no saving if it can take the cell of its next value, which it can once nothing restores it later.
+    fn save(
+        &self,
+        function: &mut Function,
+        whole: &Cfg,
+        loops: &Loops,
+        exits: &SecondaryMap<Block, Option<Vec<Block>>>,
+    ) {
+        let places = |home: Block| {
+            let all = exits[home].clone().unwrap_or(vec![home]);
+            all.into_iter().filter(move |&place| whole.dominates(home, place))
+        };
         let mut saves = SecondaryMap::<Block, Vec<(FrameCell, Value)>>::new();
-        for (home, value) in placed(function, whole) {
+        let mut lenders = FxHashSet::default();
+        for (home, value) in placed(function, whole).collect::<Vec<_>>() {
             let Some(cell) = self.cells[value] else { continue };
-            let places = exits[home].as_deref().unwrap_or(std::slice::from_ref(&home));
-            places
-                .iter()
-                .filter(|&&place| whole.dominates(home, place))
-                .for_each(|&place| saves[place].push((cell, value)));
+            let is_last_use = |next: &Value| {
+                let comes_after_restores =
+                    |place| self.restores[value].iter().all(|restore| whole.dominates(restore.0, place));
+                places(self.homes[*next])
+                    .all(|place| loops.innermost(place) == loops.innermost(home) && comes_after_restores(place))
+            };
+            let carried = self
+                .carried_value(function, whole, loops, value)
+                .filter(|(_, next)| is_last_use(next) && lenders.insert(*next));
+            match carried.and_then(|(start, next)| Some((start, self.cells[next]?))) {
+                Some(((before, initial), shared)) => {
+                    saves[before].push((shared, initial));
+                    for &(_, restore) in &self.restores[value] {
+                        let Op::Restore { frame, .. } = *function.op(restore) else {
+                            unreachable!("this is a restore")
+                        };
+                        function.insts[restore].op = shared.restore(frame);
+                    }
+                }
+                None => places(home).for_each(|place| saves[place].push((cell, value))),
+            }
         }
         for (block, saves) in saves.iter().filter(|(_, saves)| !saves.is_empty()) {
             let mut b = Builder::new(function, block);
             let frame = b.query(Query::Frame, 0);
             saves.iter().for_each(|&(cell, value)| _ = b.push(cell.save(frame, value), Type::Void));
         }
+    }
+
+    /// For the phi of a loop with one latch: its entry from before the loop, and its value in the next round, if that is
+    /// made in the loop and could use the same cell.
+    fn carried_value(
+        &self,
+        function: &Function,
+        whole: &Cfg,
+        loops: &Loops,
+        phi: Value,
+    ) -> Option<((Block, Value), Value)> {
+        let header = self.homes[phi];
+        let id = loops.headed_by(header)?;
+        let &[first, second] = function.phi_entries(phi) else { return None };
+        let (start, (_, next)) = if whole.dominates(header, first.0) { (second, first) } else { (first, second) };
+        let next = *self.originals.get(&next)?;
+        let is_header_phi = matches!(function.op(next), Op::Phi(_)) && loops.headed_by(self.homes[next]).is_some();
+        let is_alike = self.shapes.of(next) == self.shapes.of(phi);
+        (!loops.contains(id, start.0) && loops.contains(id, self.homes[next]) && !is_header_phi && is_alike)
+            .then_some((start, next))
     }
 }
