@@ -8,7 +8,7 @@ fn compare(seeds: &str) {
     let output = Command::new(artifact("conformance")).args(["random", seeds]).output().expect("the generator runs");
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success(), "{stdout}{stderr}");
-    assert!(stdout.contains("100 kernels, 250 runs, 0 failures"), "{stdout}");
+    assert!(stdout.contains("100 kernels, 300 runs, 0 failures"), "{stdout}");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod expressions;
 mod idioms;
 mod indices;
 mod irreducible;
+mod patterns;
 mod program;
 mod reference;
 mod scope;
@@ -35,7 +36,10 @@ const NOISE: u64 = 0x1234_5678_9abc_def1;
 const MAX_BATCH: u64 = 256;
 /// Every seed runs under these.
 const MAIN_SETTINGS: [&str; 2] = ["default", "CLIFT_LANES=1"];
-/// Every other seed also runs under one of these, in turn.
+/// Every odd seed also runs under one of these, in turn. They make the most assumptions.
+const TAILORED_SETTINGS: [&str; 3] =
+    ["CLIFT_TIER=tailored", "CLIFT_TIER=tailored,CLIFT_CPU_LEVEL=3", "CLIFT_TIER=tailored,CLIFT_LANES=16"];
+/// Every even seed also runs under one of these, in turn.
 const OTHER_SETTINGS: [&str; 8] = [
     "CLIFT_TIER=wide",
     "CLIFT_TIER=wide,CLIFT_CPU_LEVEL=3",
@@ -85,14 +89,16 @@ fn parse_seeds(text: &str) -> Result<Range<u64>, std::num::ParseIntError> {
 impl Options {
     fn all_settings(&self) -> Vec<&str> {
         match self.settings.is_empty() {
-            true => [&MAIN_SETTINGS[..], &OTHER_SETTINGS].concat(),
+            true => [&MAIN_SETTINGS[..], &TAILORED_SETTINGS, &OTHER_SETTINGS].concat(),
             false => self.settings.iter().map(String::as_str).collect(),
         }
     }
 
     fn covers(&self, settings: &str, seed: u64) -> bool {
-        let turn = OTHER_SETTINGS.iter().position(|&other| other == settings);
-        !self.settings.is_empty() || turn.is_none_or(|turn| seed as usize % (2 * OTHER_SETTINGS.len()) == 2 * turn)
+        let extra: &[&str] = if seed.is_multiple_of(2) { &OTHER_SETTINGS } else { &TAILORED_SETTINGS };
+        !self.settings.is_empty()
+            || MAIN_SETTINGS.contains(&settings)
+            || extra[(seed / 2) as usize % extra.len()] == settings
     }
 }
 

@@ -48,11 +48,11 @@ pub fn inputs() -> [Vec<u8>; 3] {
     [bytemuck::cast_slice(&words), bytemuck::cast_slice(&floats), bytemuck::cast_slice(&doubles)].map(<[u8]>::to_vec)
 }
 
-fn range(rng: &mut Rng, partial_groups: bool) -> (Vec<usize>, Vec<usize>) {
+fn range(rng: &mut Rng, partial_groups: bool, is_regular: bool) -> (Vec<usize>, Vec<usize>) {
     loop {
         let dimensions = rng.pick(&[1, 1, 1, 2, 2, 3]);
-        let mut local = vec![if rng.percent(40) { 1 << rng.within(2..=7) } else { rng.within(1..=70) }];
-        local.extend((1..dimensions).map(|_| rng.within(1..=4)));
+        let mut local = vec![if is_regular || rng.percent(40) { 1 << rng.within(2..=7) } else { rng.within(1..=70) }];
+        local.extend((1..dimensions).map(|_| if is_regular { 1 << rng.below(4) } else { rng.within(1..=4) }));
         let mut size = |local: &usize| local * rng.within(1..=3) + if partial_groups { rng.below(*local) } else { 0 };
         let global: Vec<_> = local.iter().map(&mut size).collect();
         if local.iter().product::<usize>() <= SHARED_LENGTH && global.iter().product::<usize>() <= MAX_ITEMS {
@@ -70,12 +70,13 @@ pub fn generate(seed: u64) -> (Case, Node) {
         _ => None,
     };
     let sub_group_size = if let Some(Waiter::SubGroup { size }) = waiter { Some(size) } else { None };
-    let has_barriers = rng.percent(if waiter.is_some() { 75 } else { 40 });
+    let likes_patterns = waiter.is_none() && rng.percent(35);
+    let has_barriers = rng.percent(if waiter.is_some() || likes_patterns { 70 } else { 40 });
     let sees_groups = has_barriers || waiter.is_some() || rng.percent(60);
     let is_modern = sub_group_size.is_some() || rng.percent(35);
     // How a partial group falls into sub-groups is the driver's choice.
-    let partial_groups = is_modern && sub_group_size.is_none() && rng.percent(50);
-    let (global, local) = range(&mut rng, partial_groups);
+    let partial_groups = is_modern && sub_group_size.is_none() && !likes_patterns && rng.percent(50);
+    let (global, local) = range(&mut rng, partial_groups, likes_patterns);
     let has_offset = rng.percent(35);
     let offset = global.iter().map(|_| if has_offset { rng.below(40) } else { 0 }).collect();
 
@@ -94,6 +95,7 @@ pub fn generate(seed: u64) -> (Case, Node) {
         palette,
         sees_groups,
         is_modern,
+        likes_patterns,
         waiter,
         pollers: Vec::new(),
         budget: 0,
@@ -102,7 +104,7 @@ pub fn generate(seed: u64) -> (Case, Node) {
     };
 
     let (mut nodes, constants) = generator.program_scope();
-    for index in 0..generator.rng.pick(&[0, 0, 1, 2, 3]) {
+    for index in 0..generator.rng.pick(if likes_patterns { &[0, 0, 0, 0, 1] } else { &[0, 0, 1, 2, 3] }) {
         let together = has_barriers && generator.rng.percent(50);
         nodes.push(generator.helper(format!("helper{index}"), &constants, together));
     }
@@ -278,10 +280,10 @@ impl Generator {
 
     /// The kernel, and the element types of its two global arrays.
     fn kernel(&mut self, variables: &[Variable], has_barriers: bool) -> (Node, [Type; 2]) {
-        let budget = self.rng.pick(&[4, 8, 14, 20, 30]);
+        let budget = self.rng.pick(if self.likes_patterns { &[3, 4, 5, 6, 8] } else { &[4, 8, 14, 20, 30] });
         self.enter_function(variables, has_barriers, budget);
         self.scope.in_kernel = true;
-        let count = self.rng.within(2..=7);
+        let count = if self.likes_patterns { 1 } else { self.rng.within(2..=7) };
         let mut body = self.declarations(count);
 
         // The padding of a three-component vector is undefined, so none is compared.
@@ -291,6 +293,7 @@ impl Generator {
                 "# * items + me",
                 "# * items + me",
                 "me * 4 + #",
+                "# / 2 * 2 * items + me * 2 + # % 2",
                 "# * items + (items - 1 - me)",
                 "me * 601 % items * 4 + #",
             ];

@@ -103,6 +103,8 @@ pub struct Generator {
     pub is_modern: bool,
     /// Indices may have large terms that cancel.
     pub has_large_terms: bool,
+    /// The kernel is small and rich in patterns, and its groups are regular, so that they can be run as one.
+    pub likes_patterns: bool,
     /// Absent if the kernel has no waits.
     pub waiter: Option<Waiter>,
     /// The functions that the waits call.

@@ -24,7 +24,7 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         let may_nest = self.budget > 0 && self.scope.depth < MAX_DEPTH;
         let may_loop = may_nest && self.scope.repeats * 5 <= MAX_REPEATS;
-        let chosen = match self.rng.below(46) {
+        let chosen = match self.rng.below(if self.likes_patterns { 100 } else { 50 }) {
             0..=5 if may_nest => Some(self.branch()),
             6..=9 if may_loop => Some(self.repetition()),
             10 if may_nest => Some(self.switch()),
@@ -41,6 +41,7 @@ impl Generator {
             33..=39 => self.wait(),
             40..=43 if may_loop => Some(self.idiom()),
             44 | 45 if may_loop => Some(self.leader_loop()),
+            46.. if self.scope.repeats * 5 <= MAX_REPEATS => Some(self.pattern()),
             _ => None,
         };
         chosen.unwrap_or_else(|| self.assignment(|generator, ty, level| generator.value(ty, level, 2)))
