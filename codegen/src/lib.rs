@@ -29,5 +29,5 @@ pub use error::Error;
 pub use jit::{Explanation, JitKernel, JitProgram, Launch, LaunchArgument, LaunchInputs, TierUp, WidthReason};
 pub use jit::{can_stop_after_host_call, stop_after_host_call};
 pub use plan::{KernelInfo, NdRange};
-pub use settings::{Assembler, CodegenSettings, Lanes, Tier};
+pub use settings::{Assembler, CodegenSettings, Lanes, Tier, WinnerStore};
 pub use target::CpuLevel;

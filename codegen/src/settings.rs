@@ -14,6 +14,13 @@ pub type HostFunctionLookup = fn(&str) -> Option<HostFunction>;
 /// process, so the runtime supplies the way there.
 pub type Assembler<'a> = &'a dyn Fn(&str, &str) -> Result<MachineCode, String>;
 
+/// Keeps a few bytes for each kernel from one run of a program to the next. It may lose them at any time.
+#[derive(Clone, Copy)]
+pub struct WinnerStore {
+    pub read: fn(u64) -> Option<Vec<u8>>,
+    pub write: fn(u64, &[u8]),
+}
+
 /// What the lanes of a register hold.
 #[derive(Clone, Copy)]
 pub enum Lanes {
@@ -44,6 +51,8 @@ pub struct CodegenSettings {
     pub cpu_level: CpuLevel,
     /// The one tier whose code runs. Without it, a kernel moves up as it proves hot.
     pub tier: Option<Tier>,
+    /// Where tiering notes which code has won.
+    pub winner_store: Option<WinnerStore>,
     pub host_function: HostFunctionLookup,
     /// A file to which the IR is appended after each pass. The latest machine code goes beside it, as `.bin`.
     pub dump_passes: Option<PathBuf>,

@@ -95,6 +95,7 @@ fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
         host_function: |_| None,
         dump_passes: None,
         debugged_item: None,
+        winner_store: None,
     };
     let kernel = JitProgram::load(module.clone(), settings, None).unwrap().kernel(Func::FIRST, None);
     let mut results = vec![0u64; inputs.len()];

@@ -43,6 +43,7 @@ fn kernel(rest: &str, helper: &str) -> JitKernel {
         cpu_level: CpuLevel::V4,
         dump_passes: None,
         debugged_item: None,
+        winner_store: None,
         tier: Some(Tier::Tailored),
         host_function: |_| Some(nothing),
     };

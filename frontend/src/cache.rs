@@ -42,19 +42,25 @@ impl CacheConfig {
     }
 
     pub(crate) fn get(&self, key: &blake3::Hash) -> Option<Response> {
-        let mut file = File::open(self.path(key)).ok()?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).ok()?;
-        let response: Response = postcard::from_bytes(checksum::strip(&bytes)?.strip_prefix(key.as_bytes())?).ok()?;
-        if !response.product.as_ref()?.dependencies()?.iter().all(is_unchanged) {
-            return None;
-        }
-        let _ = file.set_modified(SystemTime::now());
-        Some(response)
+        let response: Response = postcard::from_bytes(&self.read(key)?).ok()?;
+        response.product.as_ref()?.dependencies()?.iter().all(is_unchanged).then_some(response)
     }
 
     pub(crate) fn put(&self, key: &blake3::Hash, response: &Response) -> io::Result<()> {
-        let bytes = checksum::append([&key.as_bytes()[..], &protocol::encode(response)].concat());
+        self.write(key, &protocol::encode(response))
+    }
+
+    pub(crate) fn read(&self, key: &blake3::Hash) -> Option<Vec<u8>> {
+        let mut file = File::open(self.path(key)).ok()?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).ok()?;
+        let contents = checksum::strip(&bytes)?.strip_prefix(key.as_bytes())?;
+        let _ = file.set_modified(SystemTime::now());
+        Some(contents.to_vec())
+    }
+
+    pub(crate) fn write(&self, key: &blake3::Hash, contents: &[u8]) -> io::Result<()> {
+        let bytes = checksum::append([key.as_bytes(), contents].concat());
         let blocks = (bytes.len() as u64).div_ceil(BLOCK);
         let limit = self.max_bytes / BLOCK;
         if blocks > limit {

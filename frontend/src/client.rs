@@ -161,6 +161,22 @@ impl Compiler {
         }
     }
 
+    /// Reads what [`Self::keep_note`] put in the cache, in this run or an earlier one.
+    pub fn note(&self, name: u64) -> Option<Vec<u8>> {
+        self.config.cache.as_ref()?.read(&self.key_of_note(name))
+    }
+
+    /// Keeps a few bytes of the driver's own beside the results, if there is a cache and it can be written.
+    pub fn keep_note(&self, name: u64, contents: &[u8]) {
+        if let Some(cache) = &self.config.cache {
+            _ = cache.write(&self.key_of_note(name), contents);
+        }
+    }
+
+    fn key_of_note(&self, name: u64) -> blake3::Hash {
+        blake3::keyed_hash(&self.producer, format!("note {name}").as_bytes())
+    }
+
     fn run(&self, input: Input, kind: BinaryKind) -> Result<BuildOutput, BuildError> {
         self.run_deferring(input, kind).map(|(output, _)| output)
     }

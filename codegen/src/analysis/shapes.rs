@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use clift_ir::{BinaryOp, Block, Cast, Cfg, Func, Function, Op, Query, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
+use serde::{Deserialize, Serialize};
 
 use crate::ssa::variable::Frontiers;
 
@@ -39,7 +40,7 @@ impl Shape {
 }
 
 /// Which work-items share a batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BatchLayout {
     /// Neighbours in a row.
     Rows,

@@ -58,6 +58,7 @@ pub(super) struct CompiledVariant {
     pub program: Arc<JitProgram>,
     pub variant: Variant,
     pub back_end: BackEnd,
+    pub is_tailored: bool,
     pub constructs: Constructs,
     pub code: LoadedCode,
     /// The private memory of one batch.
@@ -105,7 +106,8 @@ impl JitKernel {
         let bindings: SmallVec<_> = inputs.arguments.iter().map(LaunchArgument::binding).collect();
         let specialization = self.specializations.get_or_make(&bindings, || {
             let specialized = self.contain(|| pipeline::specialize(self.pipeline_input(), &bindings))?;
-            Ok(Specialization { specialized, variants: Memo::default(), stages: Stages::default() })
+            let stages = Stages::new(&specialized, &self.program.settings);
+            Ok(Specialization { specialized, variants: Memo::default(), stages })
         })?;
         let plan = Plan::new(inputs.range, specialization.specialized.plan_inputs);
         let compiled = specialization.variants.get_or_make(&plan.baseline, || {
@@ -141,7 +143,8 @@ impl JitKernel {
         let emit = |lowered: &Lowered| llvm::compile(lowered, target, settings.host_function, assemble);
         let compiled = self.compile(specialized, variant, BackEnd::Llvm(target), emit)?;
         let addresses = compiled.code.addresses();
-        path.stage.tiering.add_code(Arc::new(compiled), settings.tier.is_none().then_some(path.baseline));
+        let fallback = path.stage.doubts_first_code.then_some(path.baseline);
+        path.stage.tiering.add_code(Arc::new(compiled), fallback);
         Ok(Some(addresses))
     }
 
@@ -175,6 +178,7 @@ impl JitKernel {
                 program: self.program.clone(),
                 variant,
                 back_end,
+                is_tailored: specialized.is_tailored(),
                 constructs: specialized.plan_inputs.constructs,
                 code: load(role)?,
                 frame: lowered.frame,

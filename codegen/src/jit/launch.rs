@@ -213,7 +213,9 @@ impl Launch {
         };
         let mut launch = Self { compiled: code.clone(), ..self.clone() };
         launch.lay_out_frames();
-        tiering.add_turn(&code, items(count), run(&launch, slice, true)?);
+        if let Some((winner, candidates_left)) = tiering.add_turn(&code, items(count), run(&launch, slice, true)?) {
+            path.remember(&winner, candidates_left);
+        }
         Ok(None)
     }
 

@@ -15,6 +15,7 @@ mod program;
 mod stages;
 mod tiering;
 mod trial;
+mod winners;
 
 pub use debugging::{can_stop_after_host_call, stop_after_host_call};
 pub use explain::{Explanation, WidthReason};

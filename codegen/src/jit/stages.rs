@@ -3,6 +3,8 @@
 //! The first stage compiles one variant for any sizes and arguments, and lets the baseline code try to beat it. So a
 //! kernel has fast code whatever its next launch is like. The second stage starts from that winner, once for each set of
 //! [facts](crate::plan::LaunchFacts) that launches have, and its candidates take those facts for granted.
+//!
+//! A stage that an [earlier run](super::winners) reached starts with that run's winner, at once.
 
 use std::sync::Arc;
 
@@ -14,9 +16,11 @@ use smallvec::SmallVec;
 use super::kernel::{CompiledVariant, Specialization};
 use super::memo::Memo;
 use super::tiering::{Tiering, Waiting};
+use super::winners::{Standing, Winners, fingerprint};
 use crate::passes::specialize::bind::Binding;
+use crate::pipeline::Specialized;
 use crate::plan::{self, Candidate, LaunchFacts, LaunchHistory, Plan, Variant};
-use crate::settings::Tier;
+use crate::settings::{CodegenSettings, Tier};
 
 /// Estimates of what LLVM takes for any kernel, and for each instruction of it. A kernel that has run as long is likely
 /// to repay that.
@@ -28,11 +32,20 @@ const LATER_CANDIDATE_DELAY: u64 = 3;
 const MAX_SECOND_STAGES: usize = 32;
 
 /// The stages that a kernel's launches have reached.
-#[derive(Default)]
 pub(super) struct Stages {
     /// By the variants of the two tiers.
     first: Memo<[Variant; 2], Stage>,
     second: Lock<SecondStages>,
+    winners: Winners,
+}
+
+impl Stages {
+    pub fn new(specialized: &Specialized, settings: &CodegenSettings) -> Self {
+        let target = settings.optimizing_target().filter(|_| settings.tier.is_none());
+        let kernel = target.map_or(0, |target| fingerprint((specialized.operations(), target.register_bytes)));
+        let winners = Winners::recall(target.and(settings.winner_store), kernel);
+        Self { first: Memo::default(), second: Lock::default(), winners }
+    }
 }
 
 #[derive(Default)]
@@ -54,6 +67,9 @@ pub(super) struct Stage {
     pub tiering: Tiering,
     /// Nothing in the first stage.
     pub facts: Option<LaunchFacts>,
+    /// The baseline code is to have a trial against the stage's first code.
+    pub doubts_first_code: bool,
+    fingerprint: u64,
 }
 
 /// Where a launch stands on its way to faster code.
@@ -76,15 +92,28 @@ impl TierPath {
         separate_buffers: u64,
     ) -> Option<Self> {
         let optimized = plan.optimized?;
+        let Stages { first, winners, .. } = &specialization.stages;
+        let tier = baseline.program.settings.tier;
+        let key = [plan.baseline, optimized];
         let make = || {
-            let nanoseconds_left = specialization.compile_time(optimized);
-            let waiting = Waiting { candidate: Candidate::Variant(optimized), nanoseconds_left };
-            Ok(Stage { tiering: Tiering::new(None, vec![waiting]), facts: None })
+            let fingerprint = fingerprint(key);
+            let has_won = winners.in_earlier_run(fingerprint).is_some_and(|standing| standing.winner.is_some());
+            let nanoseconds_left = if has_won { 0 } else { specialization.compile_time(optimized) };
+            let tiering =
+                Tiering::new(None, vec![Waiting { candidate: Candidate::Variant(optimized), nanoseconds_left }]);
+            Ok(Stage { tiering, facts: None, doubts_first_code: tier.is_none() && !has_won, fingerprint })
         };
-        let stage = specialization.stages.first.get_or_make(&[plan.baseline, optimized], make).ok()?;
+        let stage = first.get_or_make(&key, make).ok()?;
+        let may_skip_first = tier == Some(Tier::Tailored) || winners.has_earlier_run();
         let path = Self { specialization, stage, baseline, plan, separate_buffers };
-        let starts_tailored = path.baseline.program.settings.tier == Some(Tier::Tailored);
-        Some(starts_tailored.then(|| path.second_stage(words, None)).flatten().unwrap_or(path))
+        Some(may_skip_first.then(|| path.second_stage(words, None)).flatten().unwrap_or(path))
+    }
+
+    /// Notes for later runs the outcome of a trial.
+    pub fn remember(&self, winner: &CompiledVariant, candidates_left: usize) {
+        let is_own = if self.stage.facts.is_some() { winner.is_tailored } else { winner.back_end.is_optimizing() };
+        let standing = Standing { winner: is_own.then_some(winner.variant), candidates_left };
+        self.specialization.stages.winners.keep(self.stage.fingerprint, standing);
     }
 
     /// The way on from a stage that has its winner, if there is one.
@@ -93,6 +122,7 @@ impl TierPath {
         goes_on.then(|| self.second_stage(words, Some(winner))).flatten()
     }
 
+    /// Without the first stage's winner, a new stage is made only if it is sure to have code of its own.
     fn second_stage(&self, words: &[u64], best: Option<&Arc<CompiledVariant>>) -> Option<Self> {
         let Self { specialization, plan, .. } = self;
         let optimized = plan.optimized?;
@@ -110,17 +140,37 @@ impl TierPath {
             return Some(Self { stage: stage.clone(), ..self.clone() });
         }
 
-        let target = self.baseline.program.settings.optimizing_target().filter(|_| by_key.len() < MAX_SECOND_STAGES)?;
-        let wait = |(rank, candidate): (usize, Candidate)| {
+        if by_key.len() >= MAX_SECOND_STAGES {
+            return None;
+        }
+        let stage = Arc::new(self.new_second_stage(&key, best)?);
+        by_key.insert(key, stage.clone());
+        Some(Self { stage, ..self.clone() })
+    }
+
+    fn new_second_stage(&self, key: &SecondKey, best: Option<&Arc<CompiledVariant>>) -> Option<Stage> {
+        let Self { specialization, plan, baseline, .. } = self;
+        let settings = &baseline.program.settings;
+        let fingerprint = fingerprint(key);
+        let standing = specialization.stages.winners.in_earlier_run(fingerprint);
+        let earlier_winner = standing.and_then(|standing| standing.winner);
+        let [_, optimized] = key.variants;
+        let inputs = specialization.specialized.plan_inputs;
+        let candidates = plan::candidates(plan, optimized, inputs, &key.facts, settings.optimizing_target()?);
+        let wait = |(rank, &candidate): (usize, &Candidate)| {
             let delay = if rank == 0 { 1 } else { LATER_CANDIDATE_DELAY };
             let variant = candidate.variant(None).unwrap_or(optimized);
             Waiting { candidate, nanoseconds_left: delay * specialization.compile_time(variant) }
         };
-        let candidates = plan::candidates(plan, optimized, specialization.specialized.plan_inputs, &key.facts, target);
-        let tiering = Tiering::new(best.cloned(), candidates.into_iter().enumerate().map(wait).collect());
-        let stage = Arc::new(Stage { tiering, facts: Some(key.facts.clone()) });
-        by_key.insert(key, stage.clone());
-        Some(Self { stage, ..self.clone() })
+        let tried = standing.map_or(0, |standing| candidates.len().saturating_sub(standing.candidates_left));
+        let at_once = earlier_winner.filter(|&winner| plan::is_among(winner, &candidates));
+        let at_once = at_once.map(|winner| Waiting { candidate: Candidate::Variant(winner), nanoseconds_left: 0 });
+        if best.is_none() && at_once.is_none() && settings.tier.is_none() {
+            return None;
+        }
+        let waiting = at_once.into_iter().chain(candidates.iter().enumerate().skip(tried).map(wait)).collect();
+        let tiering = Tiering::new(best.cloned(), waiting);
+        Some(Stage { tiering, facts: Some(key.facts.clone()), doubts_first_code: false, fingerprint })
     }
 }
 

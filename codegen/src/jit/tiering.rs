@@ -55,7 +55,10 @@ impl Tiering {
     /// Without a best code so far, the first candidate that compiles becomes that.
     pub fn new(best: Option<Arc<CompiledVariant>>, mut waiting: Vec<Waiting>) -> Self {
         waiting.reverse();
-        Self { winner: OnceLock::new(), progress: Lock::new(Progress { waiting, best, ..Progress::default() }) }
+        let this =
+            Self { winner: OnceLock::new(), progress: Lock::new(Progress { waiting, best, ..Progress::default() }) };
+        this.settle(&this.progress.lock());
+        this
     }
 
     /// The fastest code so far, and whether that is final.
@@ -117,7 +120,7 @@ impl Tiering {
             progress.trial = fallback.map(|fallback| Trial::new(code.clone(), fallback));
             progress.best = Some(code);
         }
-        self.settle(&mut progress);
+        self.settle(&progress);
     }
 
     /// Gives up the variant that was given out. The next candidate need not wait.
@@ -125,21 +128,27 @@ impl Tiering {
         let mut progress = self.progress.lock();
         progress.is_compiling = false;
         progress.waiting.last_mut().into_iter().for_each(|next| next.nanoseconds_left = 0);
-        self.settle(&mut progress);
+        self.settle(&progress);
     }
 
-    /// Reports the time that a turn took. A turn that outlasted its trial counts for nothing.
-    pub fn add_turn(&self, code: &Arc<CompiledVariant>, items: u64, nanoseconds: u64) {
+    /// Reports the time that a turn took. A turn that outlasted its trial counts for nothing. The one that ends a trial
+    /// gets its winner, and the number of candidates that are left.
+    pub fn add_turn(
+        &self,
+        code: &Arc<CompiledVariant>,
+        items: u64,
+        nanoseconds: u64,
+    ) -> Option<(Arc<CompiledVariant>, usize)> {
         let mut progress = self.progress.lock();
-        if let Some(winner) = progress.trial.as_mut().and_then(|trial| trial.add_turn(code, items, nanoseconds)) {
-            progress.best = Some(winner);
-            progress.trial = None;
-            self.settle(&mut progress);
-        }
+        let winner = progress.trial.as_mut()?.add_turn(code, items, nanoseconds)?;
+        progress.best = Some(winner.clone());
+        progress.trial = None;
+        self.settle(&progress);
+        Some((winner, progress.waiting.len()))
     }
 
     /// Makes the best code final, if nothing is left to challenge it.
-    fn settle(&self, progress: &mut Progress) {
+    fn settle(&self, progress: &Progress) {
         if progress.waiting.is_empty()
             && !progress.is_compiling
             && progress.trial.is_none()

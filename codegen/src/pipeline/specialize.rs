@@ -1,6 +1,6 @@
 //! The first stage: one work-item's code, specialized on a launch's samplers and image formats.
 
-use clift_ir::{Func, Function, Type};
+use clift_ir::{Func, Function, Op, Type};
 use cranelift_entity::PrimaryMap;
 
 use super::input::{KERNEL, PipelineInput, redirect_calls};
@@ -101,6 +101,15 @@ fn specialize_function(input: PipelineInput, id: Func, bindings: &[Binding]) -> 
 }
 
 impl Specialized {
+    pub fn is_tailored(&self) -> bool {
+        self.facts != LaunchFacts::default()
+    }
+
+    /// The kernel's operations, by which it is known again in another run.
+    pub fn operations(&self) -> Vec<&Op> {
+        self.functions.values().flat_map(|function| function.insts.values()).map(|inst| &inst.op).collect()
+    }
+
     /// The type of each of the kernel's parameters, and what the code assumes of it.
     pub fn parameters(&self) -> impl Iterator<Item = (Type, Binding)> {
         self.functions[KERNEL].params.iter().copied().zip(self.bindings.iter().copied())

@@ -22,7 +22,8 @@ impl Candidate {
         let best = best.filter(|best| best.width > 1);
         match self {
             Self::Variant(variant) => {
-                let non_temporal = variant.width > 1 && best.is_some_and(|best| best.non_temporal);
+                let non_temporal =
+                    variant.non_temporal || variant.width > 1 && best.is_some_and(|best| best.non_temporal);
                 Some(Variant { non_temporal, ..variant })
             }
             Self::NonTemporal => best.map(|best| Variant { non_temporal: true, ..best }),
@@ -55,4 +56,11 @@ pub fn candidates(
     }
     candidates.extend((plan.streams || inputs.loads_in_loop).then_some(Candidate::OtherPrefetching));
     candidates
+}
+
+/// Whether a variant is one that these candidates can lead to.
+pub fn is_among(variant: Variant, candidates: &[Candidate]) -> bool {
+    let bare = |variant| Variant { non_temporal: false, prefetches: false, ..variant };
+    let is_same = |candidate: &Candidate| candidate.variant(None).is_some_and(|other| bare(other) == bare(variant));
+    candidates.iter().any(is_same) && (!variant.non_temporal || candidates.contains(&Candidate::NonTemporal))
 }

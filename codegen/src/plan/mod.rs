@@ -9,7 +9,7 @@ mod slp;
 mod tasks;
 mod width;
 
-pub use candidates::{Candidate, candidates};
+pub use candidates::{Candidate, candidates, is_among};
 pub use facts::{LaunchFacts, LaunchHistory};
 pub use inputs::{KernelInfo, PlanInputs};
 pub use slp::SlpEstimates;

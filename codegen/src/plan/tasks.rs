@@ -1,6 +1,7 @@
 //! Decides how a range is cut into tasks, and how a task's work-items are dealt into lanes.
 
 use clift_abi::scratch::MAX_LANES;
+use serde::{Deserialize, Serialize};
 
 use super::facts::MAX_ROWS;
 use super::inputs::PlanInputs;
@@ -37,7 +38,7 @@ pub struct NdRange {
 }
 
 /// All that compiled code assumes of a range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
     /// The dimension that is swapped with the first, in the code and in the range.
     pub axis: u8,

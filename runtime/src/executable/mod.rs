@@ -8,11 +8,12 @@ mod pace;
 use std::sync::{Arc, OnceLock};
 
 use clift_abi::HostFunction;
-use clift_codegen::CodegenSettings;
+use clift_codegen::{CodegenSettings, WinnerStore};
 use clift_device::{CoreFeature, Limits};
 use clift_frontend::{LinkedProgram, Signature};
 pub use entry::Entry;
 
+use crate::compiler::compiler;
 use crate::threads::fitness;
 use crate::tools::check::{KernelChecks, ProgramChecks};
 use crate::tools::code_listener;
@@ -53,6 +54,10 @@ impl Executable {
             lanes: settings::get().lanes,
             cpu_level: device::cpu_level(),
             tier: settings::get().tier,
+            winner_store: Some(WinnerStore {
+                read: |kernel| compiler().note(kernel),
+                write: |kernel, bytes| compiler().keep_note(kernel, bytes),
+            }),
             host_function,
             dump_passes: settings::get().dump_passes.clone(),
             debugged_item: settings::get().debug_item,
