@@ -7,7 +7,6 @@ mod compiler;
 
 use clift_codegen::ir::{BinaryOp, Cast, Compare, Func, Module, Type, UnaryOp, verify};
 use clift_codegen::{CodegenSettings, CpuLevel, JitProgram, Lanes, LaunchArgument, LaunchInputs, NdRange, Tier};
-use clift_device::GroupLimits;
 use compiler::{assemble, with_compiler};
 
 /// A way to compile a kernel.
@@ -87,15 +86,10 @@ fn pairs(ty: Type) -> Vec<[u64; 2]> {
 
 fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
     let settings = CodegenSettings {
-        groups: GroupLimits::CPU,
-        liberties: Default::default(),
         lanes: Some(Lanes::WorkItems(setup.lanes)),
         cpu_level: setup.level,
         tier: Some(if setup.uses_llvm { Tier::Optimized } else { Tier::Baseline }),
-        host_function: |_| None,
-        dump_passes: None,
-        debugged_item: None,
-        winner_store: None,
+        ..common::settings()
     };
     let kernel = JitProgram::load(module.clone(), settings, None).unwrap().kernel(Func::FIRST, None);
     let mut results = vec![0u64; inputs.len()];

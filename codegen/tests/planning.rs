@@ -9,7 +9,6 @@ use clift_codegen::ir::Func;
 use clift_codegen::{
     CodegenSettings, CpuLevel, JitKernel, JitProgram, Launch, LaunchArgument, LaunchInputs, NdRange, Tier,
 };
-use clift_device::GroupLimits;
 
 const ITEMS: u64 = 16 << 20;
 const GROUP_SIZE: u64 = 64;
@@ -36,17 +35,8 @@ fn kernel(rest: &str, helper: &str) -> JitKernel {
     extern "C" fn nothing(_: u64, _: u64, _: u64, _: u64, _: u64, _: u64) -> u64 {
         0
     }
-    let settings = CodegenSettings {
-        groups: GroupLimits::CPU,
-        liberties: Default::default(),
-        lanes: None,
-        cpu_level: CpuLevel::V4,
-        dump_passes: None,
-        debugged_item: None,
-        winner_store: None,
-        tier: Some(Tier::Tailored),
-        host_function: |_| Some(nothing),
-    };
+    let settings =
+        CodegenSettings { tier: Some(Tier::Tailored), host_function: |_| Some(nothing), ..common::settings() };
     JitProgram::load(text.parse().unwrap(), settings, None).unwrap().kernel(Func::FIRST, None)
 }
 

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use clift_codegen::CpuLevel;
+use clift_codegen::{CodegenSettings, CpuLevel};
+use clift_device::GroupLimits;
 
 /// Whether this CPU has a level. If not, says that the current test skips what needs it.
 pub fn has_level_or_skip(level: CpuLevel) -> bool {
@@ -13,4 +14,19 @@ pub fn has_level_or_skip(level: CpuLevel) -> bool {
         _ = writeln!(std::io::stderr(), "skipped in {test}: what needs x86-64 level {level:?}, which this CPU lacks");
     }
     has_level
+}
+
+/// The driver's defaults, with no host function and no disk cache.
+pub fn settings() -> CodegenSettings {
+    CodegenSettings {
+        groups: GroupLimits::CPU,
+        liberties: Default::default(),
+        lanes: None,
+        cpu_level: CpuLevel::V4,
+        tier: None,
+        winner_store: None,
+        host_function: |_| None,
+        dump_passes: None,
+        debugged_item: None,
+    }
 }

@@ -13,7 +13,7 @@ pub fn has_llvm_or_skip() -> bool {
     true
 }
 
-/// Defines a test for Cranelift, one for LLVM at the CPU's best level, and one for LLVM with AVX2.
+/// Defines a test for Cranelift, one for LLVM at the CPU's best level, one for LLVM with AVX2, and one for tailored code.
 macro_rules! under_both_back_ends {
     ($(fn $name:ident() $body:block)*) => {$(
         mod $name {
@@ -30,6 +30,13 @@ macro_rules! under_both_back_ends {
             fn llvm() {
                 if crate::back_ends::has_llvm_or_skip() {
                     clift_conformance::in_child(&[("CLIFT_TIER", "wide")], check);
+                }
+            }
+
+            #[test]
+            fn tailored() {
+                if crate::back_ends::has_llvm_or_skip() {
+                    clift_conformance::in_child(&[("CLIFT_TIER", "tailored")], check);
                 }
             }
 

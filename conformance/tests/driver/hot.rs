@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use clift_conformance::sys::CL_OUT_OF_RESOURCES;
-use clift_conformance::{Child, Cl, in_child};
+use clift_conformance::{Child, Cl, Local, Range, in_child};
 
 use crate::back_ends::has_llvm_or_skip;
 
@@ -112,5 +112,30 @@ fn own_vectors_that_fill_no_register_get_a_trial_against_lanes() {
         let kernel = cl.kernel(source);
         until_optimized(2, || kernel.run(ITEMS as usize, &[&out, &input]));
         assert_eq!(out.read(), Vec::from_iter((0..ITEMS).map(|i| 64 * i + 24 + 96 * ITEMS)));
+    });
+}
+
+#[test]
+fn a_hot_kernel_with_barriers_gets_code_for_its_whole_group_and_keeps_its_results() {
+    with_tiering(|| {
+        let cl = Cl::new();
+        let source = "kernel void sums(global uint *out, local uint *part) {
+            uint own = get_local_id(0);
+            part[own] = get_global_id(0) * get_global_id(0);
+            for (uint step = get_local_size(0) / 2; step > 0; step /= 2) {
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (own < step) part[own] += part[own + step];
+            }
+            if (own == 0) out[get_group_id(0)] = part[0];
+        }";
+        let sum =
+            |group: u32| (group * 128..(group + 1) * 128).fold(0, |sum: u32, id| sum.wrapping_add(id.wrapping_mul(id)));
+        let expected: Vec<_> = (0..2048).map(sum).collect();
+        let (kernel, out) = (cl.kernel(source), cl.zeroed::<u32>(expected.len()));
+        let names = until_optimized(2, || {
+            kernel.run(Range::groups(128 * expected.len(), 128), &[&out, &Local(512)]);
+            assert_eq!(out.read(), expected);
+        });
+        assert!(names.contains("batches as one"), "{names}");
     });
 }

@@ -11,6 +11,7 @@ mod coverage;
 mod debugger;
 mod explain;
 mod runner;
+mod tailoring;
 #[macro_use]
 mod host;
 

@@ -178,7 +178,8 @@ fn assemble(
     result.expect("a forwarded load has a source")
 }
 
-/// Walks back from the block's end, and knows of each byte whether it may still be read.
+/// Walks back from the block's end, and knows of each byte whether it may still be read. Checking mode's shadow lies before
+/// local memory, and outlives the group.
 fn dead_stores(function: &Function, block: Block, touches: &[(Value, Touch)]) -> Vec<Value> {
     let mut others_are_read = !matches!(function.blocks[block].end, Terminator::Return(_));
     let mut is_read = FxHashMap::<i64, bool>::default();
@@ -193,7 +194,7 @@ fn dead_stores(function: &Function, block: Block, touches: &[(Value, Touch)]) ->
             }
             Touch::Writes(transfer, lanes) => {
                 let written = bytes(transfer, lanes).into_iter().flatten();
-                let read = written.filter(|&byte| is_read.insert(byte, false).unwrap_or(others_are_read));
+                let read = written.filter(|&byte| is_read.insert(byte, false).unwrap_or(others_are_read || byte < 0));
                 dead.extend((read.count() == 0).then_some(*value));
             }
             Touch::ReadsAnywhere | Touch::Unknown => {

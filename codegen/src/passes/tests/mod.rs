@@ -5,6 +5,7 @@ mod control;
 mod coverage;
 mod memory;
 mod scalar;
+mod tailor;
 mod turns;
 
 use clift_ir::{Func, Function, Module, verify, verify_function};
