@@ -16,6 +16,7 @@ pub struct VectorTarget {
     pub smallest_masked_element: Option<u32>,
     /// A gather instruction beats a load for each lane even where no lane is masked off.
     pub has_fast_gather: bool,
+    pub has_scatter: bool,
     /// A shuffle across whole registers costs no more than one within their 128-bit slots.
     pub has_full_width_shuffles: bool,
     pub converts_halves: bool,
@@ -34,6 +35,7 @@ impl VectorTarget {
         has_mask_registers: false,
         smallest_masked_element: None,
         has_fast_gather: false,
+        has_scatter: false,
         has_full_width_shuffles: true,
         converts_halves: false,
         handles_exponents: false,
@@ -47,6 +49,7 @@ impl VectorTarget {
         has_mask_registers: false,
         smallest_masked_element: Some(4),
         has_fast_gather: false,
+        has_scatter: false,
         has_full_width_shuffles: false,
         converts_halves: true,
         handles_exponents: false,
@@ -60,6 +63,7 @@ impl VectorTarget {
         has_mask_registers: true,
         smallest_masked_element: Some(1),
         has_fast_gather: true,
+        has_scatter: true,
         has_full_width_shuffles: true,
         converts_halves: true,
         handles_exponents: true,

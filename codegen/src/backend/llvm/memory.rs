@@ -5,7 +5,7 @@
 
 use std::mem::offset_of;
 
-use clift_ir::{Address, Type, Value};
+use clift_ir::{Address, Index, Type, Value};
 
 use super::transpose::has_whole_slots;
 use super::writer::{LlvmType, LlvmWriter, Operand};
@@ -33,14 +33,27 @@ impl LlvmWriter<'_> {
         self.inst(ty, format_args!("getelementptr [{} x i8], {base}, {wide}", index.scale.unsigned_abs()))
     }
 
-    fn all_addresses(&mut self, address: Address) -> Operand {
+    /// In local and private memory, lanes lie less than 32 bits apart. One instruction then takes twice as many.
+    fn all_addresses(&mut self, Transfer { address, access, .. }: Transfer) -> Operand {
+        let index = address.index.filter(|index| is_padded(access.space) && !self.shapes.is_uniform(index.value));
+        // An x86 address scales its index by up to 8.
+        let needs_arithmetic = |&(index, stride): &(Index, i64)| stride != 0 || ![1, 2, 4, 8].contains(&index.scale);
+        if let Some((index, stride)) = index.zip(self.shapes.of(address.base).stride()).filter(needs_arithmetic) {
+            let base = self.address(Address { index: None, ..address }, Self::scalar);
+            let numbers = self.vector(index.value);
+            let scaled = self.binary_with("mul", &numbers, index.scale.into());
+            let steps = (0..self.width).map(|lane| i64::from((stride as i32).wrapping_mul(lane as i32)));
+            let bytes = self.binary("add", &scaled, &LlvmType::scalar(Type::I32).list(steps));
+            let bytes = self.cast("sext", &bytes, bytes.ty.of(Type::I64));
+            return self.offset(&base, &bytes);
+        }
         self.address(address, |w, part| if w.shapes.is_uniform(part) { w.scalar(part) } else { w.vector(part) })
     }
 
     /// An address for each lane that it may use, active or not.
     fn safe_addresses(&mut self, transfer: Transfer) -> Vec<Operand> {
         if let Some(mask) = transfer.mask {
-            let own = self.all_addresses(transfer.address);
+            let own = self.all_addresses(transfer);
             let active = self.predicate(mask);
             let padding = self.context_field(offset_of!(TaskContext, private_end));
             let padding = self.splat(&padding);
@@ -103,7 +116,7 @@ impl LlvmWriter<'_> {
     }
 
     fn gather(&mut self, transfer: Transfer) -> Vec<Operand> {
-        let Transfer { address, element, count, mask, .. } = transfer;
+        let Transfer { element, count, mask, .. } = transfer;
         if count == 2 && element.bytes() == 4 {
             // A pair is gathered as one word, for which LLVM finds much shorter code.
             let words = self.gather(Transfer { element: Type::I64, count: 1, ..transfer });
@@ -113,7 +126,7 @@ impl LlvmWriter<'_> {
         let has_instruction = count == 1 && element.bytes() >= 4 && self.target.has_masked_moves();
         if has_instruction && (mask.is_some() || self.target.has_fast_gather) {
             let ty = LlvmType::scalar(element).times(self.width);
-            let addresses = self.all_addresses(address);
+            let addresses = self.all_addresses(transfer);
             let active = mask.map_or(ty.of(Type::Bool).constant(true), |mask| self.predicate(mask));
             let arguments = format_args!("{addresses}, {active}, {ty} zeroinitializer");
             return vec![self.intrinsic(ty, "masked.gather", arguments)];
@@ -193,6 +206,18 @@ impl LlvmWriter<'_> {
     }
 
     fn scatter(&mut self, transfer: Transfer, parts: &[Operand]) {
+        let Transfer { address, element, count, mask, access } = transfer;
+        // Where each lane's address follows from the first, scalar stores need only take out the values.
+        let has_known_steps = [Some(address.base), address.index.map(|index| index.value)]
+            .into_iter()
+            .flatten()
+            .all(|part| self.shapes.of(part).stride().is_some());
+        let has_instruction = self.target.has_scatter && count == 1 && element.bytes() >= 4 && !access.volatile;
+        if has_instruction && (mask.is_some() || !has_known_steps) {
+            let addresses = self.all_addresses(transfer);
+            let active = mask.map_or(addresses.ty.of(Type::Bool).constant(true), |mask| self.predicate(mask));
+            return self.statement(format_args!("call void @llvm.masked.scatter({}, {addresses}, {active})", parts[0]));
+        }
         let addresses = self.safe_addresses(transfer);
         self.write_rows(&addresses, parts, transfer);
     }

@@ -1,14 +1,15 @@
-//! Gives a grid-stride loop one test for all work-items, where a launch shows that they all make the same rounds.
+//! Gives a loop one test for all work-items, where a launch shows that they all make the same rounds.
 //!
 //! In `for (i = id; i < n; i += size)` that is so if `size` divides `n`. The loop then needs no mask, and its batches can
-//! [stay together](super::coarsen), so that each round reads one long stretch of memory.
+//! [stay together](super::coarsen), so that each round reads one long stretch of memory. It is also so in
+//! `for (i = id * size; i < (id + 1) * size; i++)`, where each work-item has a stretch of its own.
 //!
 //! Needs: a normalized function. Leaves: a normalized function, and dead code. Cost: two walks.
 
-use clift_ir::{BinaryOp, Builder, Cfg, Compare, Function, Type};
+use clift_ir::{BinaryOp, Builder, Cfg, Compare, Function, Op, Type, Value};
 
 use crate::analysis::counters::RisingCounter;
-use crate::analysis::intervals::{Intervals, QueryIntervals};
+use crate::analysis::intervals::{Interval, Intervals, QueryIntervals};
 use crate::analysis::loops::Loops;
 
 /// Says whether it changed a loop.
@@ -20,11 +21,17 @@ pub fn even_out_strides(function: &mut Function, of_queries: QueryIntervals) -> 
         let rounds_by = |&phi: &_| {
             let counter = RisingCounter::of(function, &cfg, data.header, phi)?;
             intervals.of_counter(function, counter)?;
-            let start = intervals.of(function, counter.start);
             let step = intervals.of(function, counter.step).as_point().filter(|&step| step > 0)?;
-            let limit = intervals.of(function, counter.limit).as_point()?;
-            let rounds = |first: i64| Some((limit.checked_sub(first)?.max(1) as u64).div_ceil(step as u64));
-            rounds(start.low).filter(|_| start.low != start.high && rounds(start.low) == rounds(start.high))
+            let [start, limit] = [counter.start, counter.limit].map(|value| intervals.of(function, value));
+            let distances = match constant_distance(function, counter.start, counter.limit) {
+                // The difference wraps with its type, so it must be plain that the true one does not.
+                Some(distance) => {
+                    Interval::exact(BinaryOp::Sub, function.ty(phi), limit, start).and(Some([distance; 2]))?
+                }
+                None => [limit.as_point()?.checked_sub(start.low)?, limit.low.checked_sub(start.high)?],
+            };
+            let [most, fewest] = distances.map(|distance| (distance.max(1) as u64).div_ceil(step as u64));
+            (start.low != start.high && most == fewest).then_some(most)
         };
         let Some(rounds) = function.phis(data.header).iter().find_map(rounds_by) else { continue };
         let before = cfg.dominator(data.header).expect("a loop has a preheader");
@@ -39,4 +46,38 @@ pub fn even_out_strides(function: &mut Function, of_queries: QueryIntervals) -> 
         changed = true;
     }
     changed
+}
+
+/// `to - from`, if both are the same value times the same factor, plus a constant each.
+fn constant_distance(function: &Function, from: Value, to: Value) -> Option<i64> {
+    let [from, to] = [from, to].map(|value| Affine::of(function, value));
+    let ty = function.ty(from.variable);
+    ((from.variable, from.factor) == (to.variable, to.factor))
+        .then(|| ty.signed(ty.truncate(to.constant.wrapping_sub(from.constant) as u64)))
+}
+
+/// `variable * factor + constant`, in wrapping arithmetic.
+struct Affine {
+    variable: Value,
+    factor: i64,
+    constant: i64,
+}
+
+impl Affine {
+    fn of(function: &Function, value: Value) -> Self {
+        use BinaryOp::*;
+        let mut this = Self { variable: value, factor: 1, constant: 0 };
+        while let Op::Binary(op @ (Add | AddNsw | Mul | MulNsw), x, y) = *function.op(this.variable)
+            && let Some(number) = function.as_signed(y)
+        {
+            let product = this.factor.wrapping_mul(number);
+            if matches!(op, Add | AddNsw) {
+                this.constant = this.constant.wrapping_add(product);
+            } else {
+                this.factor = product;
+            }
+            this.variable = x;
+        }
+        this
+    }
 }

@@ -30,6 +30,7 @@ impl Generator {
         match self.rng.below(10) {
             0..=3 if shares_memory => self.cooperation(),
             4 if shares_memory => self.carried_over_barriers(),
+            0 | 5 if self.rng.percent(40) => self.own_stretch(),
             0 | 5 => self.grid_stride_loop(),
             1 | 6 => self.row_product(),
             2 | 7 => self.test_of_ids(),
@@ -132,6 +133,25 @@ impl Generator {
         let text = format!(
             "for ({ty} i = get_global_id(0), end = {limit} < 0 ? 0 : {limit}; i < end; i += get_global_size(0))\n\
              sum = sum * 31 + ((global const uint *)bytes)[i];"
+        );
+        statement(text, [])
+    }
+
+    /// A loop over a stretch of memory for each work-item, all of one length or not.
+    fn own_stretch(&mut self) -> Node {
+        let ty = self.rng.pick(&["int", "uint", "size_t"]);
+        let end = self.rng.pick(&[
+            "(id + 1) * size",
+            "id * size + size + 2",
+            "id * size",
+            "id * (size + 1) + 1",
+            "id * size + id % 3",
+        ]);
+        let text = format!(
+            "{{\n{ty} id = get_global_id(0), size = HIDE(int, {});\nfor ({ty} i = id * size; i < {end}; i += {})\n\
+             sum = sum * 31 + bytes[i];\n}}",
+            self.rng.pick(&[1, 3, 20]),
+            self.rng.pick(&[1, 1, 2, 7])
         );
         statement(text, [])
     }
