@@ -175,6 +175,8 @@ record! {
         pub event: u32,
         /// A bit for each of the last `EVENT_SLOTS` events that has not been waited for.
         pub pending_events: u32,
+        /// The epoch that the last fence for copies began. Copies of earlier epochs come before all later copies.
+        pub copy_fence: [u32; 2],
     }
 }
 

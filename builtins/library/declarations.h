@@ -103,6 +103,22 @@
 
 #endif
 
+#ifdef cl_khr_async_work_group_copy_fence
+#define __CLIFT_FOR_async_work_group_copy_fence(f) __CLIFT_DECLARE(void, f, cl_mem_fence_flags)
+#endif
+
+#ifdef cl_khr_extended_async_copies
+
+#define __CLIFT_BOX_COPY(f, ...)                                                                        \
+    __CLIFT_DECLARE(event_t, f, __local void *, size_t, const __global void *, __VA_ARGS__, event_t)    \
+    __CLIFT_DECLARE(event_t, f, __global void *, size_t, const __local void *, __VA_ARGS__, event_t)
+#define __CLIFT_SIZES size_t, size_t, size_t
+
+#define __CLIFT_FOR_async_work_group_copy_2D2D(f) __CLIFT_BOX_COPY(f, __CLIFT_SIZES, __CLIFT_SIZES)
+#define __CLIFT_FOR_async_work_group_copy_3D3D(f) __CLIFT_BOX_COPY(f, __CLIFT_SIZES, __CLIFT_SIZES, __CLIFT_SIZES)
+
+#endif
+
 #ifdef cl_intel_subgroups
 
 #define __CLIFT_SHUFFLED(M, f)                                                         \

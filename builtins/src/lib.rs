@@ -9,4 +9,4 @@ mod printf_buffer;
 
 pub use library::{OVERRIDES, can_declare, declarations, unit};
 pub use printf::printf;
-pub use printf_buffer::{PRINTF_BUFFER_SIZE, PrintfBuffer};
+pub use printf_buffer::{PRINTF_BUFFER_SIZE, PrintfBuffer, PrintfListener};

@@ -155,6 +155,9 @@ pub struct Image {
     /// The bytes from row to row in a parent that is a buffer. Zero packs the rows.
     #[serde(default)]
     pub row_pitch: u64,
+    /// The same for slices and layers.
+    #[serde(default)]
+    pub slice_pitch: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

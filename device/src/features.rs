@@ -8,9 +8,13 @@ use crate::row::{Row, extensions, rows};
 // Each row has a variant, the extension's name and version, its functions in brackets, and the fields of a `Row`.
 extensions! {
     // The host API.
+    AppleDestructor "cl_APPLE_SetMemObjectDestructor" (1, 0, 0) [clSetMemObjectDestructorAPPLE] {}
+    ArmPrintf "cl_arm_printf" (2, 0, 0) {}
     BufferDeviceAddress "cl_ext_buffer_device_address" (1, 0, 2) [clSetKernelArgDevicePointerEXT] {}
     DeviceFission "cl_ext_device_fission" (1, 0, 0) [clCreateSubDevicesEXT, clRetainDeviceEXT, clReleaseDeviceEXT] {}
+    ImmutableMemory "cl_ext_immutable_memory_objects" (1, 0, 0) {}
     MigrateMemObject "cl_ext_migrate_memobject" (1, 0, 0) [clEnqueueMigrateMemObjectEXT] {}
+    IntelBufferProperties "cl_intel_create_buffer_with_properties" (1, 0, 0) [clCreateBufferWithPropertiesINTEL] {}
     PartitionByNames "cl_intel_device_partition_by_names" (1, 0, 0) {}
     UnifiedSharedMemory "cl_intel_unified_shared_memory" (1, 1, 0) [
         clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL, clMemFreeINTEL, clMemBlockingFreeINTEL,
@@ -42,6 +46,24 @@ extensions! {
     SuggestedLocalWorkSize "cl_khr_suggested_local_work_size" (1, 0, 0) [clGetKernelSuggestedLocalWorkSizeKHR] {}
     TerminateContext "cl_khr_terminate_context" (1, 0, 0) [clTerminateContextKHR] {}
     ThrottleHints "cl_khr_throttle_hints" (1, 0, 0) {}
+
+    // Sharing with other APIs.
+    EglEvent "cl_khr_egl_event" (1, 0, 0) [clCreateEventFromEGLSyncKHR] {}
+    EglImage "cl_khr_egl_image" (1, 0, 0) [
+        clCreateFromEGLImageKHR, clEnqueueAcquireEGLObjectsKHR, clEnqueueReleaseEGLObjectsKHR,
+    ] {}
+    ExternalMemory "cl_khr_external_memory" (1, 0, 1) [
+        clEnqueueAcquireExternalMemObjectsKHR, clEnqueueReleaseExternalMemObjectsKHR,
+    ] {}
+    ExternalMemoryOpaqueFd "cl_khr_external_memory_opaque_fd" (1, 0, 0) {}
+    GlDepthImages "cl_khr_gl_depth_images" (1, 0, 0) {}
+    GlEvent "cl_khr_gl_event" (1, 0, 0) [clCreateEventFromGLsyncKHR] {}
+    GlMsaaSharing "cl_khr_gl_msaa_sharing" (1, 0, 0) {}
+    GlSharing "cl_khr_gl_sharing" (1, 0, 0) [
+        clGetGLContextInfoKHR, clCreateFromGLBuffer, clCreateFromGLTexture, clCreateFromGLTexture2D,
+        clCreateFromGLTexture3D, clCreateFromGLRenderbuffer, clGetGLObjectInfo, clGetGLTextureInfo,
+        clEnqueueAcquireGLObjects, clEnqueueReleaseGLObjects,
+    ] {}
 
     // Languages beside OpenCL C.
     CxxForOpenCl "cl_ext_cxx_for_opencl" (1, 0, 0) {}
@@ -118,6 +140,11 @@ extensions! {
     LocalInt32ExtendedAtomics "cl_khr_local_int32_extended_atomics" (1, 0, 0) {}
 
     // Images.
+    ImageFromBuffer "cl_ext_image_from_buffer" (1, 0, 0) {}
+    ImageRequirements "cl_ext_image_requirements_info" (0, 5, 0) [clGetImageRequirementsInfoEXT] {}
+    ImageUnormInt2101010 "cl_ext_image_unorm_int_2_101010" (1, 0, 0) {
+        macros: ["__opencl_c_ext_image_unorm_int_2_101010"],
+    }
     Image3dWrites "cl_khr_3d_image_writes" (1, 0, 0) { macros: ["__opencl_c_3d_image_writes"] }
     DepthImages "cl_khr_depth_images" (1, 0, 0) {}
     Image2dFromBuffer "cl_khr_image2d_from_buffer" (1, 0, 0) {}
@@ -131,6 +158,8 @@ extensions! {
         capabilities: [Spirv::SubgroupBufferBlockIOINTEL, Spirv::SubgroupImageBlockIOINTEL, Spirv::SubgroupShuffleINTEL],
         spirv_extensions: [c"SPV_INTEL_subgroups"],
     }
+    AsyncCopyFence "cl_khr_async_work_group_copy_fence" (1, 0, 0) {}
+    ExtendedAsyncCopies "cl_khr_extended_async_copies" (1, 0, 0) {}
     SubGroupBallot "cl_khr_subgroup_ballot" (1, 0, 0) { capabilities: [Spirv::GroupNonUniformBallot] }
     SubGroupClusteredReduce "cl_khr_subgroup_clustered_reduce" (1, 0, 0) {
         capabilities: [Spirv::GroupNonUniformClustered],

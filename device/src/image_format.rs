@@ -7,7 +7,7 @@ use std::fmt;
 const FIRST_ORDER: u32 = 0x10B0;
 const ORDERS: &str = "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx sRGBA \
                       sBGRA ABGR";
-/// The value of `CL_SNORM_INT8`. The other types follow it without a gap.
+/// The value of `CL_SNORM_INT8`. The other types of the core API follow it without a gap.
 const FIRST_DATA_TYPE: u32 = 0x10D0;
 const DATA_TYPES: &str = "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555 UNORM_INT_101010 \
                           SIGNED_INT8 SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT \
@@ -40,7 +40,7 @@ impl ImageFormat {
 
     /// Each channel type's name without `CL_`, and its value.
     pub fn data_types() -> impl Iterator<Item = (&'static str, u32)> {
-        DATA_TYPES.split(' ').zip(FIRST_DATA_TYPE..)
+        DATA_TYPES.split(' ').zip(FIRST_DATA_TYPE..).chain([("UNORM_INT_2_101010_EXT", 0x10E5)])
     }
 
     /// A profile's `[image_formats]` table. Formats of vendors' extensions have no names, and are left out.

@@ -93,6 +93,7 @@ pub struct ImageKind {
     pub is_array: bool,
     pub is_buffer: bool,
     pub is_depth: bool,
+    pub is_multisampled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 pub use std::sync::Arc;
 
 pub use clift_runtime::{Context, Device, Event, Kernel, Memory, Program, Queue, Result, bail, ensure, error};
+pub use opencl_sys::cl_egl::*;
 pub use opencl_sys::*;
 
 pub(crate) use crate::boundary;

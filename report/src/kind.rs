@@ -86,6 +86,8 @@ kinds! {
     UnfinishedTransfer = "unfinished-transfer",
     /// A command on SVM that the host frees before the command's end.
     FreedSvm = "freed-svm",
+    /// A command on an object of OpenGL, EGL or Vulkan that is not acquired.
+    NotAcquired = "not-acquired",
     /// A call of the API that returned an error.
     FailedCall = "failed-call",
     /// An object that the host never released.

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use opencl_sys::{CL_COMMAND_WRITE_BUFFER, cl_mem_properties, cl_svm_mem_flags};
+use opencl_sys::{cl_mem_properties, cl_svm_mem_flags};
 
 use crate::command::{Command, Execution, Place};
 use crate::context::Unified;
-use crate::memory::ImageRequest;
+use crate::memory::{ImageRequest, Import, Owner};
 use crate::storage::{Layout, MemFlags};
 use crate::tools::{host_check, observers};
 use crate::{Context, Memory, Result};
@@ -47,6 +47,20 @@ pub unsafe fn image(context: Arc<Context>, request: ImageRequest) -> Result<Arc<
         host_check::object_made(&image);
         Ok(image)
     }
+}
+
+pub fn imported_buffer(
+    context: Arc<Context>,
+    flags: MemFlags,
+    properties: Vec<cl_mem_properties>,
+    size: usize,
+    import: Import,
+) -> Result<Arc<Memory>> {
+    Memory::imported_buffer(context, flags, properties, size, import).inspect(host_check::object_made)
+}
+
+pub fn copy_of_graphics_object(context: Arc<Context>, flags: MemFlags, owner: Owner) -> Result<Arc<Memory>> {
+    Memory::of_graphics_object(context, flags, owner).inspect(host_check::object_made)
 }
 
 /// Calls the host back when an object is gone.
@@ -93,7 +107,7 @@ fn needs_copy(memory: &Memory, host: usize) -> bool {
 unsafe fn copy_in(memory: &Arc<Memory>, host: usize, layout: Layout) -> Result<()> {
     // SAFETY: the caller vouches for these bytes.
     let from = unsafe { Place::in_host("host_ptr", host, layout) }?;
-    let command = Command::transfer(CL_COMMAND_WRITE_BUFFER, from, Place::new(memory, layout)?);
+    let command = Command::first_contents(from, Place::new(memory, layout)?);
     let context = memory.context();
     command.work().map_or(Ok(()), |work| observers::run(work, &Execution::new(context, &context.devices()[0])))
 }

@@ -45,6 +45,12 @@ impl From<clift_codegen::Error> for Error {
     }
 }
 
+impl From<clift_graphics::Error> for Error {
+    fn from(error: clift_graphics::Error) -> Self {
+        Self { code: error.code, message: error.message }
+    }
+}
+
 /// Turns a panic, which is a bug of ours, into an error that the host can survive.
 pub fn catch_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {

@@ -41,8 +41,8 @@ impl EnqueuerHandle {
 }
 
 impl Environment {
-    pub fn new(enqueuer: EnqueuerHandle) -> Self {
-        Self { head: EnvironmentHead::default(), output: PrintfBuffer::default(), enqueuer, turns: Turns::default() }
+    pub fn new(enqueuer: EnqueuerHandle, output: PrintfBuffer) -> Self {
+        Self { head: EnvironmentHead::default(), output, enqueuer, turns: Turns::default() }
     }
 
     /// The word to launch the kernel with.

@@ -138,11 +138,13 @@ HELPER void meet(Clock clock, uint barrier, ulong label, uint arguments, uint fl
     pass_barrier(clock, flags);
 }
 
-// Precedes a copy, and gives its event. `labels` has the copy of each outstanding event.
-CHECK event_t __clift_check_copy(Clock clock, private ulong *labels, uint barrier, ulong label, ulong to, ulong from,
-                                 ulong count, ulong stride, event_t shared) {
+CHECK uint __clift_check_hash(uint so_far, ulong word) { return hash(so_far, word); }
+
+// Precedes a copy, and gives its event. `labels` has the copy of each outstanding event, and `arguments` is a hash.
+CHECK event_t __clift_check_copy(Clock clock, private ulong *labels, uint barrier, ulong label, uint arguments,
+                                 event_t shared) {
     uint event = copy_event_word(shared);
-    meet(clock, barrier, label, hash(hash(hash(hash(event, to), from), count), stride), 0);
+    meet(clock, barrier, label, hash(arguments, event), 0);
     if (!is_pending(clock, event)) {
         event = ++clock->events;
         clock->pending_events |= event_bit(event);
@@ -150,6 +152,13 @@ CHECK event_t __clift_check_copy(Clock clock, private ulong *labels, uint barrie
     }
     clock->event = event;
     return as_copy_event(event);
+}
+
+// Stands in for `async_work_group_copy_fence`.
+CHECK void __clift_check_copy_fence(Clock clock, uint barrier, ulong label, uint flags) {
+    meet(clock, barrier, label, flags, flags);
+    clock->copy_fence[GLOBAL] = fences(flags, GLOBAL) ? clock->epoch[GLOBAL] : clock->copy_fence[GLOBAL];
+    clock->copy_fence[LOCAL] = fences(flags, LOCAL) ? clock->epoch[LOCAL] : clock->copy_fence[LOCAL];
 }
 
 // Stands in for `wait_group_events`. Devices make that a barrier, and programs rely on it.

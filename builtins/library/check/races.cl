@@ -42,8 +42,11 @@ HELPER bool is_concurrent(Clock clock, uint mode, Record mine, Record other) {
     // A copy is made by none of the work-items, and lasts until it is waited for.
     is_apart |= manner_of(mine) == MANNER_COPY;
     bool within_group = is_apart & (epoch_of(other) == epoch_of(mine)) & (epoch_of(mine) != DETAILS_EPOCH_MAX);
-    if (mode & MODE_COPIES && manner_of(other) == MANNER_COPY)
-        within_group = is_pending(clock, other.time) & ((manner_of(mine) != MANNER_COPY) | (other.time != mine.time));
+    if (mode & MODE_COPIES && manner_of(other) == MANNER_COPY) {
+        bool is_fenced = epoch_of(other) < (mode & MODE_LOCAL ? clock->copy_fence[LOCAL] : clock->copy_fence[GLOBAL]);
+        bool follows = (manner_of(mine) == MANNER_COPY) & (is_fenced | (other.time == mine.time));
+        within_group = is_pending(clock, other.time) & !follows;
+    }
     return in_my_group(clock, other.stamp) & within_group | in_other_group(clock, mode, other.stamp);
 }
 

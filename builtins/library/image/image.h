@@ -98,9 +98,13 @@ HELPER global uchar *pixel_address(Image image, constant ImageLevel *level, int 
     M(image2d_array_t, 4, __VA_ARGS__) M(image3d_t, 4, __VA_ARGS__)
 #define EACH_COLOR_IMAGE(M, ...) EACH_MIPMAPPED_COLOR_IMAGE(M, __VA_ARGS__) M(image1d_buffer_t, , __VA_ARGS__)
 #define EACH_DEPTH_IMAGE(M, ...) M(image2d_depth_t, 2, __VA_ARGS__) M(image2d_array_depth_t, 4, __VA_ARGS__)
+#define EACH_MSAA_COLOR_IMAGE(M, ...) M(image2d_msaa_t, 2, __VA_ARGS__) M(image2d_array_msaa_t, 4, __VA_ARGS__)
+#define EACH_MSAA_DEPTH_IMAGE(M, ...) M(image2d_msaa_depth_t, 2, __VA_ARGS__) M(image2d_array_msaa_depth_t, 4, __VA_ARGS__)
+#define EACH_MSAA_IMAGE(M, ...) EACH_MSAA_COLOR_IMAGE(M, __VA_ARGS__) EACH_MSAA_DEPTH_IMAGE(M, __VA_ARGS__)
 
 #define DECLARE_WORD(T, N, access) PRIMITIVE_WORD(access T);
-#define DECLARE_WORDS(access) EACH_COLOR_IMAGE(DECLARE_WORD, access) EACH_DEPTH_IMAGE(DECLARE_WORD, access)
+#define DECLARE_WORDS(access) \
+    EACH_COLOR_IMAGE(DECLARE_WORD, access) EACH_DEPTH_IMAGE(DECLARE_WORD, access) EACH_MSAA_IMAGE(DECLARE_WORD, access)
 DECLARE_WORDS(read_only)
 DECLARE_WORDS(write_only)
 DECLARE_WORDS(read_write)

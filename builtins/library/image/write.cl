@@ -24,6 +24,8 @@ OUTLINED uint encode(Image image, float value, uint component) {
         scaled = to_srgb(bound(value, 0.0f, 1.0f));
     else
         scaled = bound(value, 0.0f, 1.0f) * maximum;
+    if (width_of(image, component) > 22)
+        return (int)__builtin_elementwise_rint(scaled);
     // The sum rounds to an integer, which is then in its low bits.
     return AS(uint, scaled + 0x1.8p23f);
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clift_conformance::sys::clGetDeviceInfo;
 use clift_conformance::{Outcome, artifact, device, platform};
 
-fn client(name: &str) -> PathBuf {
+pub fn client(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("clients").join(name)
 }
 

@@ -30,6 +30,7 @@ mod opencl3;
 mod random;
 mod replay;
 mod reports;
+mod sharing;
 mod source;
 mod sources;
 mod traps;

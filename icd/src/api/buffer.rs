@@ -1,13 +1,11 @@
 //! Making and mapping buffers.
 
-use clift_device::Extension;
 use clift_runtime::allocate;
 use clift_runtime::command::Place;
-use clift_runtime::memory::CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT;
-use clift_runtime::storage::MemFlags;
 
 use super::context;
 use super::enqueue::Order;
+use super::memory_properties::MemoryProperties;
 use crate::prelude::*;
 
 /// A buffer that a command on this queue may use.
@@ -20,35 +18,50 @@ pub fn get(handle: Handle<Memory>, name: &str, queue: &Queue) -> Result<Arc<Memo
 #[expect(unsafe_code)]
 fn new(
     context: Arc<Context>,
-    properties: Vec<cl_mem_properties>,
+    properties: MemoryProperties,
     flags: cl_mem_flags,
     host: HostRange,
 ) -> Result<Arc<Memory>> {
-    // SAFETY: the host passes null or a range of this size, and keeps it if it asks us to use it.
-    unsafe { allocate::buffer(context, MemFlags::parse(flags)?, properties, host.size(), host.address()) }
+    let flags = context.parse_flags(flags)?;
+    properties.create(flags, host.address(), |words, import| match import {
+        Some(import) => allocate::imported_buffer(context, flags, words, host.size(), import),
+        // SAFETY: the host passes null or a range of this size, and keeps it if it asks us to use it.
+        None => unsafe { allocate::buffer(context, flags, words, host.size(), host.address()) },
+    })
 }
 
 pub fn create(context: Handle<Context>, flags: cl_mem_flags, host: HostRange, status: Out<cl_int>) -> Handle<Memory> {
-    boundary::create("clCreateBuffer", context, status, || new(context::alive(context)?, Vec::new(), flags, host))
+    boundary::create("clCreateBuffer", context, status, || {
+        new(context::alive(context)?, MemoryProperties::default(), flags, host)
+    })
 }
 
 pub fn create_with_properties(
     context: Handle<Context>,
-    properties: PropertyList<cl_mem_properties>,
+    properties: UnknownLength<cl_mem_properties>,
     flags: cl_mem_flags,
     host: HostRange,
     status: Out<cl_int>,
 ) -> Handle<Memory> {
     boundary::create("clCreateBufferWithProperties", context, status, || {
         let context = context::alive(context)?;
-        let properties = properties.read(CL_INVALID_PROPERTY)?;
-        for (name, value) in properties.pairs() {
-            let known = name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT
-                && value <= 1
-                && context.features().has_extension(Extension::BufferDeviceAddress);
-            ensure!(known, CL_INVALID_PROPERTY, "property {name:#x} with value {value:#x} is not supported");
-        }
-        new(context, properties.words, flags, host)
+        let properties = MemoryProperties::read(properties, &context, true)?;
+        new(context, properties, flags, host)
+    })
+}
+
+/// `cl_intel_create_buffer_with_properties` has another error for a wrong property.
+pub fn create_with_intel_properties(
+    context: Handle<Context>,
+    properties: UnknownLength<cl_mem_properties>,
+    flags: cl_mem_flags,
+    host: HostRange,
+    status: Out<cl_int>,
+) -> Handle<Memory> {
+    boundary::create("clCreateBufferWithPropertiesINTEL", context, status, || {
+        let context = context::alive(context)?;
+        let properties = MemoryProperties::read(properties, &context, true);
+        new(context, properties.map_err(|error| error!(CL_INVALID_VALUE, "{error}"))?, flags, host)
     })
 }
 
@@ -64,7 +77,7 @@ pub fn create_sub_buffer(
         parent.check_is_buffer("buffer")?;
         ensure!(kind == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE, "buffer_create_type is not a region");
         let region = region.read("buffer_create_info")?;
-        parent.sub_buffer(MemFlags::parse(flags)?, region.origin, region.size)
+        parent.sub_buffer(parent.context().parse_flags(flags)?, region.origin, region.size)
     })
 }
 

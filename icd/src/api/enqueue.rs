@@ -14,24 +14,41 @@ fn open(queue: Handle<Queue>) -> Result<Arc<Queue>> {
     Ok(queue)
 }
 
+/// Only an acquire may wait for a fence of OpenGL, and only an acquire or a release for one of EGL.
+fn check_may_wait_for(event: &Event, kind: Option<cl_command_type>) -> Result<()> {
+    let is_allowed = match event.kind() {
+        CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR => kind == Some(CL_COMMAND_ACQUIRE_GL_OBJECTS),
+        CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR => kind.is_some(),
+        _ => true,
+    };
+    ensure!(is_allowed, CL_INVALID_EVENT, "this command may not wait for an event that was made from a fence");
+    Ok(())
+}
+
 /// The three arguments that end an enqueue call, and whether the call blocks.
 pub struct Order {
     waits: Array<Handle<Event>>,
     event: Out<Handle<Event>>,
     blocking: bool,
+    /// The type of the command, if it is one that may wait for fences.
+    kind: Option<cl_command_type>,
 }
 
 impl Compound for Order {
     type Parts = (Array<Handle<Event>>, Out<Handle<Event>>);
 
     fn from_parts((waits, event): Self::Parts) -> Self {
-        Self { waits, event, blocking: false }
+        Self { waits, event, blocking: false, kind: None }
     }
 }
 
 impl Order {
     pub fn blocking(self, blocking: cl_bool) -> Self {
         Self { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    pub fn of_kind(self, kind: cl_command_type) -> Self {
+        Self { kind: Some(kind), ..self }
     }
 
     /// The whole of an entry point that enqueues the command which `build` makes.
@@ -78,6 +95,7 @@ impl Order {
             let invalid = || error!(CL_INVALID_EVENT_WAIT_LIST, "event_wait_list[{}] is not a live event", waits.len());
             let event = handle.try_get().ok_or_else(invalid)?;
             queue.context().check_owns("an event in event_wait_list", &*event)?;
+            check_may_wait_for(&event, self.kind)?;
             waits.push(event);
         }
         let event = enqueue(&queue, &waits)?;
@@ -117,6 +135,7 @@ pub fn wait_for_events(queue: Handle<Queue>, events: Array<Handle<Event>>) -> cl
         let queue = open(queue)?;
         let handles = events.required("event_list")?.iter();
         let events: Vec<_> = handles.map(|it| it.get_in("an event", queue.context())).collect::<Result<_>>()?;
+        events.iter().try_for_each(|event| check_may_wait_for(event, None))?;
         queue.enqueue(Command::barrier(), &events);
         Ok(())
     })

@@ -7,6 +7,7 @@ use clift_runtime::storage::MemFlags;
 use clift_runtime::{Error, allocate};
 
 use super::context;
+use super::memory_properties::MemoryProperties;
 use crate::boundary::StandsFor;
 use crate::prelude::*;
 
@@ -14,7 +15,7 @@ use crate::prelude::*;
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Desc {
-    description: ImageDesc,
+    pub description: ImageDesc,
     parent: Handle<Memory>,
 }
 
@@ -29,14 +30,14 @@ unsafe impl StandsFor<cl_image_desc> for Desc {}
 #[expect(unsafe_code)]
 unsafe fn new(
     context: Arc<Context>,
-    properties: Vec<cl_mem_properties>,
+    properties: MemoryProperties,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     desc: Option<Desc>,
     host: Address,
 ) -> Result<Arc<Memory>> {
     context.require(CoreFeature::Images)?;
-    let flags = MemFlags::parse(flags)?;
+    let flags = context.parse_flags(flags)?;
     let format = format.get().ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null"))?;
     let format = Format::parse(&format)?;
     let Desc { description, parent } = desc.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null"))?;
@@ -44,9 +45,11 @@ unsafe fn new(
     let parent = parent.try_get();
     ensure!(has_parent == parent.is_some(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not a live memory object");
     check_offered(&context, flags, &format, &description, parent.as_deref())?;
-    let request = ImageRequest { flags, properties, format, desc: description, parent, host: host.get() };
-    // SAFETY: the caller's promise is the same.
-    unsafe { allocate::image(context, request) }
+    properties.create(flags, host.get(), |properties, import| {
+        let request = ImageRequest { flags, properties, format, desc: description, parent, host: host.get(), import };
+        // SAFETY: the caller's promise is the same.
+        unsafe { allocate::image(context, request) }
+    })
 }
 
 #[expect(unsafe_code)]
@@ -61,14 +64,14 @@ pub fn create(
     boundary::create("clCreateImage", context, status, || {
         let context = context::alive(context)?;
         // SAFETY: the host describes its pixels with these arguments.
-        unsafe { new(context, Vec::new(), flags, format, desc.get(), host) }
+        unsafe { new(context, MemoryProperties::default(), flags, format, desc.get(), host) }
     })
 }
 
 #[expect(unsafe_code)]
 pub fn create_with_properties(
     context: Handle<Context>,
-    properties: PropertyList<cl_mem_properties>,
+    properties: UnknownLength<cl_mem_properties>,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     desc: In<Desc>,
@@ -77,12 +80,9 @@ pub fn create_with_properties(
 ) -> Handle<Memory> {
     boundary::create("clCreateImageWithProperties", context, status, || {
         let context = context::alive(context)?;
-        let properties = properties.read(CL_INVALID_PROPERTY)?;
-        if let Some((name, _)) = properties.pairs().next() {
-            bail!(CL_INVALID_PROPERTY, "an image has no property {name:#x}");
-        }
+        let properties = MemoryProperties::read(properties, &context, false)?;
         // SAFETY: the host describes its pixels with these arguments.
-        unsafe { new(context, properties.words, flags, format, desc.get(), host) }
+        unsafe { new(context, properties, flags, format, desc.get(), host) }
     })
 }
 
@@ -100,9 +100,11 @@ unsafe fn new_without_desc(
 ) -> Result<Arc<Memory>> {
     let desc = Desc { description, ..Default::default() };
     // SAFETY: the caller's promise is the same.
-    unsafe { new(context, Vec::new(), flags, format, Some(desc), host) }.map_err(|error| match error.code {
-        CL_INVALID_IMAGE_DESCRIPTOR => Error { code: CL_INVALID_IMAGE_SIZE, ..error },
-        _ => error,
+    unsafe { new(context, MemoryProperties::default(), flags, format, Some(desc), host) }.map_err(|error| {
+        match error.code {
+            CL_INVALID_IMAGE_DESCRIPTOR => Error { code: CL_INVALID_IMAGE_SIZE, ..error },
+            _ => error,
+        }
     })
 }
 
@@ -175,10 +177,16 @@ fn check_offered(
     if desc.num_mip_levels > 1 {
         context.require_extension(Extension::MipmapImage, CL_INVALID_IMAGE_DESCRIPTOR)?;
     }
-    if desc.image_type == CL_MEM_OBJECT_IMAGE2D && parent.is_some_and(|it| it.object_type() == CL_MEM_OBJECT_BUFFER) {
-        context.require_extension(Extension::Image2dFromBuffer, CL_INVALID_OPERATION)?;
+    match (desc.image_type, parent.map(Memory::object_type)) {
+        (CL_MEM_OBJECT_IMAGE1D_BUFFER, _) => Ok(()),
+        (CL_MEM_OBJECT_IMAGE2D, Some(CL_MEM_OBJECT_BUFFER)) => {
+            context.require_extension(Extension::Image2dFromBuffer, CL_INVALID_OPERATION)
+        }
+        (_, Some(CL_MEM_OBJECT_BUFFER)) => {
+            context.require_extension(Extension::ImageFromBuffer, CL_INVALID_IMAGE_DESCRIPTOR)
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// Whether the context's devices list a format for this kind of access and this type of image.
@@ -193,6 +201,7 @@ fn offers(context: &Context, flags: cl_mem_flags, image_type: cl_mem_object_type
         && (!is_written || can_be_written)
         && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || features.has(CoreFeature::ReadWriteImages))
         && (format.order != CL_DEPTH || features.has_extension(Extension::DepthImages))
+        && (format.data_type != CL_UNORM_INT_2_101010_EXT || features.has_extension(Extension::ImageUnormInt2101010))
 }
 
 pub fn supported_formats(
@@ -204,7 +213,7 @@ pub fn supported_formats(
 ) -> cl_int {
     boundary::call("clGetSupportedImageFormats", context, || {
         let context = context.get()?;
-        MemFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+        context.parse_flags(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
         let ty = ImageType::parse(code, CL_INVALID_VALUE)?;
         let has_room = formats.room() > 0 || formats.is_null();
         ensure!(has_room, CL_INVALID_VALUE, "num_entries is zero, but image_formats is given");
@@ -235,7 +244,7 @@ pub fn info(handle: Handle<Memory>, name: cl_image_info, reply: Reply) -> cl_int
             CL_IMAGE_ARRAY_SIZE => reply.value::<usize>(if ty.is_array { level.size[ty.dimensions] } else { 0 }),
             CL_IMAGE_BUFFER => reply.value(Handle::of_optional(buffer)),
             CL_IMAGE_NUM_MIP_LEVELS => reply.value::<cl_uint>(image.num_mip_levels),
-            CL_IMAGE_NUM_SAMPLES => reply.value::<cl_uint>(0),
+            CL_IMAGE_NUM_SAMPLES => reply.value::<cl_uint>(image.num_samples),
             _ => reply.unknown(name),
         }
     })

@@ -129,7 +129,7 @@ pub fn copy_to_buffer_command(
 ) -> Result<Command> {
     let pixels = pixels(image, "src_image", queue, origin, region)?;
     let bytes = pixels.place_in_buffer(&buffer::get(target, "dst_buffer", queue)?, offset)?;
-    Ok(Command::transfer(CL_COMMAND_COPY_IMAGE_TO_BUFFER, pixels.place()?, bytes))
+    Command::transfer(CL_COMMAND_COPY_IMAGE_TO_BUFFER, pixels.place()?, bytes)
 }
 
 pub fn copy_from_buffer(
@@ -156,7 +156,7 @@ pub fn copy_from_buffer_command(
 ) -> Result<Command> {
     let pixels = pixels(image, "dst_image", queue, origin, region)?;
     let bytes = pixels.place_in_buffer(&buffer::get(source, "src_buffer", queue)?, offset)?;
-    Ok(Command::transfer(CL_COMMAND_COPY_BUFFER_TO_IMAGE, bytes, pixels.place()?))
+    Command::transfer(CL_COMMAND_COPY_BUFFER_TO_IMAGE, bytes, pixels.place()?)
 }
 
 pub fn map(

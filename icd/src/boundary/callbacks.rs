@@ -13,6 +13,7 @@ pub type ErrorFunction = unsafe extern "C" fn(*const c_char, *const c_void, usiz
 pub type ObjectFunction = unsafe extern "C" fn(*mut c_void, *mut c_void);
 pub type EventFunction = unsafe extern "C" fn(*mut c_void, cl_int, *mut c_void);
 pub type SvmFreeFunction = unsafe extern "C" fn(*mut c_void, cl_uint, *mut *mut c_void, *mut c_void);
+pub type PrintfFunction = unsafe extern "C" fn(*const c_char, usize, usize, *mut c_void);
 type UserFunction = unsafe extern "C" fn(*mut c_void);
 
 parameters! {
@@ -35,6 +36,16 @@ impl<F> Notify<F> {
         self.function.map(|function| Callback { function, data: self.data })
     }
 
+    /// A function that the host has passed as a number, with the same `user_data`.
+    ///
+    /// # Safety
+    /// The address is null or that of such a function.
+    pub unsafe fn printf_callback(&self, address: usize) -> Option<Callback<PrintfFunction>> {
+        // SAFETY: the caller vouches for the function.
+        let function = unsafe { std::mem::transmute::<usize, Option<PrintfFunction>>(address) };
+        Notify { function, data: self.data }.get()
+    }
+
     pub fn optional(self) -> Result<Option<Callback<F>>> {
         ensure!(self.function.is_some() || self.data == 0, CL_INVALID_VALUE, "user_data is given without pfn_notify");
         Ok(self.get())
@@ -55,6 +66,13 @@ impl Callback<ErrorFunction> {
     pub fn call(&self, sentence: &CStr) {
         // SAFETY: the function takes a string, and further data that may be absent.
         unsafe { (self.function)(sentence.as_ptr(), std::ptr::null(), 0, self.data.into_c()) }
+    }
+}
+
+impl Callback<PrintfFunction> {
+    pub fn call(&self, text: &[u8], is_complete: bool) {
+        // SAFETY: the function takes characters and their number.
+        unsafe { (self.function)(text.as_ptr().cast(), text.len(), is_complete.into(), self.data.into_c()) }
     }
 }
 

@@ -28,6 +28,11 @@ impl Reply {
         self.room
     }
 
+    /// Whether the host has a place for the value or for its size.
+    pub fn is_wanted(&self) -> bool {
+        !(self.value.is_null() && self.size.is_null())
+    }
+
     pub fn value<T: Copy>(self, value: T) -> Result<()> {
         self.slice(&[value])
     }

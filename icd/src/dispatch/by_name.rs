@@ -3,10 +3,12 @@
 use clift_device::{Description, Extension, ExtensionFunction};
 
 use super::test_runner;
-use crate::api::{device, il, kernel_info, launch, memory, platform, queue};
+use crate::api::{self, device, il, kernel_info, launch, memory, platform, queue};
 use crate::boundary::address_of;
 use crate::extensions::command_buffer::{buffer, multi_device, mutable, record};
-use crate::extensions::{device_address, device_fission, semaphore, terminate_context, usm};
+use crate::extensions::{
+    acquire, device_address, device_fission, egl, gl, image_requirements, semaphore, terminate_context, usm,
+};
 use crate::prelude::*;
 
 pub fn find(name: Text) -> usize {
@@ -42,6 +44,9 @@ macro_rules! typed {
 
 fn address(function: ExtensionFunction) -> usize {
     match function {
+        ExtensionFunction::clCreateBufferWithPropertiesINTEL => {
+            typed!(clCreateBufferWithPropertiesINTEL_t, api::buffer::create_with_intel_properties)
+        }
         ExtensionFunction::clCreateCommandQueueWithPropertiesKHR => {
             typed!(clCreateCommandQueueWithPropertiesKHR_t, queue::create_with_properties)
         }
@@ -49,6 +54,9 @@ fn address(function: ExtensionFunction) -> usize {
         ExtensionFunction::clCreateSubDevicesEXT => typed!(clCreateSubDevicesEXT_t, device_fission::create_sub_devices),
         ExtensionFunction::clEnqueueMigrateMemObjectEXT => {
             typed!(clEnqueueMigrateMemObjectEXT_t, memory::migrate::<{ memory::MIGRATE_EXT }>)
+        }
+        ExtensionFunction::clGetImageRequirementsInfoEXT => {
+            typed!(clGetImageRequirementsInfoEXT_t, image_requirements::info)
         }
         ExtensionFunction::clGetKernelSubGroupInfoKHR => {
             typed!(clGetKernelSubGroupInfoKHR_t, kernel_info::sub_group_info)
@@ -62,7 +70,48 @@ fn address(function: ExtensionFunction) -> usize {
         ExtensionFunction::clSetKernelArgDevicePointerEXT => {
             typed!(clSetKernelArgDevicePointerEXT_t, device_address::set_argument)
         }
+        ExtensionFunction::clSetMemObjectDestructorAPPLE => {
+            typed!(clSetMemObjectDestructorAPPLE_t, memory::set_destructor_callback)
+        }
         ExtensionFunction::clTerminateContextKHR => typed!(clTerminateContextKHR_t, terminate_context::terminate),
+
+        ExtensionFunction::clGetGLContextInfoKHR => typed!(clGetGLContextInfoKHR_t, gl::context_info),
+        ExtensionFunction::clCreateFromGLBuffer => typed!(clCreateFromGLBuffer_t, gl::from_buffer),
+        ExtensionFunction::clCreateFromGLTexture => {
+            typed!(clCreateFromGLTexture_t, gl::from_texture::<{ gl::ANY_TYPE }>)
+        }
+        ExtensionFunction::clCreateFromGLTexture2D => {
+            typed!(clCreateFromGLTexture2D_t, gl::from_texture::<CL_MEM_OBJECT_IMAGE2D>)
+        }
+        ExtensionFunction::clCreateFromGLTexture3D => {
+            typed!(clCreateFromGLTexture3D_t, gl::from_texture::<CL_MEM_OBJECT_IMAGE3D>)
+        }
+        ExtensionFunction::clCreateFromGLRenderbuffer => typed!(clCreateFromGLRenderbuffer_t, gl::from_renderbuffer),
+        ExtensionFunction::clGetGLObjectInfo => typed!(clGetGLObjectInfo_t, gl::object_info),
+        ExtensionFunction::clGetGLTextureInfo => typed!(clGetGLTextureInfo_t, gl::texture_info),
+        ExtensionFunction::clEnqueueAcquireGLObjects => {
+            typed!(clEnqueueAcquireGLObjects_t, acquire::enqueue::<CL_COMMAND_ACQUIRE_GL_OBJECTS>)
+        }
+        ExtensionFunction::clEnqueueReleaseGLObjects => {
+            typed!(clEnqueueReleaseGLObjects_t, acquire::enqueue::<CL_COMMAND_RELEASE_GL_OBJECTS>)
+        }
+        ExtensionFunction::clCreateEventFromGLsyncKHR => typed!(clCreateEventFromGLsyncKHR_t, gl::event_from_sync),
+        ExtensionFunction::clCreateFromEGLImageKHR => typed!(clCreateFromEGLImageKHR_t, egl::from_image),
+        ExtensionFunction::clEnqueueAcquireEGLObjectsKHR => {
+            typed!(clEnqueueAcquireEGLObjectsKHR_t, acquire::enqueue::<CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR>)
+        }
+        ExtensionFunction::clEnqueueReleaseEGLObjectsKHR => {
+            typed!(clEnqueueReleaseEGLObjectsKHR_t, acquire::enqueue::<CL_COMMAND_RELEASE_EGL_OBJECTS_KHR>)
+        }
+        ExtensionFunction::clCreateEventFromEGLSyncKHR => typed!(clCreateEventFromEGLSyncKHR_t, egl::event_from_sync),
+        ExtensionFunction::clEnqueueAcquireExternalMemObjectsKHR => typed!(
+            clEnqueueAcquireExternalMemObjectsKHR_t,
+            acquire::enqueue::<CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR>
+        ),
+        ExtensionFunction::clEnqueueReleaseExternalMemObjectsKHR => typed!(
+            clEnqueueReleaseExternalMemObjectsKHR_t,
+            acquire::enqueue::<CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR>
+        ),
 
         ExtensionFunction::clHostMemAllocINTEL => typed!(clHostMemAllocINTEL_t, usm::allocate_on_host),
         ExtensionFunction::clDeviceMemAllocINTEL => typed!(clDeviceMemAllocINTEL_t, usm::allocate_on_device),

@@ -4,7 +4,7 @@ use clift_device::{Description, Extension};
 
 use crate::api::{self, platform};
 use crate::extensions::command_buffer::{buffer, multi_device, mutable};
-use crate::extensions::{device_fission, device_uuid, languages, semaphore, terminate_context, usm};
+use crate::extensions::{device_fission, device_uuid, external_memory, languages, semaphore, terminate_context, usm};
 use crate::prelude::*;
 
 pub fn platform_info(handle: Handle<Platform>, name: cl_platform_info, reply: Reply) -> cl_int {
@@ -60,6 +60,7 @@ fn ask(
     let features = &description.features;
     match (extension, subject) {
         (Extension::CommandBufferMultiDevice, Subject::Platform) => multi_device::platform_info(name, reply),
+        (Extension::ExternalMemory, Subject::Platform) => external_memory::platform_info(features, name, reply),
         (Extension::Semaphore, Subject::Platform) => semaphore::platform_info(name, reply),
         (_, Subject::Platform) => None,
 
@@ -68,6 +69,7 @@ fn ask(
         (Extension::MutableDispatch, Subject::Device(_)) => mutable::device_info(name, reply),
         (Extension::DeviceFission, Subject::Device(device)) => device_fission::device_info(device, name, reply),
         (Extension::DeviceUuid, Subject::Device(device)) => device_uuid::device_info(device, name, reply),
+        (Extension::ExternalMemory, Subject::Device(_)) => external_memory::device_info(features, name, reply),
         (Extension::Semaphore, Subject::Device(_)) => semaphore::device_info(name, reply),
         (Extension::TerminateContext, Subject::Device(_)) => terminate_context::device_info(name, reply),
         (Extension::UnifiedSharedMemory, Subject::Device(_)) => usm::device_info(name, reply),
@@ -85,7 +87,11 @@ fn ask(
 
         // These have no device queries beside those of the core API.
         (
-            Extension::BufferDeviceAddress
+            Extension::AppleDestructor
+            | Extension::ArmPrintf
+            | Extension::BufferDeviceAddress
+            | Extension::ImmutableMemory
+            | Extension::IntelBufferProperties
             | Extension::MigrateMemObject
             | Extension::PartitionByNames
             | Extension::CreateCommandQueue
@@ -94,6 +100,13 @@ fn ask(
             | Extension::PriorityHints
             | Extension::SuggestedLocalWorkSize
             | Extension::ThrottleHints
+            | Extension::EglEvent
+            | Extension::EglImage
+            | Extension::ExternalMemoryOpaqueFd
+            | Extension::GlDepthImages
+            | Extension::GlEvent
+            | Extension::GlMsaaSharing
+            | Extension::GlSharing
             | Extension::IlProgram
             | Extension::SpirvDebugInfo
             | Extension::SpirvLinkOnce
@@ -108,6 +121,9 @@ fn ask(
             | Extension::Int64ExtendedAtomics
             | Extension::LocalInt32BaseAtomics
             | Extension::LocalInt32ExtendedAtomics
+            | Extension::ImageFromBuffer
+            | Extension::ImageRequirements
+            | Extension::ImageUnormInt2101010
             | Extension::Image3dWrites
             | Extension::DepthImages
             | Extension::Image2dFromBuffer
@@ -115,6 +131,8 @@ fn ask(
             | Extension::MipmapImageWrites
             | Extension::SrgbImageWrites
             | Extension::IntelSubGroups
+            | Extension::AsyncCopyFence
+            | Extension::ExtendedAsyncCopies
             | Extension::SubGroupBallot
             | Extension::SubGroupClusteredReduce
             | Extension::SubGroupExtendedTypes

@@ -11,7 +11,7 @@ use super::guard::guarded;
 use super::place::Place;
 use super::transfer::copy_between;
 use super::work::{Activity, Command, Execution, Thread, Work};
-use crate::storage::{HostView, MapFlags, Mapping};
+use crate::storage::{HostView, MapFlags, Mapping, MemFlags};
 use crate::{Context, Memory, Result, ensure, error};
 
 /// Hands places from the device to the host, or back.
@@ -46,6 +46,8 @@ impl Work for HandOver {
             }
             match (self.access, host_view(place)) {
                 (Access::Map(MapFlags::WRITE_INVALIDATE_REGION), _) => spoil()?,
+                // The host's own copy is still right, and may lie in pages that cannot be written.
+                (_, Some(HostView::Given(_))) if is_immutable(place) => {}
                 (Access::Map(_), Some(_)) => copy_between(place, &place.as_mapped(), execution)?,
                 (Access::Unmap(flags), Some(view)) => {
                     // Programs often unmap an object, release it and free its host memory, with no wait between.
@@ -63,6 +65,10 @@ impl Work for HandOver {
 
 fn host_view(place: &Place) -> Option<&HostView> {
     place.object()?.host_view()
+}
+
+fn is_immutable(place: &Place) -> bool {
+    place.object().is_some_and(|memory| memory.root().0.flags().contains(MemFlags::IMMUTABLE_EXT))
 }
 
 impl Command {

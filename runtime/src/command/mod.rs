@@ -3,6 +3,7 @@
 //! A kind of command is a type that implements [`Work`], with a constructor on [`Command`]. Queues, command buffers,
 //! tracing and checking learn all that they need from that trait.
 
+mod acquire;
 mod effect;
 #[allow(unsafe_code)]
 mod guard;
@@ -17,6 +18,8 @@ mod place;
 mod transfer;
 mod work;
 
+pub use acquire::is_acquire;
+pub(crate) use acquire::{foreign_effects, note_foreign_changes};
 pub use effect::{Access, Effect, KernelArgument, Target};
 pub(crate) use guard::catch_fault;
 pub use host_call::{FreeFunction, NativeFunction};

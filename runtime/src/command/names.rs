@@ -1,5 +1,6 @@
 //! What messages call each type of command.
 
+use opencl_sys::cl_egl::*;
 use opencl_sys::*;
 
 /// The function of the API that enqueues this type of command, for those that touch memory.
@@ -32,6 +33,12 @@ pub fn function_name(kind: cl_command_type) -> &'static str {
         CL_COMMAND_MEMCPY_INTEL => "clEnqueueMemcpyINTEL",
         CL_COMMAND_MEMFILL_INTEL => "clEnqueueMemFillINTEL",
         CL_COMMAND_COMMAND_BUFFER_KHR => "clEnqueueCommandBufferKHR",
+        CL_COMMAND_ACQUIRE_GL_OBJECTS => "clEnqueueAcquireGLObjects",
+        CL_COMMAND_RELEASE_GL_OBJECTS => "clEnqueueReleaseGLObjects",
+        CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR => "clEnqueueAcquireEGLObjectsKHR",
+        CL_COMMAND_RELEASE_EGL_OBJECTS_KHR => "clEnqueueReleaseEGLObjectsKHR",
+        CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR => "clEnqueueAcquireExternalMemObjectsKHR",
+        CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR => "clEnqueueReleaseExternalMemObjectsKHR",
         _ => "a command",
     }
 }

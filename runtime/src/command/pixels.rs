@@ -24,6 +24,11 @@ impl Pixels {
     /// `origin` has [`origin_length`](crate::image::Image::origin_length) entries.
     pub fn new(memory: Arc<Memory>, origin: &[usize], region: [usize; 3]) -> Result<Self> {
         let image = memory.image("image")?;
+        ensure!(
+            !image.is_only_for_kernels(),
+            CL_INVALID_OPERATION,
+            "the image has samples or a stencil, so only kernels can use it"
+        );
         let mut corner = [origin[0], origin[1], origin[2], origin.get(3).copied().unwrap_or(0)];
         let index = if image.is_mipmapped() { std::mem::take(&mut corner[image.ty.axes()]) } else { 0 };
         let level = image.levels.get(index);

@@ -11,7 +11,7 @@ use super::effect::{Access, Effect, Target};
 use super::guard::{catch_fault, catches_faults, guarded, stop};
 use super::place::Place;
 use super::work::{Activity, Command, Execution, Thread, Work};
-use crate::storage::MapFlags;
+use crate::storage::{MapFlags, MemFlags};
 use crate::threads::Start;
 use crate::{Context, Result, ensure};
 
@@ -22,36 +22,49 @@ const SHARED_FROM: usize = 1 << 20;
 
 impl Command {
     /// Copies in row order between places of equal size.
-    pub fn transfer(kind: cl_command_type, from: Place, to: Place) -> Self {
-        Self::new(kind, Transfer { from, to })
+    pub fn transfer(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
+        check_mutable(&to)?;
+        Ok(Self::new(kind, Transfer { from, to }))
+    }
+
+    /// As `transfer`, to a new object, which may be immutable from then on.
+    pub(crate) fn first_contents(from: Place, to: Place) -> Self {
+        Self::new(CL_COMMAND_WRITE_BUFFER, Transfer { from, to })
     }
 
     /// Copies from a memory object to the host's memory, if the object's flags let the host read it.
     pub fn read(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
         check_host_access(&from, MapFlags::READ)?;
-        Ok(Self::transfer(kind, from, to))
+        Self::transfer(kind, from, to)
     }
 
     /// Copies from the host's memory to a memory object, if the object's flags let the host write it.
     pub fn write(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
         check_host_access(&to, MapFlags::WRITE)?;
-        Ok(Self::transfer(kind, from, to))
+        Self::transfer(kind, from, to)
     }
 
     /// As `transfer`, for the commands that refuse places that overlap.
     pub fn copy(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
         ensure!(!from.overlaps(&to), CL_MEM_COPY_OVERLAP, "the source and destination regions overlap");
-        Ok(Self::transfer(kind, from, to))
+        Self::transfer(kind, from, to)
     }
 
     /// Repeats a pattern along each row.
     pub fn fill(kind: cl_command_type, place: Place, pattern: &[u8]) -> Result<Self> {
+        check_mutable(&place)?;
         let width = place.layout.width();
         let size = pattern.len();
         let whole = size > 0 && width.is_multiple_of(size);
         ensure!(whole, CL_INVALID_VALUE, "size {width} is no multiple of pattern_size {size}");
         Ok(Self::new(kind, Fill { place, pattern: pattern.into() }))
     }
+}
+
+fn check_mutable(place: &Place) -> Result<()> {
+    let is_immutable = place.object().is_some_and(|memory| memory.flags().contains(MemFlags::IMMUTABLE_EXT));
+    ensure!(!is_immutable, CL_INVALID_OPERATION, "the memory object was made with CL_MEM_IMMUTABLE_EXT");
+    Ok(())
 }
 
 fn check_host_access(place: &Place, access: MapFlags) -> Result<()> {

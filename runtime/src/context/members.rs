@@ -13,7 +13,7 @@ pub(crate) trait QueueMember: Any + Send + Sync {
     fn wait_until_idle(&self);
 }
 
-pub(crate) trait UserEventMember: Send + Sync {
+pub(crate) trait UserEventMember: Any + Send + Sync {
     /// Fails the event, unless the host has set its status.
     fn terminate(self: Arc<Self>);
 }

@@ -1,5 +1,6 @@
 //! Contexts: a set of devices, the allocations that they share, and the host's callback for errors.
 
+mod graphics;
 mod members;
 mod object;
 mod usm;
@@ -7,14 +8,18 @@ mod usm;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
+use clift_builtins::PrintfListener;
 use clift_device::{CoreFeature, Description, Extension, FeatureSet, Limits};
+use clift_graphics::Link;
+use graphics::EglLinks;
+pub use graphics::open_link;
 use members::{DefaultQueues, WeakList};
 pub(crate) use members::{QueueMember, UserEventMember, queue_word};
 pub use object::Object;
 use opencl_sys::*;
 pub use usm::{Unified, UsmTable};
 
-use crate::storage::SvmHeap;
+use crate::storage::{MemFlags, SvmHeap};
 use crate::threads::watchdog::{self, Watch};
 use crate::{Destructors, Device, Identity, Result, ensure, settings};
 
@@ -28,6 +33,10 @@ pub struct ContextOptions {
     /// Local and private memory start as zeros.
     pub zero_memory: bool,
     pub terminable: bool,
+    /// It gets what kernels print, in place of standard output.
+    pub printf_listener: Option<PrintfListener>,
+    /// The link to the share group of OpenGL that the context is made from.
+    pub gl: Option<Arc<Link>>,
 }
 
 pub struct Context {
@@ -38,8 +47,12 @@ pub struct Context {
     pub(crate) default_queues: DefaultQueues,
     /// How many on-device queues are alive.
     pub(crate) device_queue_count: AtomicU32,
-    /// Termination must fail these, or the commands behind them would never end.
-    user_events: WeakList<dyn UserEventMember>,
+    /// Termination must fail these, or the commands behind them would never end. A release to OpenGL must not wait for
+    /// them for ever.
+    pub(crate) user_events: WeakList<dyn UserEventMember>,
+    /// Whether any memory object has been made from one of another API.
+    pub(crate) has_foreign_memory: AtomicBool,
+    egl_links: EglLinks,
     identity: Identity,
     devices: Vec<Arc<Device>>,
     options: ContextOptions,
@@ -66,6 +79,8 @@ impl Context {
             options,
             terminated: Arc::default(),
             user_events: WeakList::default(),
+            has_foreign_memory: AtomicBool::new(false),
+            egl_links: EglLinks::default(),
         })
     }
 
@@ -95,6 +110,15 @@ impl Context {
     pub fn require_extension(&self, extension: Extension, code: cl_int) -> Result<()> {
         ensure!(self.features().has_extension(extension), code, "the device lacks {}", extension.name());
         Ok(())
+    }
+
+    /// Refuses the flags of an extension that the device lacks.
+    pub fn parse_flags(&self, bits: cl_mem_flags) -> Result<MemFlags> {
+        let flags = MemFlags::parse(bits)?;
+        if flags.contains(MemFlags::IMMUTABLE_EXT) {
+            self.require_extension(Extension::ImmutableMemory, CL_INVALID_VALUE)?;
+        }
+        Ok(flags)
     }
 
     pub fn options(&self) -> &ContextOptions {
@@ -137,7 +161,7 @@ impl Context {
     }
 
     pub(crate) fn note_user_event(&self, event: &Arc<impl UserEventMember + 'static>) {
-        if self.options.terminable {
+        if self.options.terminable || self.options.gl.is_some() {
             self.user_events.add(Arc::downgrade(event) as _);
         }
     }

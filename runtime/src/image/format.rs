@@ -26,9 +26,16 @@ pub struct Format {
     pub(super) fields: [ComponentBits; 4],
 }
 
+/// These two belong to `cl_khr_gl_depth_images`, and `opencl-sys` lacks them.
+const CL_DEPTH_STENCIL: cl_channel_order = 0x10BE;
+const CL_UNORM_INT24: cl_channel_type = 0x10DF;
+
 const ALPHA: usize = 3;
 const ORDERS: std::ops::RangeInclusive<cl_channel_order> = CL_R..=CL_ABGR;
-const TYPES: std::ops::RangeInclusive<cl_channel_type> = CL_SNORM_INT8..=CL_UNORM_INT_101010_2;
+
+fn data_types() -> impl Iterator<Item = cl_channel_type> {
+    (CL_SNORM_INT8..=CL_UNORM_INT_101010_2).chain([CL_UNORM_INT_2_101010_EXT])
+}
 
 /// The encoding and width of a type that gives each channel a number of its own.
 fn channel(data_type: cl_channel_type) -> Option<(Encoding, u32)> {
@@ -75,6 +82,7 @@ fn packing(order: cl_channel_order, data_type: cl_channel_type) -> Option<(usize
         (CL_RGB, CL_UNORM_SHORT_555) => (2, [(10, 5), (5, 5), (0, 5), (0, 0)]),
         (CL_RGB, CL_UNORM_INT_101010) => (4, [(20, 10), (10, 10), (0, 10), (0, 0)]),
         (CL_RGBA, CL_UNORM_INT_101010_2) => (4, [(22, 10), (12, 10), (2, 10), (0, 2)]),
+        (CL_ABGR, CL_UNORM_INT_2_101010_EXT) => (4, [(0, 10), (10, 10), (20, 10), (30, 2)]),
         _ => return None,
     })
 }
@@ -85,16 +93,36 @@ impl Format {
         let suits = match data_type {
             CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 | CL_UNORM_INT_101010 => matches!(order, CL_RGB | CL_RGBx),
             CL_UNORM_INT_101010_2 => order == CL_RGBA,
+            CL_UNORM_INT_2_101010_EXT => order == CL_ABGR,
             _ => order != CL_RGB,
         };
         let name = format_args!("channel order {order:#x} with data type {data_type:#x}");
-        let valid = ORDERS.contains(&order) && TYPES.contains(&data_type) && suits;
+        let valid = ORDERS.contains(&order) && data_types().any(|known| known == data_type) && suits;
         ensure!(valid, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{name} is no image format");
         Self::describe(order, data_type).ok_or_else(|| error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "{name} is not supported"))
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        ORDERS.flat_map(|order| TYPES.filter_map(move |data_type| Self::describe(order, data_type)))
+        ORDERS.flat_map(|order| data_types().filter_map(move |data_type| Self::describe(order, data_type)))
+    }
+
+    /// Only OpenGL has formats with a stencil, whose bits kernels do not see.
+    pub(crate) fn of_graphics_object(order: cl_channel_order, data_type: cl_channel_type) -> Self {
+        let (pixel_size, encoding, depth) = match (order, data_type) {
+            (CL_DEPTH_STENCIL, CL_UNORM_INT24) => (4, Encoding::Unorm, ComponentBits { offset: 8, width: 24 }),
+            (CL_DEPTH_STENCIL, _) => (8, Encoding::Float, ComponentBits { offset: 0, width: 32 }),
+            _ => return Self::describe(order, data_type).expect("OpenGL's other formats are ordinary ones"),
+        };
+        let absent = ComponentBits::default();
+        Self { order, data_type, pixel_size, encoding, fields: [depth, absent, absent, absent] }
+    }
+
+    pub(crate) fn has_depth(&self) -> bool {
+        self.order == CL_DEPTH || self.has_stencil()
+    }
+
+    pub(crate) fn has_stencil(&self) -> bool {
+        self.order == CL_DEPTH_STENCIL
     }
 
     fn describe(order: cl_channel_order, data_type: cl_channel_type) -> Option<Self> {
@@ -118,7 +146,7 @@ impl Format {
 
     /// Whether an image of this format may share the pixels of one of `parent`.
     pub(crate) fn can_view(&self, parent: &Self) -> bool {
-        self.data_type == parent.data_type && self.fields == parent.fields
+        self.data_type == parent.data_type && self.fields == parent.fields && !parent.has_stencil()
     }
 
     /// How many 32-bit numbers a fill colour has.

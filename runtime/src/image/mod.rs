@@ -17,6 +17,8 @@ pub struct Image {
     pub format: Format,
     /// As the host gave it: zero also means one.
     pub num_mip_levels: cl_uint,
+    /// Zero unless the image is a multisample texture of OpenGL. Each sample is then kept as a level, all of one size.
+    pub num_samples: cl_uint,
     pub(crate) levels: Vec<MipLevel>,
 }
 
@@ -35,7 +37,18 @@ impl Image {
         self.ty.dimensions == parameter.dimensions
             && self.ty.is_array == parameter.is_array
             && (self.ty.code == CL_MEM_OBJECT_IMAGE1D_BUFFER) == parameter.is_buffer
-            && (self.format.order == CL_DEPTH || !parameter.is_depth)
+            && (self.num_samples > 0) == parameter.is_multisampled
+            && (self.format.has_depth() || !parameter.is_depth)
+    }
+
+    /// The bytes of all levels.
+    pub(crate) fn size(&self) -> usize {
+        self.levels[self.levels.len() - 1].end
+    }
+
+    /// Whether it is a kind of OpenGL's texture that only kernels can use.
+    pub(crate) fn is_only_for_kernels(&self) -> bool {
+        self.num_samples > 0 || self.format.has_stencil()
     }
 
     /// The image as kernels see it while its pixels are at this address.

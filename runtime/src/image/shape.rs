@@ -3,6 +3,7 @@
 //! Every image has three axes here. An array's layers are the axis after its last one, as they are in the API's
 //! `origin` and `region`, and an axis that the type lacks has size one.
 
+use clift_abi::image::MOST_LEVELS;
 use clift_device::Limits;
 use opencl_sys::*;
 
@@ -53,13 +54,18 @@ impl ImageType {
         self.is_array || self.dimensions == 3
     }
 
-    /// Takes the fields of a descriptor that this type uses, and checks them against the device's limits.
-    pub(crate) fn size_in(self, desc: &ImageDesc, limits: &Limits) -> Result<[usize; 3]> {
-        let limit = match self.code {
+    /// The limit of its width, height and depth.
+    pub fn longest_side(self, limits: &Limits) -> usize {
+        match self.code {
             CL_MEM_OBJECT_IMAGE1D_BUFFER => limits.image_buffer,
             CL_MEM_OBJECT_IMAGE3D => limits.image_3d,
             _ => limits.image_2d,
-        };
+        }
+    }
+
+    /// Takes the fields of a descriptor that this type uses, and checks them against the device's limits.
+    pub fn size_in(self, desc: &ImageDesc, limits: &Limits) -> Result<[usize; 3]> {
+        let limit = self.longest_side(limits);
         let spatial = ["width", "height", "depth"].into_iter().zip(desc.size);
         let spatial = spatial.take(self.dimensions).map(|(name, size)| (name, size, limit));
         let layers = self.is_array.then_some(("array_size", desc.array_size, limits.image_layers));
@@ -88,7 +94,7 @@ pub struct MipLevel {
 
 impl MipLevel {
     /// A level with the pitches of an image descriptor, where zero packs it tightly.
-    pub(crate) fn new(ty: ImageType, size: [usize; 3], pixel_size: usize, [row, slice]: [usize; 2]) -> Result<Self> {
+    fn new(ty: ImageType, size: [usize; 3], pixel_size: usize, [row, slice]: [usize; 2]) -> Result<Self> {
         let pitch = |name: &str, given: usize, unit: usize, count: usize| match unit.checked_mul(count) {
             Some(least) if given == 0 => Ok(least),
             Some(least) if given >= least && given.is_multiple_of(unit) => Ok(given),
@@ -105,8 +111,35 @@ impl MipLevel {
         Ok(Self { size, pitch: [pixel_size, pitch_y, pitch_z], offset: 0, end, row_pitch, slice_pitch })
     }
 
+    /// The levels of an image whose descriptor has these pitches and this `num_mip_levels`.
+    pub fn chain(
+        ty: ImageType,
+        size: [usize; 3],
+        pixel_size: usize,
+        pitches: [usize; 2],
+        count: cl_uint,
+    ) -> Result<Vec<Self>> {
+        let count = count as usize;
+        ensure!(count <= MOST_LEVELS, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels is {count}, above {MOST_LEVELS}");
+        let mut levels = vec![Self::new(ty, size, pixel_size, pitches)?];
+        while levels.len() < count {
+            levels.push(levels[levels.len() - 1].next(ty)?);
+        }
+        Ok(levels)
+    }
+
+    /// The offset just past the level's bytes.
+    pub fn end(&self) -> usize {
+        self.end
+    }
+
+    /// A level of the same shape, which follows this one in memory.
+    pub(crate) fn repeated(&self) -> Self {
+        Self { offset: self.end, end: 2 * self.end - self.offset, ..*self }
+    }
+
     /// The level of half the size, or of one pixel, which follows this one in memory.
-    pub(crate) fn next(&self, ty: ImageType) -> Result<Self> {
+    fn next(&self, ty: ImageType) -> Result<Self> {
         let mut size = self.size;
         size[..ty.dimensions].iter_mut().for_each(|size| *size = (*size / 2).max(1));
         let level = Self::new(ty, size, self.pitch[0], [0, 0])?;

@@ -81,8 +81,8 @@ impl Kernel {
         ensure!(suits, CL_INVALID_MEM_OBJECT, "the image is of another type than {}", self.describe(index));
         let forbidding = match parameter.access {
             AccessQualifier::ReadOnly | AccessQualifier::None => MemFlags::WRITE_ONLY,
-            AccessQualifier::WriteOnly => MemFlags::READ_ONLY,
-            AccessQualifier::ReadWrite => MemFlags::empty(),
+            AccessQualifier::WriteOnly => MemFlags::CONSTANT,
+            AccessQualifier::ReadWrite => MemFlags::IMMUTABLE_EXT,
         };
         let allowed = !memory.flags().intersects(forbidding);
         ensure!(allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid the access of {}", self.describe(index));

@@ -90,7 +90,7 @@ impl Work for KernelLaunch {
             let kind = self.entry.signature.parameters[index].kind;
             let mut visit = |effect: Effect| visit(Effect { argument: Some(self.argument(index)), ..effect });
             match *value {
-                Value::Object(ref memory) if memory.flags().contains(MemFlags::READ_ONLY) => {
+                Value::Object(ref memory) if memory.flags().intersects(MemFlags::CONSTANT) => {
                     visit(Effect::on_whole(memory, Access::Read));
                 }
                 Value::Object(ref memory) => visit(Effect::on_whole(memory, self.access_through(index))),

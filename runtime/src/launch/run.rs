@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
+use clift_builtins::PrintfBuffer;
 use clift_codegen::{Launch, LaunchArgument, LaunchInputs};
 use clift_system::clock;
 use serde_json::json;
@@ -21,7 +22,8 @@ use crate::{Context, Result};
 
 impl KernelLaunch {
     pub fn run_with_enqueuer(&self, enqueuer: EnqueuerHandle, execution: &Execution) -> Result<()> {
-        let environment = Environment::new(enqueuer);
+        let output = PrintfBuffer::new(execution.context.options().printf_listener.clone());
+        let environment = Environment::new(enqueuer, output);
         let arguments = self.arguments.resolve();
         let launch = self.compile(&arguments.values, &environment, execution)?;
         let checks = self.start_checks(&launch, &arguments.values, execution.context)?;

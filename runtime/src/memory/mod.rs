@@ -1,22 +1,24 @@
 //! Memory objects. Where host and device share one memory, mapping and `CL_MEM_USE_HOST_PTR` copy nothing. A device with
 //! memory of its own gives each buffer and image a second place, for the host.
 
+mod foreign;
 #[allow(unsafe_code)]
 mod image;
 mod pipe;
 
 use std::any::Any;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use clift_device::BASE_ALIGNMENT;
 use clift_system::sync::Lock;
+pub use foreign::{Foreign, Import, Owner};
 pub use image::ImageRequest;
 use opencl_sys::*;
 
 use crate::image::Image;
 use crate::pipe::Pipe;
-use crate::storage::{Allocation, HostView, Mappings, MemFlags, Staging, ToolState};
+use crate::storage::{Allocation, HostView, ImportedMemory, Mappings, MemFlags, Staging, ToolState};
 use crate::{Context, Destructors, Identity, Result, bail, ensure, object_in_context};
 
 /// The property of `cl_ext_buffer_device_address`, which `opencl-sys` lacks.
@@ -38,6 +40,8 @@ enum Storage {
     Discrete(Allocation, HostView),
     /// The host's memory at this address.
     Host(usize),
+    /// Memory of another API, which the host and the device both reach in place.
+    Imported(ImportedMemory),
     /// Another object's memory, from this offset.
     Shared(Arc<Memory>, usize),
 }
@@ -75,6 +79,8 @@ pub struct Memory {
     size: usize,
     pub(crate) mappings: Lock<Mappings>,
     tool_state: ToolState,
+    /// Set while the object is made, if its contents belong to another API.
+    foreign: OnceLock<Box<Foreign>>,
 }
 
 object_in_context!(Memory);
@@ -103,6 +109,7 @@ impl Memory {
             size,
             mappings: Lock::default(),
             tool_state: ToolState::default(),
+            foreign: OnceLock::new(),
         })
     }
 
@@ -119,6 +126,7 @@ impl Memory {
         host: usize,
     ) -> Result<Arc<Self>> {
         Allocation::check_size(size, context.limits())?;
+        flags.check_first_contents()?;
         flags.check_host_pointer(host)?;
         if flags.contains(MemFlags::USE_HOST_PTR) {
             let room = context.svm.room_at(host).unwrap_or(size);
@@ -171,6 +179,7 @@ impl Memory {
         match &self.storage {
             Storage::Own(allocation) | Storage::Discrete(allocation, _) => allocation.address(),
             Storage::Host(address) => *address,
+            Storage::Imported(memory) => memory.address(),
             Storage::Shared(parent, offset) => parent.address() + offset,
         }
     }
@@ -179,7 +188,7 @@ impl Memory {
     pub(crate) fn host_view(&self) -> Option<&HostView> {
         match &self.root().0.storage {
             Storage::Discrete(_, view) => Some(view),
-            Storage::Own(_) | Storage::Host(_) | Storage::Shared(..) => None,
+            Storage::Own(_) | Storage::Host(_) | Storage::Imported(_) | Storage::Shared(..) => None,
         }
     }
 
@@ -196,7 +205,7 @@ impl Memory {
     pub fn parent(&self) -> Option<(&Arc<Memory>, usize)> {
         match &self.storage {
             Storage::Shared(parent, offset) => Some((parent, *offset)),
-            Storage::Own(_) | Storage::Discrete(..) | Storage::Host(_) => None,
+            Storage::Own(_) | Storage::Discrete(..) | Storage::Host(_) | Storage::Imported(_) => None,
         }
     }
 
@@ -219,7 +228,7 @@ impl Memory {
 
     /// Whether the host may have given kernels the address of these bytes, through `cl_ext_buffer_device_address`.
     pub(crate) fn has_device_address(&self) -> bool {
-        self.root().0.properties.chunks(2).any(|pair| pair == [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1])
+        self.root().0.properties.windows(2).any(|pair| pair == [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1])
     }
 
     pub fn device_address(&self) -> Result<u64> {

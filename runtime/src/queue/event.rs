@@ -3,6 +3,7 @@
 //! An event counts the earlier events that block it, and each of those holds it. Whoever ends the last of them makes it
 //! ready. A thread that waits runs the ready commands that it is waiting for, which saves two thread switches.
 
+use std::collections::HashSet;
 use std::mem;
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -56,7 +57,7 @@ type Events = SmallVec<[Arc<Event>; 2]>;
 
 pub struct Event {
     identity: Identity,
-    /// Absent for a user event.
+    /// Absent for a user event, and for one that stands for a fence.
     slot: Option<Slot>,
     /// Present if the host is checked.
     pub(super) step: Option<Arc<Step>>,
@@ -107,7 +108,12 @@ impl Event {
     }
 
     pub fn user(context: Arc<Context>) -> Arc<Self> {
-        let event = Arc::new(Self::new(context, None, host_check::user_event_made(), Command::empty(CL_COMMAND_USER)));
+        Self::outside_queues(context, CL_COMMAND_USER)
+    }
+
+    /// An event that stands for no command, and ends when its status is set.
+    pub(super) fn outside_queues(context: Arc<Context>, kind: cl_command_type) -> Arc<Self> {
+        let event = Arc::new(Self::new(context, None, host_check::user_event_made(), Command::empty(kind)));
         event.context.note_user_event(&event);
         event.trace_enqueue(false, &[]);
         event
@@ -196,7 +202,11 @@ impl Event {
     }
 
     pub fn set_user_status(self: &Arc<Self>, status: cl_int) -> Result<()> {
-        ensure!(self.slot.is_none(), CL_INVALID_EVENT, "event is not a user event");
+        ensure!(self.kind == CL_COMMAND_USER, CL_INVALID_EVENT, "event is not a user event");
+        self.set_status(status)
+    }
+
+    pub(super) fn set_status(self: &Arc<Self>, status: cl_int) -> Result<()> {
         ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "execution_status {status} is neither complete nor an error");
         ensure!(self.blockers.swap(0, Ordering::AcqRel) == 1, CL_INVALID_OPERATION, "event's status was set before");
         self.end_user_event(status, None);
@@ -267,6 +277,19 @@ impl Event {
         } else if link == Link::WaitList && earlier.status() < 0 {
             self.inherit_doom(earlier);
         }
+    }
+
+    /// Whether `user` is a user event that is not set, and this event follows it, however indirectly.
+    pub(super) fn awaits_host(&self, user: &Event) -> bool {
+        let followers = |event: &Event| Vec::from_iter(event.state.lock().followers.iter().map(|(it, _)| it.clone()));
+        let mut pending = if user.kind == CL_COMMAND_USER { followers(user) } else { Vec::new() };
+        let mut seen = HashSet::new();
+        while let Some(event) = pending.pop() {
+            if seen.insert(Arc::as_ptr(&event)) {
+                pending.extend(followers(&event));
+            }
+        }
+        seen.contains(&std::ptr::from_ref(self))
     }
 
     fn inherit_doom(&self, earlier: &Event) {

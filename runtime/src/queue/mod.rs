@@ -2,6 +2,7 @@
 
 mod event;
 mod failure;
+mod graphics;
 mod late;
 mod semaphore;
 pub mod settle;

@@ -16,6 +16,7 @@ bitflags::bitflags! {
         const HOST_WRITE_ONLY = CL_MEM_HOST_WRITE_ONLY;
         const HOST_READ_ONLY = CL_MEM_HOST_READ_ONLY;
         const HOST_NO_ACCESS = CL_MEM_HOST_NO_ACCESS;
+        const IMMUTABLE_EXT = CL_MEM_IMMUTABLE_EXT;
     }
 }
 
@@ -23,6 +24,8 @@ impl MemFlags {
     pub const KERNEL_ACCESS: Self = Self::READ_WRITE.union(Self::WRITE_ONLY).union(Self::READ_ONLY);
     pub const HOST_ACCESS: Self = Self::HOST_WRITE_ONLY.union(Self::HOST_READ_ONLY).union(Self::HOST_NO_ACCESS);
     pub const PLACEMENT: Self = Self::USE_HOST_PTR.union(Self::ALLOC_HOST_PTR).union(Self::COPY_HOST_PTR);
+    /// With either, kernels must not write.
+    pub const CONSTANT: Self = Self::READ_ONLY.union(Self::IMMUTABLE_EXT);
 
     pub fn parse(bits: cl_mem_flags) -> Result<Self> {
         let flags =
@@ -32,6 +35,8 @@ impl MemFlags {
             Self::HOST_ACCESS,
             Self::USE_HOST_PTR | Self::ALLOC_HOST_PTR,
             Self::USE_HOST_PTR | Self::COPY_HOST_PTR,
+            Self::IMMUTABLE_EXT | Self::READ_WRITE | Self::WRITE_ONLY,
+            Self::IMMUTABLE_EXT | Self::HOST_WRITE_ONLY,
         ] {
             let given = flags & exclusive;
             ensure!(given.bits().count_ones() <= 1, CL_INVALID_VALUE, "flags has {}, which conflict", given.names());
@@ -47,12 +52,19 @@ impl MemFlags {
         Ok(())
     }
 
+    /// Checks that an object with memory of its own gets its contents now, if it can get none later.
+    pub fn check_first_contents(self) -> Result<()> {
+        let is_fine = !self.contains(Self::IMMUTABLE_EXT) || self.intersects(Self::USE_HOST_PTR | Self::COPY_HOST_PTR);
+        ensure!(is_fine, CL_INVALID_VALUE, "CL_MEM_IMMUTABLE_EXT needs CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR");
+        Ok(())
+    }
+
     /// The flags of an object that shares its parent's memory. It may narrow the parent's rights, and inherits the
     /// rest.
     pub fn inherit(self, parent: Self) -> Result<Self> {
         let placement = self & Self::PLACEMENT;
         ensure!(placement.is_empty(), CL_INVALID_VALUE, "flags has {}, which the parent decides", placement.names());
-        let mut flags = self | (parent & Self::PLACEMENT);
+        let mut flags = Self::parse((self | parent & (Self::PLACEMENT | Self::IMMUTABLE_EXT)).bits())?;
         for group in [Self::KERNEL_ACCESS, Self::HOST_ACCESS] {
             let (own, inherited) = (self & group, parent & group);
             let unlimited = inherited.is_empty() || inherited == Self::READ_WRITE;
@@ -62,6 +74,9 @@ impl MemFlags {
                 flags |= inherited;
             }
         }
+        if flags.contains(Self::IMMUTABLE_EXT) {
+            flags -= Self::READ_WRITE;
+        }
         Ok(flags)
     }
 
@@ -69,7 +84,7 @@ impl MemFlags {
     pub fn check_host_access(self, access: MapFlags) -> Result<()> {
         let mut forbidding = Self::HOST_NO_ACCESS;
         forbidding.set(Self::HOST_WRITE_ONLY, access.contains(MapFlags::READ));
-        forbidding.set(Self::HOST_READ_ONLY, access.writes());
+        forbidding.set(Self::HOST_READ_ONLY | Self::IMMUTABLE_EXT, access.writes());
         let found = self & forbidding;
         ensure!(found.is_empty(), CL_INVALID_OPERATION, "the memory object was made with {}", found.names());
         Ok(())

@@ -5,6 +5,7 @@ mod allocation;
 mod coarse;
 mod flags;
 mod host_view;
+mod imported;
 #[allow(unsafe_code)]
 mod junk;
 mod layout;
@@ -15,6 +16,7 @@ mod tool_state;
 pub use allocation::Allocation;
 pub use flags::{MapFlags, MemFlags};
 pub use host_view::{HostView, Staging};
+pub use imported::ImportedMemory;
 pub use junk::fill_with_junk;
 pub use layout::{Layout, first_common, overlap};
 pub use mapping::{Mapping, Mappings};

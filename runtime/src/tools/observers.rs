@@ -9,7 +9,7 @@ use super::check::WrittenBytes;
 use super::host_check::{self, Step};
 use super::observer::Observer;
 use super::trace::Tracer;
-use crate::command::{CommandId, Execution, Work, borrow_svm};
+use crate::command::{CommandId, Execution, Work, borrow_svm, note_foreign_changes};
 use crate::{Result, settings};
 
 fn all() -> &'static [&'static dyn Observer] {
@@ -31,6 +31,7 @@ fn all() -> &'static [&'static dyn Observer] {
 /// Does a command's work on this thread, and tells the observers.
 pub fn run(work: &dyn Work, execution: &Execution) -> Result<()> {
     let _loan = borrow_svm(work, execution.context);
+    note_foreign_changes(work, execution);
     let observers = all();
     if observers.is_empty() {
         return work.run(execution);

@@ -25,6 +25,7 @@ mod relocations;
 pub mod resource_limits;
 pub mod server;
 pub mod server_limits;
+pub mod shared_file;
 mod signal_mask;
 pub mod signals;
 pub mod socket;

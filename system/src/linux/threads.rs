@@ -30,6 +30,11 @@ pub fn run_on_new_thread<T: Send>(name: &str, body: impl FnOnce() -> T + Send) -
     })
 }
 
+/// Whether this thread is one that the driver has started, and not the host's.
+pub fn is_own_thread() -> bool {
+    thread::current().name().is_some_and(|name| name.starts_with("clift-"))
+}
+
 /// The number by which profilers and `top` know this thread.
 pub fn current_id() -> i32 {
     // SAFETY: the call has no requirements. glibc has a function for it only since 2.30.

@@ -219,7 +219,7 @@ fn descriptor(image: &Image, parent: cl_mem) -> cl_image_desc {
         image_depth: spatial(2),
         image_array_size: if kind.axes() > kind.dimensions() { size[kind.dimensions()] } else { 0 },
         image_row_pitch: image.row_pitch as usize,
-        image_slice_pitch: 0,
+        image_slice_pitch: image.slice_pitch as usize,
         num_mip_levels: if image.mip_levels > 1 { image.mip_levels } else { 0 },
         num_samples: 0,
         buffer: parent,

@@ -37,7 +37,19 @@ pub fn image(image_type: ImageType, pixel: Option<&str>, text: &str) -> Result<(
     );
     let size = std::array::from_fn(|axis| shape.iter().rev().nth(axis).map_or(1, |&length| length as u64));
     let (channel_order, channel_type) = (order.into(), channel.to_string());
-    Ok((Image { image_type, channel_order, channel_type, size, mip_levels: 1, parent: None, row_pitch: 0 }, input))
+    Ok((
+        Image {
+            image_type,
+            channel_order,
+            channel_type,
+            size,
+            mip_levels: 1,
+            parent: None,
+            row_pitch: 0,
+            slice_pitch: 0,
+        },
+        input,
+    ))
 }
 
 /// What is not said is `unnormalized`, `clamp-to-edge` and `nearest`.

@@ -82,6 +82,30 @@ fn asynchronous_copies_of_three_components_move_four() {
     }
 }
 
+/// Takes a box of 3 by 2 by 2 elements to local memory, and puts two of its lines out again. The fence lets the second
+/// copy read what the first has written.
+const BOX_COPIES: &str = "kernel void k(global uchar *in, global uchar *out, uint size) {
+    local uint tile[100];
+    event_t copied = async_work_group_copy_3D3D(tile, 1, in, 2, size, 3, 2, 2, 5, 20, 4, 9, 0);
+    async_work_group_copy_fence(CLK_LOCAL_MEM_FENCE);
+    copied = async_work_group_copy_2D2D(out, 1, tile, 5, size, 3, 2, 9, 4, copied);
+    wait_group_events(1, &copied);
+}";
+
+#[test]
+fn asynchronous_copies_move_boxes_of_elements_of_any_size() {
+    let cl = Cl::new();
+    let copy = cl.kernel(BOX_COPIES);
+    for (size, items) in [(1, 1), (3, 7), (4, 7), (8, 64), (13, 64)] {
+        let input: Vec<u8> = (0..40 * size).map(|index| (index % 250 + 1) as u8).collect();
+        let line = |first: usize| &input[first * size..(first + 3) * size];
+        let gap = &vec![0; size][..];
+        let out = cl.zeroed::<u8>(9 * size);
+        copy.run(Range::groups(items, items), &[&cl.buffer(&input), &out, &(size as u32)]);
+        assert_eq!(out.read(), [gap, line(7), gap, line(27), gap].concat(), "{size} bytes");
+    }
+}
+
 #[test]
 fn a_generic_pointer_knows_its_address_space() {
     let cl = Cl::new();

@@ -207,3 +207,25 @@ KERNEL(two_copies_share_an_event) {
     wait_group_events(1, &done);
     out[I] = shared[31 - L];
 }
+KERNEL(a_fence_orders_copies) {
+    event_t done = async_work_group_copy_2D2D(shared, 0, in, 0, sizeof(int), 8, 4, 8, 8, 0);
+    async_work_group_copy_fence(CLK_LOCAL_MEM_FENCE);
+    event_t both[] = {done, async_work_group_copy(out + I - L, shared, 32, 0)};
+    wait_group_events(2, both);
+}
+KERNEL(the_fence_is_for_other_memory) {
+    event_t done = async_work_group_copy(shared, in, 32, 0); // race
+    async_work_group_copy_fence(CLK_GLOBAL_MEM_FENCE);
+    event_t both[] = {done, async_work_group_copy(out + I - L, shared, 32, 0)}; // race
+    wait_group_events(2, both);
+}
+KERNEL(a_fence_is_no_wait) {
+    event_t done = async_work_group_copy_3D3D(shared, 0, in, 0, sizeof(int), 8, 2, 2, 8, 16, 8, 16, 0); // race
+    async_work_group_copy_fence(CLK_LOCAL_MEM_FENCE);
+    out[I] = shared[L]; // race
+    wait_group_events(1, &done);
+}
+KERNEL(each_passes_its_own_line_length) {
+    event_t done = async_work_group_copy_2D2D(shared, 0, in, 0, sizeof(int), 8, 1, 8 + L, 8, 0); // async-copy
+    wait_group_events(1, &done);
+}

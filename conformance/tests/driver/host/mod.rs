@@ -41,6 +41,7 @@ mod errors;
 mod events;
 mod faults;
 mod heap;
+mod immutable;
 mod limits;
 mod memory;
 mod pipes;
@@ -52,6 +53,7 @@ mod stopped;
 mod termination;
 mod threads;
 mod unified_memory;
+mod vendors;
 mod version_3_1;
 
 use std::ffi::{CStr, c_char, c_void};

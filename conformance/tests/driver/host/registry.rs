@@ -66,14 +66,15 @@ fn the_other_extensions_have_a_reason_and_no_commands() {
 fn the_core_commands_are_those_that_the_dispatch_table_serves() {
     let table = DISPATCH.split_once("\ntable! {\n").unwrap().1.split_once("\n}").unwrap().0;
     let slots = table.lines().filter_map(|line| line.trim().split_once(": "));
-    let served = slots.filter(|(_, function)| !function.starts_with("sharing::"));
+    let served =
+        slots.filter(|(_, function)| !["direct3d::", "gl::", "acquire::"].iter().any(|it| function.starts_with(it)));
     let served = served.filter_map(|(slot, _)| slot.split(' ').next());
     let core: BTreeSet<_> = served.filter(|name| !name.ends_with("KHR") && !name.ends_with("EXT")).collect();
     assert_eq!(core, rows("Core commands").iter().flat_map(|row| names(row[1])).collect());
 }
 
 #[test]
-fn sharing_with_opengl_gets_the_specified_errors() {
+fn a_context_that_is_not_from_opengl_shares_nothing() {
     unsafe extern "C" {
         fn clCreateFromGLBuffer(context: Raw, flags: u64, buffer: u32, status: *mut cl_int) -> Raw;
         fn clGetGLObjectInfo(memory: Raw, kind: *mut u32, name: *mut u32) -> cl_int;
@@ -87,14 +88,12 @@ fn sharing_with_opengl_gets_the_specified_errors() {
     assert_eq!(acquired, CL_INVALID_CONTEXT);
 }
 
-/// The loader may not export these, and their status comes after three, four and five other arguments.
+/// The loader may not export these, and their status comes after three and four other arguments.
 #[test]
-fn sharing_with_other_apis_gets_its_error_in_the_last_argument() {
+fn sharing_with_direct3d_gets_its_error_in_the_last_argument() {
     let cl = Cl::new();
-    let from_sync = table().clCreateEventFromEGLSyncKHR.unwrap();
-    assert_eq!(make!(from_sync(cl.context(), null_mut(), null_mut())), Err(CL_INVALID_OPERATION));
+    let from_buffer = table().clCreateFromD3D11BufferKHR.unwrap();
+    assert_eq!(make!(from_buffer(cl.context(), 0, null_mut())), Err(CL_INVALID_OPERATION));
     let from_texture = table().clCreateFromD3D11Texture2DKHR.unwrap();
     assert_eq!(make!(from_texture(cl.context(), 0, null_mut(), 0)), Err(CL_INVALID_OPERATION));
-    let from_image = table().clCreateFromEGLImageKHR.unwrap();
-    assert_eq!(make!(from_image(cl.context(), null_mut(), null_mut(), 0, null())), Err(CL_INVALID_OPERATION));
 }

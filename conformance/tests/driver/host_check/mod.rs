@@ -37,7 +37,7 @@ impl Host {
     }
 }
 
-fn reports(command: &mut Command, level: &str) -> Vec<Value> {
+pub fn reports(command: &mut Command, level: &str) -> Vec<Value> {
     // This chooses the driver for child processes too.
     platform();
     let log = tempfile::NamedTempFile::new().unwrap();
@@ -46,14 +46,14 @@ fn reports(command: &mut Command, level: &str) -> Vec<Value> {
 }
 
 #[track_caller]
-fn assert_none(reports: &[Value]) {
+pub fn assert_none(reports: &[Value]) {
     assert_eq!(Vec::from_iter(reports.iter().map(|report| &report["message"])), [""; 0]);
 }
 
 /// Compares both sides of the reports with the comments of a source. `lacks` has the needs that are not met.
 #[track_caller]
-fn assert_as_commented(reports: &[Value], name: &str, lacks: &[&str]) {
-    let text = fs::read_to_string(source(name)).unwrap();
+pub fn assert_as_commented(reports: &[Value], path: &Path, lacks: &[&str]) {
+    let text = fs::read_to_string(path).unwrap();
     let mut expected = BTreeSet::new();
     for line in text.lines() {
         let words: Vec<_> = line.split_once("; // ").map_or("", |(_, comment)| comment).split_whitespace().collect();
@@ -65,7 +65,7 @@ fn assert_as_commented(reports: &[Value], name: &str, lacks: &[&str]) {
     for report in reports {
         for (side, word) in [(report, report["kind"].as_str().unwrap()), (&report["other"], "other")] {
             if side.is_object() {
-                assert_eq!(side["file"].as_str().map(Path::new), Some(&*source(name)), "{report:#}");
+                assert_eq!(side["file"].as_str().map(Path::new), Some(path), "{report:#}");
                 let line = text.lines().nth(side["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
                 assert_eq!(side["source"], line);
                 found.insert((line, word));
@@ -90,7 +90,7 @@ fn each_mistake_is_reported_with_both_of_its_lines_and_no_cure_is() {
         // A device with memory of its own never gets what the host wrote to SVM with no map.
         let uninitialized = of_kernels.iter().filter(|it| it["kind"] == "uninitialized").count();
         assert_eq!(uninitialized, usize::from(profile != "cpu"), "{of_kernels:#?}");
-        assert_as_commented(&of_host, "mistakes.c", &lacks);
+        assert_as_commented(&of_host, &source("mistakes.c"), &lacks);
         assert_none(&reports(host.command(profile).arg("cured"), "1"));
     }
 }
@@ -107,7 +107,7 @@ fn correct_hosts_get_no_report() {
 fn only_the_strict_level_reports_failed_calls_and_leaks() {
     let host = Host::new("suspect.c", "-g");
     let strict = reports(&mut host.command("cpu"), "strict");
-    assert_as_commented(&strict, "suspect.c", &[]);
+    assert_as_commented(&strict, &source("suspect.c"), &[]);
     assert_eq!(Vec::from_iter(strict.iter().map(|report| report["count"].as_u64().unwrap())), [1, 3, 1]);
     assert_none(&reports(&mut host.command("cpu"), "1"));
 }

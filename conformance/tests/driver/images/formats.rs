@@ -42,6 +42,7 @@ impl Model {
             (CL_UNORM_SHORT_555, _) => ("b g r", &[5; 3]),
             (CL_UNORM_INT_101010, _) => ("b g r", &[10; 3]),
             (CL_UNORM_INT_101010_2, _) => ("a b g r", &[2, 10, 10, 10]),
+            (CL_UNORM_INT_2_101010_EXT, _) => ("r g b a", &[10, 10, 10, 2]),
             (CL_SNORM_INT8 | CL_UNORM_INT8 | CL_SIGNED_INT8 | CL_UNSIGNED_INT8, _) => (Self::names(order), &[8; 4]),
             (CL_SIGNED_INT32 | CL_UNSIGNED_INT32 | CL_FLOAT, _) => (Self::names(order), &[32; 4]),
             _ => (Self::names(order), &[16; 4]),

@@ -3,6 +3,7 @@
 mod blocks;
 mod creation;
 mod formats;
+mod from_buffers;
 mod mipmaps;
 mod sampling;
 mod transfers;

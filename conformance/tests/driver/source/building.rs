@@ -59,7 +59,7 @@ fn the_predefined_macros_follow_the_options_and_the_device() {
     assert_eq!(run(WRITE_N, "-DN=__OPENCL_VERSION__+__IMAGE_SUPPORT__+cl_khr_fp64"), 312);
     assert_eq!(run(WRITE_N, "-DN=__FAST_RELAXED_MATH__ -cl-fast-relaxed-math"), 1);
     assert_eq!(run(WRITE_N, "-DN=__opencl_c_generic_address_space -cl-std=CL3.0"), 1);
-    assert_mentions(&failure(WRITE_N, "-DN=cl_khr_gl_msaa_sharing"), "undeclared");
+    assert_mentions(&failure(WRITE_N, "-DN=cl_amd_media_ops"), "undeclared");
     assert_eq!(run(WRITE_N, "-DN=sizeof(1.0) -cl-single-precision-constant"), 4);
 }
 
@@ -72,8 +72,8 @@ fn enabling_every_extension_leaves_the_log_empty() {
     for options in ["-DN=1", "-DN=1 -cl-std=CL3.0"] {
         assert_eq!(cl.build(&source, options).log(), "");
     }
-    let missing = source + "\n#pragma OPENCL EXTENSION cl_khr_gl_msaa_sharing : enable";
-    assert_mentions(&cl.build(missing, "-DN=1").log(), "unsupported OpenCL extension 'cl_khr_gl_msaa_sharing'");
+    let missing = source + "\n#pragma OPENCL EXTENSION cl_amd_media_ops : enable";
+    assert_mentions(&cl.build(missing, "-DN=1").log(), "unsupported OpenCL extension 'cl_amd_media_ops'");
 }
 
 #[test]

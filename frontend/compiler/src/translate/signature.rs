@@ -84,7 +84,7 @@ fn image_kind(ty: Type) -> Option<ImageKind> {
     if ty.shape() != Shape::Opaque || !ty.opaque_name().ends_with(b"Image") {
         return None;
     }
-    let [dim, depth, arrayed, ..] = ty.opaque_numbers()[..] else { return None };
+    let [dim, depth, arrayed, multisampled, ..] = ty.opaque_numbers()[..] else { return None };
     let dim = Dim::from_u32(dim)?;
     let dimensions = match dim {
         Dim::Dim1D | Dim::DimBuffer => 1,
@@ -92,7 +92,13 @@ fn image_kind(ty: Type) -> Option<ImageKind> {
         Dim::Dim3D => 3,
         _ => return None,
     };
-    Some(ImageKind { dimensions, is_array: arrayed == 1, is_buffer: dim == Dim::DimBuffer, is_depth: depth == 1 })
+    Some(ImageKind {
+        dimensions,
+        is_array: arrayed == 1,
+        is_buffer: dim == Dim::DimBuffer,
+        is_depth: depth == 1,
+        is_multisampled: multisampled == 1,
+    })
 }
 
 fn attributes(kernel: Value) -> String {

@@ -74,6 +74,10 @@ impl<'a> Gatherer<'a> {
         let (address, size) = (object.address(), object.size() as u64);
         let (kind, place) = match (object.kind(), parent.zip(object.parent())) {
             (Kind::Pipe(_), _) => return Err("is a pipe"),
+            (Kind::Image(image), _) if image.is_only_for_kernels() => return Err("has samples or a stencil"),
+            (Kind::Image(image), None) if image.ty.code == CL_MEM_OBJECT_IMAGE1D_BUFFER => {
+                return Err("is a buffer image of another API");
+            }
             (Kind::Image(image), _) => (describe_image(image, parent), pixels(image, address)),
             (Kind::Buffer, Some((parent, (_, offset)))) => {
                 (MemoryKind::SubBuffer { parent, offset: offset as u64, size }, Vec::new())
@@ -84,7 +88,7 @@ impl<'a> Gatherer<'a> {
             }
         };
         let access = match object.flags() & MemFlags::KERNEL_ACCESS {
-            MemFlags::READ_ONLY => Access::ReadOnly,
+            _ if object.flags().intersects(MemFlags::CONSTANT) => Access::ReadOnly,
             MemFlags::WRITE_ONLY => Access::WriteOnly,
             _ => Access::ReadWrite,
         };
@@ -178,7 +182,7 @@ fn describe_image(image: &Image, parent: Option<usize>) -> MemoryKind {
     };
     let format = ImageFormat { order: image.format.order, data_type: image.format.data_type }.to_string();
     let (channel_order, channel_type) = format.split_once(' ').unwrap_or_default();
-    let has_rows_in_parent = parent.is_some() && image_type == ImageType::Plane;
+    let has_rows_in_parent = parent.is_some() && image.ty.axes() > 1;
     MemoryKind::Image(clift_capture::Image {
         image_type,
         channel_order: channel_order.into(),
@@ -187,5 +191,6 @@ fn describe_image(image: &Image, parent: Option<usize>) -> MemoryKind {
         mip_levels: image.levels.len() as u32,
         parent,
         row_pitch: if has_rows_in_parent { image.first_level().row_pitch as u64 } else { 0 },
+        slice_pitch: if has_rows_in_parent { image.first_level().slice_pitch as u64 } else { 0 },
     })
 }

@@ -157,7 +157,7 @@ impl Objects {
         match (memory.kind(), &launch.values[index]) {
             (Kind::Buffer, _) => {
                 *row = bounded_object(memory.address() as u64, 0, memory.size() as u64);
-                row.writable *= u64::from(!memory.flags().contains(MemFlags::READ_ONLY));
+                row.writable *= u64::from(!memory.flags().intersects(MemFlags::CONSTANT));
                 row.is_write_only = memory.flags().contains(MemFlags::WRITE_ONLY).into();
                 written::note_buffer_on_svm(launch.context, root);
             }

@@ -24,6 +24,7 @@ mod baselines;
 mod freed;
 mod history;
 mod mappings;
+mod not_acquired;
 mod off_limits;
 mod strict;
 mod transfers;

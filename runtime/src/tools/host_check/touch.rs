@@ -83,7 +83,7 @@ impl Touch {
     }
 
     /// Pipes order their own accesses, and a migration changes no byte.
-    fn new(step: &Arc<Step>, effect: Effect, context: &Context) -> Option<Self> {
+    pub fn new(step: &Arc<Step>, effect: Effect, context: &Context) -> Option<Self> {
         let (base, host_base, noun) = match effect.target {
             _ if effect.access == Access::Migrate => return None,
             Target::Object(memory) => match memory.kind() {

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use clift_system::fork::PerProcess;
 use clift_system::sync::Condvar;
 
-use super::baselines;
 use super::checker::{self, Checker};
 use super::clock::Clock;
 use super::finding::Findings;
@@ -19,6 +18,7 @@ use super::region::Changes;
 use super::running::Claim;
 use super::snapshot::{Change, Snapshot};
 use super::touch::{Reach, Storage, Touch};
+use super::{baselines, not_acquired};
 use crate::command::{Access, Activity, Thread, Work};
 use crate::tools::check;
 use crate::{Context, Result, catch_panic};
@@ -50,6 +50,7 @@ pub fn watch(step: &Arc<Step>, work: &dyn Work, context: &Context, run: impl FnO
     let past = step.past();
 
     let mut findings = Findings::default();
+    not_acquired::check(step, work, context, &mut findings);
     let claim = Claim::new(step.serial, &touches, is_kernel, is_hosts_code);
     let (mut checker, claim) = wait_for_turn(claim, &touches);
     let compared = claim.compared.clone();

@@ -19,14 +19,15 @@ pub struct Image {
     dim: Dim,
     is_depth: bool,
     is_array: bool,
+    is_multisampled: bool,
     pub access: AccessQualifier,
 }
 
 impl Image {
-    pub fn new(dim: Dim, is_depth: bool, is_array: bool, access: AccessQualifier) -> Result<Self> {
-        match (dim, is_depth, is_array) {
+    pub fn new(dim: Dim, [is_depth, is_array, is_multisampled]: [bool; 3], access: AccessQualifier) -> Result<Self> {
+        match (dim, is_depth || is_multisampled, is_array) {
             (Dim::Dim2D, ..) | (Dim::Dim1D, false, _) | (Dim::Dim3D | Dim::DimBuffer, false, false) => {
-                Ok(Self { dim, is_depth, is_array, access })
+                Ok(Self { dim, is_depth, is_array, is_multisampled, access })
             }
             _ => Err(format!("OpenCL has no such image of {dim:?}")),
         }
@@ -36,8 +37,8 @@ impl Image {
     pub fn from_kind(kind: &str, access: AccessQualifier) -> Option<Self> {
         let kind = kind.replace('_', "");
         let dims = [Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::DimBuffer];
-        let mut images =
-            dims.into_iter().flat_map(|dim| Self::new(dim, kind.contains("depth"), kind.contains("array"), access));
+        let traits = ["depth", "array", "msaa"].map(|word| kind.contains(word));
+        let mut images = dims.into_iter().flat_map(|dim| Self::new(dim, traits, access));
         images.find(|image| image.kind().replace('_', "") == kind)
     }
 
@@ -47,7 +48,12 @@ impl Image {
 
     /// The type's name in OpenCL C, without `_t`.
     pub fn kind(self) -> String {
-        let parts = [(self.dim == Dim::DimBuffer, "_buffer"), (self.is_array, "_array"), (self.is_depth, "_depth")];
+        let parts = [
+            (self.dim == Dim::DimBuffer, "_buffer"),
+            (self.is_array, "_array"),
+            (self.is_multisampled, "_msaa"),
+            (self.is_depth, "_depth"),
+        ];
         let suffixes: String = parts.into_iter().filter_map(|(applies, suffix)| applies.then_some(suffix)).collect();
         format!("image{}d{suffixes}", self.dimensions())
     }
@@ -80,9 +86,10 @@ impl fmt::Display for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let depth = u8::from(self.is_depth);
         let array = u8::from(self.is_array);
+        let multisampled = u8::from(self.is_multisampled);
         write!(
             f,
-            "target(\"spirv.Image\", void, {}, {depth}, {array}, 0, 0, 0, {})",
+            "target(\"spirv.Image\", void, {}, {depth}, {array}, {multisampled}, 0, 0, {})",
             self.dim as u32, self.access as u32
         )
     }
@@ -113,12 +120,13 @@ impl Translator<'_> {
             Op::ImageQueryFormat => self.image_number(inst, "channel_data_type", CL_SNORM_INT8, ty)?,
             Op::ImageQueryOrder => self.image_number(inst, "channel_order", CL_R, ty)?,
             Op::ImageQueryLevels => self.image_number(inst, "num_mip_levels", 0, ty)?,
+            Op::ImageQuerySamples => self.image_number(inst, "num_samples", 0, ty)?,
             Op::ImageQuerySize | Op::ImageQuerySizeLod => self.image_size(inst, ty)?,
             _ => return Ok(None),
         }))
     }
 
-    /// The level of detail or the two gradients that the image operands give. It is nothing for level zero.
+    /// The level of detail, the two gradients or the sample that the image operands give. It is nothing for level zero.
     fn level(&mut self, operands: &Instruction) -> Result<Vec<TypedValue>> {
         let mask = ImageOperands::from_bits_retain(operands.word(0).unwrap_or(0));
         let idle = ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND | ImageOperands::NONTEMPORAL;
@@ -126,6 +134,10 @@ impl Translator<'_> {
             rest if rest.is_empty() => Ok(Vec::new()),
             ImageOperands::LOD => {
                 Ok(Some(self.value(operands.word(1)?)?).filter(|lod| !lod.is_zero()).into_iter().collect())
+            }
+            ImageOperands::SAMPLE => {
+                let sample = self.value(operands.word(1)?)?;
+                Ok(vec![self.resize(&sample, INT.width(), false)])
             }
             ImageOperands::GRAD => Ok(self.operands::<2>(&operands.skip(1))?.into()),
             rest => Err(format!("the device does not support {rest:?}")),
@@ -143,7 +155,7 @@ impl Translator<'_> {
         let at = self.value(inst.word(1)?)?;
         let mut level = self.level(&inst.skip(2))?;
         let mut at = self.with_lanes(&at, kind.coordinates());
-        if !level.is_empty() {
+        if !level.is_empty() && !kind.is_multisampled {
             // The builtins for levels take a sampler and floating-point numbers.
             sampler = sampler.or_else(|| Some(self.sampler(0, 0)));
             for number in level.iter_mut().chain([&mut at]).filter(|number| !number.ty.is_float()) {

@@ -231,9 +231,10 @@ impl Translator<'_> {
                 Type::Pointer { space: address_space(inst.choice(0, StorageClass::from_u32)?)?, pointee }
             }
             (Op::TypeFunction, _) => Type::Function,
-            (Op::TypeImage, &[_, _, depth, arrayed @ (0 | 1), 0, _, _, ..]) => {
+            (Op::TypeImage, &[_, _, depth, arrayed @ (0 | 1), multisampled @ (0 | 1), _, _, ..]) => {
                 let access = inst.choice(7, AccessQualifier::from_u32).unwrap_or(AccessQualifier::ReadOnly);
-                Type::Image(Image::new(inst.choice(1, Dim::from_u32)?, depth == 1, arrayed == 1, access)?)
+                let traits = [depth, arrayed, multisampled].map(|word| word == 1);
+                Type::Image(Image::new(inst.choice(1, Dim::from_u32)?, traits, access)?)
             }
             (Op::TypeSampler, _) => SAMPLER,
             (Op::TypeSampledImage, &[image]) => Type::structure([self.ty(image)?, SAMPLER]),

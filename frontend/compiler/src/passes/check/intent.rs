@@ -108,9 +108,14 @@ pub fn is_copy(name: &str) -> bool {
     name.starts_with("async_work_group_") && name.contains("copy") && !name.ends_with("fence")
 }
 
+/// Whether a builtin is an asynchronous copy, or orders such copies.
+pub fn concerns_copies(name: &str) -> bool {
+    name.starts_with("async_work_group_") || name == "wait_group_events"
+}
+
 pub fn has_intent(function: Value) -> bool {
     let is_atomic = |name: &str| name.starts_with("atom") && name != "atomic_work_item_fence";
-    builtin_name(function).is_some_and(|name| is_atomic(&name) || is_copy(&name) || name == "wait_group_events")
+    builtin_name(function).is_some_and(|name| is_atomic(&name) || concerns_copies(&name))
 }
 
 pub fn inline_atomics_and_copies(module: &Module, function: Value) {

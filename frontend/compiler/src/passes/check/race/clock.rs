@@ -3,7 +3,7 @@
 use clift_abi::check::{EVENT_SLOTS, ItemClock, MODE_RELEASES};
 use clift_frontend::checks::Action;
 
-use crate::llvm::{Opcode, Value, space};
+use crate::llvm::{Opcode, Shape, Value, space};
 use crate::passes::check::checker::{CHECK_PREFIX, Checker, call_library};
 use crate::passes::check::intent::{self, BarrierScope, Fence, Intent};
 
@@ -48,7 +48,7 @@ impl Clock {
     /// Needs: their calls not yet inlined.
     pub fn follow_copies(&self, checker: &mut Checker) -> bool {
         let named = checker.function.calls().filter_map(|(call, callee)| Some((call, intent::builtin_name(callee)?)));
-        let calls: Vec<_> = named.filter(|(_, name)| intent::is_copy(name) || name == "wait_group_events").collect();
+        let calls: Vec<_> = named.filter(|(_, name)| intent::concerns_copies(name)).collect();
         if calls.is_empty() {
             return false;
         }
@@ -58,11 +58,14 @@ impl Clock {
             let label = checker.label_of(call, Action::Copy);
             if intent::is_copy(&name) {
                 let last = call.argument_count() - 1;
-                let [to, from] = [0, 1].map(|index| checker.address(call, call.operand(index)));
-                let [count, stride] =
-                    [2, last - 1].map(|index| checker.before(call).resize(call.operand(index), long, false));
-                let arguments =
-                    [self.0, labels, checker.int(number), label, to, from, count, stride, call.operand(last)];
+                let hash = call.arguments().take(last).fold(checker.int(0u32), |hash, argument| {
+                    let word = match argument.ty().shape() {
+                        Shape::Pointer(_) => checker.address(call, argument),
+                        _ => checker.before(call).resize(argument, long, false),
+                    };
+                    checker.call(call, "hash", 32, &[hash, word])
+                });
+                let arguments = [self.0, labels, checker.int(number), label, hash, call.operand(last)];
                 call.replace_uses(call_library(
                     checker.module,
                     call,
@@ -70,6 +73,9 @@ impl Clock {
                     call.ty(),
                     &arguments,
                 ));
+            } else if name.ends_with("fence") {
+                checker.call(call, "copy_fence", 0, &[self.0, checker.int(number), label, call.operand(0)]);
+                call.erase();
             } else {
                 let events = checker.before(call).cast(
                     Opcode::LLVMAddrSpaceCast,

@@ -1,0 +1,91 @@
+//! Reaches pixels through framebuffers. That is the only way to a renderbuffer, and in OpenGL ES to read a texture.
+
+use opencl_sys::CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
+
+use super::description::{Description, Part, Source};
+use super::session::{Session, Undo, number};
+use crate::bindings::gl;
+use crate::bindings::gl::types::{GLenum, GLint};
+use crate::error::{Result, require};
+
+impl Session {
+    /// Binds a new framebuffer that has one layer of a part. It lasts until the result is dropped.
+    pub(super) fn framebuffer(&self, binding: GLenum, source: Source, part: &Part, layer: GLint) -> impl Drop + use<> {
+        let (gl, name) = (self.gl, source.name());
+        let (attachment, _) = part.format.attachment();
+        // SAFETY: the pointers are to one number each.
+        unsafe {
+            let framebuffer = number(|name| gl.GenFramebuffers(1, name));
+            gl.BindFramebuffer(binding, framebuffer);
+            match source {
+                Source::Texture { target: gl::TEXTURE_2D_ARRAY | gl::TEXTURE_3D, .. } => {
+                    gl.FramebufferTextureLayer(binding, attachment, name, part.level, layer);
+                }
+                Source::Texture { target, .. } => {
+                    gl.FramebufferTexture2D(binding, attachment, target, name, part.level)
+                }
+                _ => gl.FramebufferRenderbuffer(binding, attachment, gl::RENDERBUFFER, name),
+            }
+            // Before OpenGL 4.1, a framebuffer is incomplete if it names a colour buffer that it lacks.
+            if part.format.has_depth() {
+                if binding != gl::DRAW_FRAMEBUFFER {
+                    gl.ReadBuffer(gl::NONE);
+                }
+                if binding != gl::READ_FRAMEBUFFER {
+                    gl.DrawBuffers(1, &gl::NONE);
+                }
+            }
+            Undo(move || gl.DeleteFramebuffers(1, &framebuffer))
+        }
+    }
+
+    /// Reads from the bound framebuffer.
+    ///
+    /// # Safety
+    /// `to` has room for one layer of the part.
+    pub(super) unsafe fn read_layer(&self, part: &Part, to: *mut u8) {
+        let (format, ty) = part.format.transfer();
+        // SAFETY: the caller vouches for the room.
+        unsafe { self.gl.ReadPixels(0, 0, part.size[0], part.size[1], format, ty, to.cast()) };
+    }
+
+    /// OpenGL ES reads only some formats, and which ones depends on its vendor.
+    pub fn check_readable(&self, description: &Description) -> Result<()> {
+        let Some(part) = description.parts().into_iter().next() else { return Ok(()) };
+        if !self.context.is_embedded() || description.store.is_some() || description.source.is_multisampled() {
+            return Ok(());
+        }
+        let _framebuffer = self.framebuffer(gl::READ_FRAMEBUFFER, description.source, &part, 0);
+        let mut largest_pixel = [0u32; 4];
+        // SAFETY: there is room for one pixel.
+        unsafe { self.read_layer(&Part { size: [1; 3], bytes: 0..0, ..part }, largest_pixel.as_mut_ptr().cast()) };
+        let (is_read, internal) = (self.take_error().is_none(), part.format.internal);
+        require!(is_read, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "this OpenGL ES cannot read the format {internal:#x}");
+        Ok(())
+    }
+
+    /// A texture of our own, as large as one layer of a part. It lasts until the second result is dropped.
+    ///
+    /// # Safety
+    /// `pixels` is null, or has one layer of the part.
+    pub(super) unsafe fn staging_texture(&self, part: &Part, pixels: *const u8) -> (Source, impl Drop + use<'_>) {
+        let name = self.new_texture();
+        let ([width, height, _], (format, ty)) = (part.size, part.format.transfer());
+        let internal = part.format.internal as GLint;
+        // SAFETY: the caller vouches for the pixels.
+        unsafe { self.gl.TexImage2D(gl::TEXTURE_2D, 0, internal, width, height, 0, format, ty, pixels.cast()) };
+        (Source::Texture { name, target: gl::TEXTURE_2D, level: 0 }, Undo(move || self.delete_texture(name)))
+    }
+
+    /// # Safety
+    /// `from` has the part's bytes.
+    pub(super) unsafe fn write_renderbuffer(&self, source: Source, part: &Part, from: *const u8) {
+        // SAFETY: a renderbuffer has one layer.
+        let (staging, _texture) = unsafe { self.staging_texture(part, from) };
+        let _from = self.framebuffer(gl::READ_FRAMEBUFFER, staging, part, 0);
+        let _to = self.framebuffer(gl::DRAW_FRAMEBUFFER, source, part, 0);
+        let ([width, height, _], (_, contents)) = (part.size, part.format.attachment());
+        // SAFETY: the call takes only numbers.
+        unsafe { self.gl.BlitFramebuffer(0, 0, width, height, 0, 0, width, height, contents, gl::NEAREST) };
+    }
+}
