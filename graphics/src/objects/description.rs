@@ -105,12 +105,20 @@ pub struct Pixels {
 }
 
 /// One level, or one sample of each pixel. Our copy holds the parts one after another, each with no gaps.
+#[derive(Clone)]
 pub(super) struct Part {
     pub format: Format,
     pub level: GLint,
     pub sample: GLint,
     pub size: [GLint; 3],
     pub bytes: Range<usize>,
+}
+
+impl Part {
+    /// Where a layer starts among the part's bytes.
+    pub fn offset_of(&self, layer: GLint) -> usize {
+        self.bytes.len() / self.size[2] as usize * layer as usize
+    }
 }
 
 impl Description {

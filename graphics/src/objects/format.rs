@@ -5,8 +5,8 @@
 
 use opencl_sys::*;
 
+use crate::bindings::gl;
 use crate::bindings::gl::types::GLenum;
-use crate::bindings::gl::{self};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
@@ -53,15 +53,26 @@ impl Format {
             (_, [8, 0, 0, 0, 0]) if is_unsized_color => gl::R8,
             (_, [8, 8, 0, 0, 0]) if is_unsized_color => gl::RG8,
             (_, [8, 8, 8, 8, 0]) if is_unsized_color => gl::RGBA8,
+            (gl::RGBA, [32, 32, 32, 32, 0]) => gl::RGBA32F,
             (gl::DEPTH_COMPONENT, [.., 16]) => gl::DEPTH_COMPONENT16,
             (gl::DEPTH_STENCIL, [.., 24]) => gl::DEPTH24_STENCIL8,
             _ => internal,
         };
+        Self::all().find(|format| format.internal == internal)
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
         let color = COLOR.into_iter().flat_map(|(data_type, formats)| {
             formats.into_iter().zip([CL_R, CL_RG, CL_RGBA]).map(move |(format, order)| (format, order, data_type))
         });
-        let (_, order, data_type) = color.chain(OTHERS).find(|&(format, ..)| format == internal)?;
-        Some(Self { internal, order, data_type })
+        color.chain(OTHERS).map(|(internal, order, data_type)| Self { internal, order, data_type })
+    }
+
+    /// The format of unsigned integers whose channels are as many and as wide. A depth has none.
+    pub(super) fn as_integers(self) -> Option<Self> {
+        let data_type = CL_UNSIGNED_INT8 + self.element().1.ilog2();
+        let order = if self.order == CL_sRGBA { CL_RGBA } else { self.order };
+        Self::all().find(|format| (format.order, format.data_type) == (order, data_type))
     }
 
     pub fn has_depth(self) -> bool {

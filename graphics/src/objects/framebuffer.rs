@@ -1,8 +1,10 @@
 //! Reaches pixels through framebuffers. That is the only way to a renderbuffer, and in OpenGL ES to read a texture.
 
+use std::ptr::null;
+
 use opencl_sys::CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
 
-use super::description::{Description, Part, Source};
+use super::description::{Description, FACES, Part, Source, binding_of};
 use super::session::{Session, Undo, number};
 use crate::bindings::gl;
 use crate::bindings::gl::types::{GLenum, GLint};
@@ -43,10 +45,53 @@ impl Session {
     ///
     /// # Safety
     /// `to` has room for one layer of the part.
-    pub(super) unsafe fn read_layer(&self, part: &Part, to: *mut u8) {
+    pub(super) unsafe fn read_framebuffer(&self, part: &Part, to: *mut u8) {
         let (format, ty) = part.format.transfer();
         // SAFETY: the caller vouches for the room.
         unsafe { self.gl.ReadPixels(0, 0, part.size[0], part.size[1], format, ty, to.cast()) };
+    }
+
+    /// # Safety
+    /// `to` has room for one layer of the part.
+    pub(super) unsafe fn read_layer(&self, source: Source, part: &Part, layer: GLint, to: *mut u8) {
+        let read = |source, part: &Part, layer| {
+            let _framebuffer = self.framebuffer(gl::READ_FRAMEBUFFER, source, part, layer);
+            // SAFETY: the caller vouches for the room, and both parts below have as many bytes.
+            unsafe { self.read_framebuffer(part, to) };
+        };
+        read(source, part, layer);
+
+        // OpenGL ES cannot render to every format. It can copy the bits to a texture of integers, and read that.
+        if let (Source::Texture { name, target, .. }, Some(format)) = (source, part.format.as_integers())
+            && self.take_error().is_some()
+        {
+            let integers = Part { format, level: 0, ..part.clone() };
+            let z = if FACES.contains(&target) { (target - FACES.start) as GLint } else { layer };
+            let [width, height, _] = part.size;
+            // SAFETY: no pixels are given, and the copy takes only numbers.
+            unsafe {
+                let (staging, _texture) = self.staging_texture(&integers, null());
+                let (from, flat) = (binding_of(target), gl::TEXTURE_2D);
+                self.gl.CopyImageSubData(
+                    name,
+                    from,
+                    part.level,
+                    0,
+                    0,
+                    z,
+                    staging.name(),
+                    flat,
+                    0,
+                    0,
+                    0,
+                    0,
+                    width,
+                    height,
+                    1,
+                );
+                read(staging, &integers, 0);
+            }
+        }
     }
 
     /// OpenGL ES reads only some formats, and which ones depends on its vendor.
@@ -55,11 +100,10 @@ impl Session {
         if !self.context.is_embedded() || description.store.is_some() || description.source.is_multisampled() {
             return Ok(());
         }
-        let _framebuffer = self.framebuffer(gl::READ_FRAMEBUFFER, description.source, &part, 0);
-        let mut largest_pixel = [0u32; 4];
+        let (corner, mut largest_pixel) = (Part { size: [1; 3], ..part }, [0u32; 4]);
         // SAFETY: there is room for one pixel.
-        unsafe { self.read_layer(&Part { size: [1; 3], bytes: 0..0, ..part }, largest_pixel.as_mut_ptr().cast()) };
-        let (is_read, internal) = (self.take_error().is_none(), part.format.internal);
+        unsafe { self.read_layer(description.source, &corner, 0, largest_pixel.as_mut_ptr().cast()) };
+        let (is_read, internal) = (self.take_error().is_none(), corner.format.internal);
         require!(is_read, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "this OpenGL ES cannot read the format {internal:#x}");
         Ok(())
     }

@@ -59,7 +59,7 @@ impl Session {
             for layer in 0..layers {
                 gl.Uniform2i(gl.GetUniformLocation(program, c"layer_and_sample".as_ptr()), layer, part.sample);
                 gl.DrawArrays(gl::TRIANGLES, 0, 3);
-                self.read_layer(part, to.add(part.bytes.len() / layers as usize * layer as usize));
+                self.read_framebuffer(part, to.add(part.offset_of(layer)));
             }
             gl.UseProgram(0);
             switches.iter().for_each(|&switch| gl.Disable(switch));

@@ -64,10 +64,7 @@ impl Session {
                     let _bound = self.bind(Gl::BindTexture, binding_of(target), name);
                     self.gl.GetTexImage(target, part.level, format, ty, to.cast());
                 }
-                _ => (0..layers).for_each(|layer| {
-                    let _framebuffer = self.framebuffer(gl::READ_FRAMEBUFFER, source, part, layer);
-                    self.read_layer(part, to.add(part.bytes.len() / layers as usize * layer as usize));
-                }),
+                _ => (0..layers).for_each(|layer| self.read_layer(source, part, layer, to.add(part.offset_of(layer)))),
             }
         }
     }

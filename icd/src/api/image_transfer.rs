@@ -1,6 +1,7 @@
 //! Reading, writing, copying, filling and mapping images.
 
 use clift_runtime::command::{Command, Pixels, Place};
+use clift_runtime::storage::MapFlags;
 
 use super::buffer;
 use super::enqueue::Order;
@@ -175,12 +176,13 @@ pub fn map(
         let order = order.blocking(blocking);
         order.submit_map(queue, CL_COMMAND_MAP_IMAGE, flags, |queue| {
             let pixels = pixels(image, "image", queue, origin, region)?;
-            let level = pixels.level;
+            let (level, place) = (pixels.level, pixels.place()?);
+            place.check_host_access(MapFlags::parse(flags)?)?;
             ensure!(!row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is null");
             ensure!(level.slice_pitch == 0 || !slice_pitch.is_null(), CL_INVALID_VALUE, "image_slice_pitch is null");
             row_pitch.set(level.row_pitch);
             slice_pitch.set(level.slice_pitch);
-            pixels.place()
+            Ok(place)
         })
     })
 }

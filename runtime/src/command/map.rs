@@ -80,8 +80,8 @@ impl Command {
         flags: MapFlags,
     ) -> Result<(Self, usize)> {
         ensure!(place.layout.size() > 0, CL_INVALID_VALUE, "size is zero");
+        place.check_host_access(flags)?;
         if let Some(memory) = place.object() {
-            memory.flags().check_host_access(flags)?;
             memory.host_view().map_or(Ok(()), |view| view.open_mapping(memory.root().0.size()))?;
         }
         let address = place.as_mapped().resolve() + place.layout.offset();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use opencl_sys::CL_INVALID_VALUE;
 
 use super::effect::{Access, Effect, Target};
-use crate::storage::{Layout, fill_with_junk, first_common, overlap};
+use crate::storage::{Layout, MapFlags, fill_with_junk, first_common, overlap};
 use crate::{Context, Memory, Result, ensure};
 
 /// A box of bytes that is valid for as long as this value lives.
@@ -57,6 +57,11 @@ impl Place {
             Base::Object(memory) => Some(memory),
             Base::Address(_) => None,
         }
+    }
+
+    /// Checks that the object's flags let the host use the bytes so.
+    pub fn check_host_access(&self, access: MapFlags) -> Result<()> {
+        self.object().map_or(Ok(()), |memory| memory.flags().check_host_access(access))
     }
 
     pub(super) fn target(&self) -> Target<'_> {

@@ -34,13 +34,13 @@ impl Command {
 
     /// Copies from a memory object to the host's memory, if the object's flags let the host read it.
     pub fn read(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
-        check_host_access(&from, MapFlags::READ)?;
+        from.check_host_access(MapFlags::READ)?;
         Self::transfer(kind, from, to)
     }
 
     /// Copies from the host's memory to a memory object, if the object's flags let the host write it.
     pub fn write(kind: cl_command_type, from: Place, to: Place) -> Result<Self> {
-        check_host_access(&to, MapFlags::WRITE)?;
+        to.check_host_access(MapFlags::WRITE)?;
         Self::transfer(kind, from, to)
     }
 
@@ -65,13 +65,6 @@ fn check_mutable(place: &Place) -> Result<()> {
     let is_immutable = place.object().is_some_and(|memory| memory.flags().contains(MemFlags::IMMUTABLE_EXT));
     ensure!(!is_immutable, CL_INVALID_OPERATION, "the memory object was made with CL_MEM_IMMUTABLE_EXT");
     Ok(())
-}
-
-fn check_host_access(place: &Place, access: MapFlags) -> Result<()> {
-    match place.target() {
-        Target::Object(memory) => memory.flags().check_host_access(access),
-        Target::Address(_) => Ok(()),
-    }
 }
 
 struct Transfer {

@@ -63,6 +63,16 @@ impl Kernel {
     pub fn set_buffer(&self, index: usize, buffer: &Arc<Memory>) -> Result<()> {
         self.context().check_owns("arg_value", &**buffer)?;
         buffer.check_is_buffer("arg_value")?;
+        if buffer.flags().contains(MemFlags::IMMUTABLE_EXT) {
+            let parameter = self.parameter(index)?;
+            let only_reads = parameter.kind == ParameterKind::Constant || parameter.is_const;
+            ensure!(
+                only_reads,
+                CL_INVALID_ARG_VALUE,
+                "the buffer is immutable, but {} is not const",
+                self.describe(index)
+            );
+        }
         self.bind(index, Binding::Object(Arc::downgrade(buffer)))
     }
 

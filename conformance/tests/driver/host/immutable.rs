@@ -51,10 +51,10 @@ fn commands_read_an_immutable_object_and_none_writes_it() {
         ];
         assert_eq!(refused, [CL_INVALID_OPERATION; 7]);
     }
-    let writer = cl.kernel("kernel void k(write_only image1d_t image) {}");
-    assert_eq!(writer.try_set_arg(0, &image), Err(CL_INVALID_ARG_VALUE));
+    let writer = cl.kernel("kernel void k(write_only image1d_t image, global int *p) {}");
+    assert_eq!([writer.try_set_arg(0, &image), writer.try_set_arg(1, &whole)], [Err(CL_INVALID_ARG_VALUE); 2]);
 
-    let add = "kernel void k(global int *out, global int *in, read_only image1d_t image) {
+    let add = "kernel void k(global int *out, const global int *in, read_only image1d_t image) {
         int i = get_global_id(0);
         out[i] = 10 * in[i] + read_imagei(image, i).x;
     }";

@@ -32,7 +32,7 @@ fn bad_descriptions_get_the_specified_errors() {
         (cl_image_desc { num_mip_levels: 17, ..flat }, CL_INVALID_IMAGE_DESCRIPTOR),
         (cl_image_desc { num_samples: 1, ..flat }, CL_INVALID_IMAGE_DESCRIPTOR),
         (cl_image_desc { buffer: buffer.raw(), ..flat }, CL_INVALID_IMAGE_SIZE),
-        (cl_image_desc { buffer: buffer.raw(), ..solid }, CL_INVALID_IMAGE_DESCRIPTOR),
+        (cl_image_desc { buffer: buffer.raw(), ..solid }, CL_INVALID_IMAGE_SIZE),
         (cl_image_desc { buffer: buffer.raw(), image_row_pitch: 18, ..flat }, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR),
         (OF_BUFFER.desc([4, 1, 1]), CL_INVALID_IMAGE_DESCRIPTOR),
     ] {

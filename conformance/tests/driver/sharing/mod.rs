@@ -98,6 +98,7 @@ cases! { OBJECTS:
     all_levels_as_one_image &["egl"];
     a_texture_of_a_buffer ALL_SYSTEMS;
     each_format_of_texture_and_renderbuffer DESKTOP;
+    a_format_that_cannot_be_rendered_to &["gles"];
     kernels_change_depth_and_keep_the_stencil DESKTOP;
     kernels_read_each_sample ALL_SYSTEMS;
     an_image_of_egl &["egl", "gles"];

@@ -224,6 +224,19 @@ static void each_format_of_texture_and_renderbuffer(void) {
     round_trip(GL_DEPTH_COMPONENT16, GL_DEPTH_COMPONENT, GL_UNSIGNED_SHORT, (cl_image_format){CL_DEPTH, CL_UNORM_INT16}, 2);
 }
 
+// OpenGL ES has no framebuffer for such a texture, so the test cannot read it back either.
+static void a_format_that_cannot_be_rendered_to(void) {
+    GLuint texture = new_texture(GL_TEXTURE_CUBE_MAP);
+    for (int face = 0; face < 6; face++)
+        glTexImage2D(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0, GL_RGBA, 3, 3, 0, GL_RGBA, GL_FLOAT, pattern(face, 144));
+    cl_mem image = MAKE(clCreateFromGLTexture, context, 0, GL_TEXTURE_CUBE_MAP_NEGATIVE_Y, 0, texture);
+    for (int seed = 3; seed < 5; seed++) {
+        ACQUIRE(image);
+        EXCHANGE(image, ZERO, ((size_t[]){3, 3, 1}), pattern(seed, 144), pattern(seed + 1, 144), 144);
+        RELEASE(image);
+    }
+}
+
 static bool is_near(float found, float wanted, float bound) { return found - wanted <= bound && wanted - found <= bound; }
 
 static const GLenum DEPTH_FORMATS[] = {GL_DEPTH_COMPONENT16, GL_DEPTH_COMPONENT32F, GL_DEPTH24_STENCIL8, GL_DEPTH32F_STENCIL8};
@@ -384,7 +397,7 @@ int main(int count, char **arguments) {
         CASE(buffers), CASE(only_what_changed_is_written_back), CASE(each_target_level_and_face),
         CASE(all_levels_as_one_image), CASE(a_texture_of_a_buffer), CASE(each_format_of_texture_and_renderbuffer),
         CASE(kernels_change_depth_and_keep_the_stencil), CASE(kernels_read_each_sample), CASE(spirv_reads_each_sample),
-        CASE(an_image_of_egl),
+        CASE(a_format_that_cannot_be_rendered_to), CASE(an_image_of_egl),
     };
     spirv_path = arguments[3];
     start(arguments[1]);
