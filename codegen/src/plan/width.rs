@@ -27,6 +27,8 @@ const INSTRUCTIONS_PER_CYCLE: f32 = 1.3;
 const IRREGULAR_ERROR: f32 = 4.0;
 /// An estimate of the share of transposes in the vector work, above which lanes cannot beat one lane.
 const MAX_TRANSPOSING_SHARE: f32 = 0.5;
+/// An estimate of how many vector instructions are too many for the CPU to overlap one batch with the next.
+const LONG_CHAIN: u32 = 100;
 /// The most registers to a value in the baseline tier. An estimate of where compile time outweighs the gain.
 const MAX_BASELINE_REGISTERS: u32 = 4;
 /// Estimates of how many values may be live for each register. Spills cost less than the latency that the first few
@@ -144,8 +146,9 @@ impl WidthChoice<'_> {
             return false;
         }
         if count == 4 {
-            // A loop then has more chains in flight, and reads longer stretches of memory.
-            return best > 1 && (self.cost.has_uneven_loop || self.cost.loads_in_loop);
+            // More chains of arithmetic are then in flight, and a loop reads longer stretches of memory.
+            let has_long_chains = !self.cost.has_even_loop && self.cost.size >= LONG_CHAIN;
+            return best > 1 && (has_long_chains || self.cost.has_uneven_loop || self.cost.loads_in_loop);
         }
         if best > 1 {
             return self.cost.is_irregular();
