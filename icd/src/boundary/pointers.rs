@@ -21,7 +21,8 @@ macro_rules! stands_for {
 }
 
 stands_for! {
-    u8: u8, c_char, c_void;
+    // C's `char` is one of the first two, depending on the architecture.
+    u8: u8, i8, c_void;
     i32: i32;
     u32: u32, c_void;
     u64: u64, isize;
