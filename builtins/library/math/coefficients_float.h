@@ -71,6 +71,10 @@
 #define COS_OCTANT_TERMS \
     -0.4999988f, 0.041655537f, -0.0013588658f
 
+// cos(r) = 1 + r^2 P(r^2); P on [0, 0.6231], error 2^-32.9.
+#define FINE_COS_OCTANT_TERMS \
+    -0.5f, 0.041666646f, -0.0013887305f, 2.4431421e-5f
+
 // asin(r) = r + r^3 P(r^2); P on [0, 0.25], error 2^-27.6.
 #define ASIN_TERMS \
     0.16666752f, 0.0749531f, 0.04546902f, 0.024185503f, 0.042157013f

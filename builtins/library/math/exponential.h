@@ -21,7 +21,7 @@ HELPER real reduced_expm1(real r) { return POLYNOMIAL(r, EXPM1_TERMS) * (r * r) 
 
 // e^x in parts, so that a multiple of it overflows or underflows only if it must. `x.low` is ignored if `x.high` is huge.
 HELPER Split split_exp(Wide x) {
-    real high = within(x.high, EXP_LIMIT), low = pick(magnitude(x.high) < EXP_LIMIT, x.low, 0);
+    real high = within(x.high, EXP_LIMIT), low = pick(high == x.high, x.low, 0);
     real n = nearest_product(high, LOG2_E), r = (high - n * LN2_1) + (low - n * LN2_2);
     return (Split){BY_PRECISION(reduced_expm1(r) + 1, POLYNOMIAL(r, EXP_TERMS) * r + 1), n};
 }

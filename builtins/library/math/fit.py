@@ -132,7 +132,8 @@ def fits(form: Format) -> Iterator[Fit]:
     yield odd("SIN", "sin", by(4, 8), mp.pi / 2 + by(0.004, 1e-6), mp.sin)
     yield odd("SIN_OCTANT", "sin", by(3, 6), mp.pi / 4 + by(0.004, 1e-6), mp.sin)
     octant = (0, (mp.pi / 4 + by(0.004, 1e-6)) ** 2)
-    yield after_one("COS_OCTANT", "cos(r) = 1 + r^2 P(r^2)", by(3, 6), octant, lambda z: mp.cos(mp.sqrt(z)))
+    for name, terms in ("COS_OCTANT", by(3, 6)), ("FINE_COS_OCTANT", by(4, 7)):
+        yield after_one(name, "cos(r) = 1 + r^2 P(r^2)", terms, octant, lambda z: mp.cos(mp.sqrt(z)))
     yield odd("ASIN", "asin", by(5, 12), 0.5, mp.asin)
     yield odd("ATAN", "atan", by(8, 19), 1, mp.atan)
     yield Fit("ERF", "erf(x) = x P(x^2)", by(7, 12), (0, 1), lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z))

@@ -10,9 +10,9 @@ HELPER real sine(real r) { return within(ODD_POLYNOMIAL(r, SIN_TERMS), 1); }
 HELPER real octant_sine(real r) { return ODD_POLYNOMIAL(r, SIN_OCTANT_TERMS); }
 HELPER real octant_cosine(real r) { return POLYNOMIAL(r * r, COS_OCTANT_TERMS) * (r * r) + 1; }
 
-// tan(r), or tan(r + pi / 2) if `shifted`, for |r| <= pi / 4.
+// tan(r), or tan(r + pi / 2) if `shifted`, for |r| <= pi / 4. A quotient adds up errors, so its cosine has one more term.
 HELPER real tangent(real r, bool shifted) {
-    real s = octant_sine(r), c = octant_cosine(r);
+    real s = octant_sine(r), c = POLYNOMIAL(r * r, FINE_COS_OCTANT_TERMS) * (r * r) + 1;
     return pick(shifted, -c, s) / pick(shifted, s, c);
 }
 
