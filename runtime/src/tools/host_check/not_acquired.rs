@@ -1,5 +1,7 @@
 //! Finds commands on memory of OpenGL, EGL or Vulkan that is not acquired.
 
+use std::sync::Arc;
+
 use clift_report::Kind;
 
 use super::finding::{Findings, Mistake};
@@ -7,7 +9,6 @@ use super::order::Step;
 use super::touch::Touch;
 use crate::Context;
 use crate::command::{Work, foreign_effects};
-use std::sync::Arc;
 
 /// Checks a command that is about to run. One that nothing orders with the acquire is also found by the history.
 pub fn check(step: &Arc<Step>, work: &dyn Work, context: &Context, findings: &mut Findings) {
