@@ -72,7 +72,7 @@ impl Link {
 
     /// Waits for the commands of the calling thread's current context, if it has one.
     pub fn finish_callers_commands(&self) {
-        if let Some(gl) = self.host.current_on_this_thread() {
+        if let Some((_, gl)) = self.host.current_on_this_thread() {
             // SAFETY: a context is current.
             unsafe { gl.Finish() };
         }
@@ -100,7 +100,7 @@ impl Link {
     /// Calls back once a fence is signaled. The callback runs on the link's thread, and must not use or drop the link.
     pub fn when_signaled(&self, fence: Fence, callback: impl FnOnce() + Send + 'static) -> Result<()> {
         // Our context is about to wait for the fence, which may be the caller's and not yet flushed.
-        if let Some(gl) = self.host.current_on_this_thread() {
+        if let Some((_, gl)) = self.host.current_on_this_thread() {
             // SAFETY: a context is current.
             unsafe { gl.Flush() };
         }
@@ -140,9 +140,21 @@ impl SharedObject {
         &self.description
     }
 
-    /// Fails if the program has deleted the object, or given it another size or format.
-    pub fn check_unchanged(&self) -> Result<()> {
+    /// Fails if the program has deleted the object. A read or a write also finds any other change.
+    pub fn check_exists(&self) -> Result<()> {
         let description = self.description;
+        // To ask the program's own context changes nothing there, and saves waking our thread in every frame.
+        // SAFETY: a context is current, and each call takes only a number.
+        let is_seen = self.link.host.if_current().is_some_and(|gl| unsafe {
+            match description.source {
+                Source::Buffer(name) => gl.IsBuffer(name) != 0,
+                Source::Texture { name, .. } => gl.IsTexture(name) != 0,
+                Source::Renderbuffer(name) => gl.IsRenderbuffer(name) != 0,
+            }
+        });
+        if is_seen {
+            return Ok(());
+        }
         self.link.thread.call(move |state| state.session.check_unchanged(&description))
     }
 

@@ -39,10 +39,11 @@ fn functions() -> Result<&'static Functions> {
     FUNCTIONS.as_ref().map_err(Clone::clone)
 }
 
-pub fn current_on_this_thread() -> Option<&'static Gl> {
+pub fn current_on_this_thread() -> Option<(usize, &'static Gl)> {
     let Functions { egl, gl, .. } = functions().ok()?;
     // SAFETY: the call has no requirements.
-    (!unsafe { egl.GetCurrentContext() }.is_null()).then_some(gl)
+    let context = unsafe { egl.GetCurrentContext() };
+    (!context.is_null()).then_some((context.addr(), gl))
 }
 
 pub struct EglContext {

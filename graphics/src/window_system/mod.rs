@@ -29,8 +29,14 @@ pub enum HostContext {
 }
 
 impl HostContext {
-    /// OpenGL's functions, if the calling thread has a current context of this window system.
-    pub(crate) fn current_on_this_thread(self) -> Option<&'static Gl> {
+    /// OpenGL's functions, if this very context is current on the calling thread.
+    pub(crate) fn if_current(self) -> Option<&'static Gl> {
+        let (Self::Glx { context, .. } | Self::Egl { context, .. }) = self else { return None };
+        self.current_on_this_thread().filter(|&(current, _)| current == context).map(|(_, gl)| gl)
+    }
+
+    /// The calling thread's current context of this window system, and OpenGL's functions.
+    pub(crate) fn current_on_this_thread(self) -> Option<(usize, &'static Gl)> {
         match self {
             Self::Glx { .. } => glx::current_on_this_thread(),
             Self::Egl { .. } | Self::EglDisplay(_) => egl::current_on_this_thread(),

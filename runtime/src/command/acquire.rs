@@ -27,7 +27,7 @@ impl Command {
         for (index, memory) in objects.iter().enumerate() {
             match (kind, memory.foreign().map(|foreign| &foreign.owner)) {
                 (CL_COMMAND_ACQUIRE_GL_OBJECTS | CL_COMMAND_RELEASE_GL_OBJECTS, owner) => match owner {
-                    Some(Owner::Gl(object)) => object.check_unchanged()?,
+                    Some(Owner::Gl(object)) => object.check_exists()?,
                     _ => bail!(CL_INVALID_GL_OBJECT, "mem_objects[{index}] was not made from an object of OpenGL"),
                 },
                 (CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR | CL_COMMAND_RELEASE_EGL_OBJECTS_KHR, owner) => {
