@@ -39,8 +39,7 @@ const SETUPS: [Setup; 8] = [
 
 /// Those of these setups that this CPU can run. Cranelift falls back to a lower level by itself.
 fn available(setups: &[Setup]) -> Vec<Setup> {
-    let has_levels = cfg!(target_arch = "x86_64");
-    let can_run = |setup: &Setup| !setup.uses_llvm || !has_levels || common::has_level_or_skip(setup.level);
+    let can_run = |setup: &Setup| !setup.uses_llvm || common::has_level_or_skip(setup.level);
     setups.iter().copied().filter(can_run).collect()
 }
 

@@ -70,14 +70,8 @@ impl VectorTarget {
         has_fine_estimates: true,
     };
 
-    /// No wider than the baseline, but LLVM has the instructions that Cranelift lacks, and uses all registers well.
-    pub const NEON: Self = Self { registers: 32, converts_halves: true, ..Self::BASELINE };
-
-    /// The best target that both this level and this CPU allow, if that is better than the baseline.
+    /// The widest target that both this level and this CPU allow, if that is wider than the baseline.
     pub fn beyond_baseline(level: CpuLevel) -> Option<Self> {
-        if cfg!(target_arch = "aarch64") {
-            return Some(Self::NEON);
-        }
         let level = level.min(CpuLevel::of_host());
         [Self::AVX512, Self::AVX2].into_iter().find(|target| target.level <= level)
     }

@@ -1,16 +1,17 @@
 //! What the tests of the code generator share: running under each back end, and saying when this CPU has only one.
 
+use std::io::Write;
+
 /// Whether this CPU gets code from the LLVM back end. If not, says that the current test is skipped.
 pub fn has_llvm_or_skip() -> bool {
     #[cfg(target_arch = "x86_64")]
-    if !is_x86_feature_detected!("avx2") {
-        use std::io::Write;
-        // The test harness hides what a passing test prints with `eprintln!`.
-        let thread = std::thread::current();
-        _ = writeln!(std::io::stderr(), "skipped {}: this CPU has no AVX2", thread.name().unwrap_or("a test"));
-        return false;
+    if is_x86_feature_detected!("avx2") {
+        return true;
     }
-    true
+    // The test harness hides what a passing test prints with `eprintln!`.
+    let thread = std::thread::current();
+    _ = writeln!(std::io::stderr(), "skipped {}: this CPU has no AVX2", thread.name().unwrap_or("a test"));
+    false
 }
 
 /// Defines a test for Cranelift, one for LLVM at the CPU's best level, one for LLVM with AVX2, and one for tailored code.
