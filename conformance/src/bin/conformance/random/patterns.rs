@@ -95,7 +95,11 @@ impl Generator {
         };
         let index = self.rng.pick(&["lid", "0", "group - 1 - lid", "lid / 2"]);
         let element = expression(ty, format!("shared[{index}]"), []);
-        let parts = [self.condition(Level::Varying, 1), self.cast(element, ty, Type::ULONG)];
+        let condition = self.nested(|this| {
+            this.scope.shared_is_stable = false;
+            this.condition(Level::Varying, 1)
+        });
+        let parts = [condition, self.cast(element, ty, Type::ULONG)];
         statement(format!("{{\n{BARRIER}\n{work}\nsum = sum * 31 + $1;\n}}"), parts)
     }
 
