@@ -123,6 +123,22 @@ fn images_with_pitches_parents_and_mipmaps_and_samplers() {
 }
 
 #[test]
+fn a_3d_image_of_a_buffer_keeps_both_pitches() {
+    let folder = Folder::new();
+    folder.capture(|| {
+        let cl = Cl::new();
+        let buffer = cl.buffer(&Vec::from_iter((0..24u8).map(f32::from)));
+        let solid = image(&cl, &[], |it| {
+            (it.image_type, it.image_depth, it.buffer) = (CL_MEM_OBJECT_IMAGE3D, 2, buffer.raw());
+            (it.image_row_pitch, it.image_slice_pitch) = (12, 48);
+        });
+        cl.kernel("kernel void k(image3d_t in, global int *out) { *out = read_imagef(in, (int4)1).x; }")
+            .run(1, &[&solid, &cl.zeroed::<i32>(1)]);
+    });
+    assert_eq!(folder.replay("--print out"), "out = 16\n");
+}
+
+#[test]
 fn svm_is_followed_through_pointers_which_move() {
     let folder = Folder::new();
     folder.capture(|| {
