@@ -32,7 +32,7 @@ pub struct KernelInfo {
 #[derive(Clone, Copy)]
 pub struct PlanInputs {
     pub constructs: Constructs,
-    /// The kernel's work-items cooperate or wait, so that each task must be one work-group.
+    /// The kernel's work-items cooperate, wait or show their order, so that each task must be one work-group.
     pub needs_whole_groups: bool,
     /// The dimension along which the kernel's accesses are cheapest.
     pub axis: u8,
@@ -90,8 +90,13 @@ impl PlanInputs {
         };
 
         let cooperating = Constructs::SUSPENDING | Constructs::SUB_GROUP | Constructs::GROUP_SCRATCH;
-        let needs_whole_groups =
-            constructs.intersects(cooperating) || info.local_size > 0 || has_local_arguments || info.may_wait;
+        // A tile's size depends on the CPU, and a shuffled order of atomics must not.
+        let shows_its_order = settings.liberties.shuffled_order && constructs.contains(Constructs::OBSERVING);
+        let needs_whole_groups = constructs.intersects(cooperating)
+            || info.local_size > 0
+            || has_local_arguments
+            || info.may_wait
+            || shows_its_order;
         let cost = CostEstimate::of_best_axis(functions, BatchLayout::Rows, !has_sub_groups);
         let widths = widths_for(&cost);
         let widths_across_groups = if constructs.contains(Constructs::GROUP_QUERY) && !needs_whole_groups {

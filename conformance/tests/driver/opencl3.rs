@@ -52,10 +52,11 @@ fn every_property_that_it_knows_is_given_or_refused() {
         luid_khr node_mask_khr opencl_c_features device_enqueue_capabilities pipe_support
         latest_conformance_version_passed integer_dot_product_capabilities_khr device_semaphore_types_khr
         device_command_buffer_capabilities_khr device_command_buffer_required_queue_properties_khr
+        device_external_memory_import_handle_types_khr
     };
     given.iter().for_each(|(name, error)| assert_eq!(*error, None, "{name}"));
     let of_other_extensions = refusals! {
-        device_external_memory_import_handle_types_khr device_semaphore_import_handle_types_khr
+        device_semaphore_import_handle_types_khr
         device_semaphore_export_handle_types_khr compute_capability_major_nv compute_capability_minor_nv
         registers_per_block_nv wrap_size_nv gpu_overlap_nv compute_kernel_exec_timeout_nv integrated_memory_nv
         pci_bus_id_nv pci_slot_id_nv profiling_timer_offset_amd topology_amd pci_bus_id_amd pcibusinfokhr_intel

@@ -65,7 +65,7 @@ fn counts_are_exact_with_any_lanes_and_in_both_back_ends() {
 #[test]
 fn random_kernels_get_the_counts_of_llvm_cov() {
     let compared = outcome(Command::new(artifact("conformance")).args(["random", "--coverage", "0..16"]));
-    assert!(compared.status.success() && compared.stdout.contains("16 kernels, 40 runs, 0 failures"), "{compared:?}");
+    assert!(compared.status.success() && compared.stdout.contains("16 kernels, 48 runs, 0 failures"), "{compared:?}");
 }
 
 #[test]
