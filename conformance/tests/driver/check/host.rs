@@ -311,7 +311,7 @@ fn the_command_merges_its_childrens_reports_and_fails() {
         (ran.status.code().unwrap(), ran.stderr, json)
     };
     assert_eq!(run("--check", "./good"), (0, "clift: 0 reports in 1 launch of 1 kernel\n".into(), json!([])));
-    let (status, printed, json) = run("--check=bounds", "./bad; cd /; $OLDPWD/bad");
+    let (status, printed, json) = run("--check=bounds", "./bad; mkdir elsewhere; cd elsewhere; ../bad");
     assert_eq!((status, json.as_array().unwrap().len(), &json[0]["count"]), (3, 1, &json!(16)));
     assert!(
         printed.contains("out-of-bounds read in kernel `square`")
