@@ -2,6 +2,8 @@
 
 use clift_ir::{BinaryOp, Block, Cfg, Compare, Function, Op, Terminator, Value};
 
+use super::loops::start_and_next;
+
 /// The loop's one latch adds the step, and repeats while the sum is below the limit.
 #[derive(Clone, Copy)]
 pub struct RisingCounter {
@@ -14,9 +16,7 @@ pub struct RisingCounter {
 impl RisingCounter {
     /// For a phi of the loop's header.
     pub fn of(function: &Function, cfg: &Cfg, header: Block, phi: Value) -> Option<Self> {
-        let &[first, second] = function.phi_entries(phi) else { return None };
-        let ((before, start), (latch, next)) =
-            if cfg.dominates(header, first.0) { (second, first) } else { (first, second) };
+        let [(before, start), (latch, next)] = start_and_next(function, cfg, header, phi)?;
         let Terminator::Branch(stays, again, _) = function.blocks[latch].end else { return None };
         let Op::Compare(test @ (Compare::SLt | Compare::ULt), tested, limit) = *function.op(stays) else { return None };
         let Op::Binary(BinaryOp::Add | BinaryOp::AddNsw, x, y) = *function.op(next) else { return None };

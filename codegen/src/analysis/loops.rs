@@ -1,6 +1,6 @@
 //! Natural loops. A cycle with several entries is no loop here.
 
-use clift_ir::{Block, Cfg, Function};
+use clift_ir::{Block, Cfg, Function, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 /// An estimate of how often a loop repeats, and the depth of nesting beyond which that no longer counts.
@@ -20,6 +20,13 @@ pub struct LoopData {
     pub parent: Option<Loop>,
     /// One for an outermost loop.
     pub depth: u32,
+}
+
+/// The entries of a phi with two: the one from before the loop, then the one from the latch. The caller checks that
+/// there is one of each.
+pub fn start_and_next(function: &Function, cfg: &Cfg, header: Block, phi: Value) -> Option<[(Block, Value); 2]> {
+    let &[first, second] = function.phi_entries(phi) else { return None };
+    Some(if cfg.dominates(header, first.0) { [second, first] } else { [first, second] })
 }
 
 pub struct Loops {

@@ -16,7 +16,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frame::{FrameCell, MemoryLayout};
-use crate::analysis::loops::Loops;
+use crate::analysis::loops::{Loops, start_and_next};
 use crate::analysis::shapes::{Shape, ShapeInputs, Shapes};
 use crate::ssa::edit::{homes, placed, split_block, split_edge};
 
@@ -308,8 +308,7 @@ impl SsaRepair<'_> {
     ) -> Option<((Block, Value), Value)> {
         let header = self.homes[phi];
         let id = loops.headed_by(header)?;
-        let &[first, second] = function.phi_entries(phi) else { return None };
-        let (start, (_, next)) = if whole.dominates(header, first.0) { (second, first) } else { (first, second) };
+        let [start, (_, next)] = start_and_next(function, whole, header, phi)?;
         let next = *self.originals.get(&next)?;
         let is_header_phi = matches!(function.op(next), Op::Phi(_)) && loops.headed_by(self.homes[next]).is_some();
         let is_alike = self.shapes.of(next) == self.shapes.of(phi);

@@ -13,6 +13,7 @@ use clift_ir::{BinaryOp, Block, Builder, Cfg, Function, Op, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::loops::start_and_next;
 use crate::analysis::shapes::{Shape, ShapeInputs, Shapes, has_several_inputs};
 use crate::ssa::edit::{homes, placed};
 
@@ -34,8 +35,7 @@ pub fn rebase_pointers(function: &mut Function, shape_inputs: ShapeInputs) {
     {
         let shapes = LazyCell::new(|| Shapes::new(function, &cfg, shape_inputs));
         for (header, pointer) in placed(function, &cfg).filter(|&(_, value)| function.ty(value) == Type::Ptr) {
-            let &[first, second] = function.phi_entries(pointer) else { continue };
-            let (start, next) = if cfg.dominates(header, first.0) { (second, first) } else { (first, second) };
+            let Some([start, next]) = start_and_next(function, &cfg, header, pointer) else { continue };
             if cfg.dominates(header, next.0) && shapes.of(pointer) == Shape::Varying {
                 let in_round = |value: Value| {
                     let is_phi = matches!(function.op(value), Op::Phi(_));
