@@ -10,6 +10,8 @@ use std::{env, thread};
 const SELECTED: &str = "CLIFT_TEST_CHILD";
 /// A child that takes this long hangs.
 const PATIENCE: Duration = Duration::from_secs(240);
+/// How many times as long every child may take, as under an emulator.
+const SLOWDOWN: &str = "CLIFT_TEST_SLOWDOWN";
 const BEGIN: &str = "<child begins>\n";
 
 thread_local! {
@@ -84,6 +86,7 @@ impl Child {
 impl Outcome {
     /// Runs a command to its end, or kills it and gives nothing once the time is up.
     pub fn of(command: &mut Command, limit: Duration) -> Option<Self> {
+        let limit = limit * env::var(SLOWDOWN).map_or(1, |factor| factor.parse().expect("a whole number"));
         // Files, unlike pipes, neither fill up nor make us wait for grandchildren.
         let mut files = [(); 2].map(|()| tempfile::tempfile().expect("a temporary file"));
         let [stdout, stderr] = files.each_ref().map(|file| file.try_clone().expect("a free descriptor"));
