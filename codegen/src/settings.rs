@@ -49,6 +49,8 @@ pub struct CodegenSettings {
     pub lanes: Option<Lanes>,
     /// Code uses no higher level than this, nor than the CPU has.
     pub cpu_level: CpuLevel,
+    /// The optimizing tier shapes its code as it would for NEON, also on x86-64.
+    pub like_neon: bool,
     /// The one tier whose code runs. Without it, a kernel moves up as it proves hot.
     pub tier: Option<Tier>,
     /// Where tiering notes which code has won.
@@ -63,6 +65,6 @@ pub struct CodegenSettings {
 impl CodegenSettings {
     /// The vectors of the optimizing tier, if there is to be one.
     pub(crate) fn optimizing_target(&self) -> Option<VectorTarget> {
-        VectorTarget::beyond_baseline(self.cpu_level).filter(|_| self.tier != Some(Tier::Baseline))
+        VectorTarget::beyond_baseline(self.cpu_level, self.like_neon).filter(|_| self.tier != Some(Tier::Baseline))
     }
 }

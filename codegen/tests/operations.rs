@@ -15,18 +15,19 @@ struct Setup {
     uses_llvm: bool,
     lanes: u32,
     level: CpuLevel,
+    like_neon: bool,
 }
 
 const fn cranelift(lanes: u32, level: CpuLevel) -> Setup {
-    Setup { uses_llvm: false, lanes, level }
+    Setup { uses_llvm: false, lanes, level, like_neon: false }
 }
 
 const fn llvm(lanes: u32, level: CpuLevel) -> Setup {
-    Setup { uses_llvm: true, lanes, level }
+    Setup { uses_llvm: true, lanes, level, like_neon: false }
 }
 
 const REFERENCE: Setup = cranelift(1, CpuLevel::V4);
-const SETUPS: [Setup; 8] = [
+const SETUPS: [Setup; 9] = [
     cranelift(1, CpuLevel::V1),
     cranelift(4, CpuLevel::V1),
     cranelift(8, CpuLevel::V2),
@@ -35,6 +36,7 @@ const SETUPS: [Setup; 8] = [
     llvm(1, CpuLevel::V3),
     llvm(8, CpuLevel::V3),
     llvm(16, CpuLevel::V4),
+    Setup { like_neon: true, ..llvm(4, CpuLevel::V3) },
 ];
 
 /// Those of these setups that this CPU can run. Cranelift falls back to a lower level by itself.
@@ -87,6 +89,7 @@ fn run(module: &Module, inputs: &[[u64; 2]], setup: Setup) -> Vec<u64> {
     let settings = CodegenSettings {
         lanes: Some(Lanes::WorkItems(setup.lanes)),
         cpu_level: setup.level,
+        like_neon: setup.like_neon,
         tier: Some(if setup.uses_llvm { Tier::Optimized } else { Tier::Baseline }),
         ..common::settings()
     };

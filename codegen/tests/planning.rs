@@ -67,7 +67,7 @@ fn a_kernel_that_can_publish_its_output_gets_no_non_temporal_stores() {
         return;
     }
     for harmless in ["", "barrier"] {
-        assert!(gets_non_temporal_stores(&kernel(harmless, "")), "{harmless}");
+        assert_eq!(gets_non_temporal_stores(&kernel(harmless, "")), cfg!(target_arch = "x86_64"), "{harmless}");
     }
     for publish in [
         "store volatile global [%flag], 1_i32",

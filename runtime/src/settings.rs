@@ -73,6 +73,8 @@ settings! {
     lanes: Option<Lanes> = None, "CLIFT_LANES", "1, 4, 8, 16, 32, 64 or own", lanes;
     /// The highest x86-64 level whose instructions kernels may use.
     cpu_level: CpuLevel = CpuLevel::V4, "CLIFT_CPU_LEVEL", "1, 2, 3 or 4", cpu_level;
+    /// Shapes optimized code as for AArch64, so that x86-64 can test it.
+    like_neon: bool = false, "CLIFT_LIKE_NEON", "0 or 1", switch;
     /// The one tier whose code runs, in place of tiering.
     tier: Option<Tier> = None, "CLIFT_TIER", "cranelift, wide or tailored", tier;
     /// Adds to each build log how its kernels are vectorized.

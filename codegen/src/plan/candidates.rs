@@ -50,7 +50,7 @@ pub fn candidates(
         variants.push(Variant { width, partial, prefetches: first.prefetches && width > 1, ..first });
     }
     let mut candidates: Vec<_> = variants.into_iter().map(Candidate::Variant).collect();
-    if plan.allows_non_temporal {
+    if plan.allows_non_temporal && target.has_non_temporal_stores {
         // They may gain more than any other width.
         candidates.insert(1, Candidate::NonTemporal);
     }

@@ -4,4 +4,4 @@ mod cpu;
 mod vectors;
 
 pub use cpu::{CACHE_LINE, CpuLevel, PAGE_SIZE};
-pub use vectors::{BackEnd, VectorTarget};
+pub use vectors::{BackEnd, Estimates, VectorTarget};

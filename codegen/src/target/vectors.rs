@@ -22,8 +22,20 @@ pub struct VectorTarget {
     pub converts_halves: bool,
     /// There are instructions that take a float's exponent apart from its mantissa, and that add to it.
     pub handles_exponents: bool,
-    /// Estimates of reciprocals and their roots have 14 bits rather than 11, and take denormals.
-    pub has_fine_estimates: bool,
+    /// There are stores that bypass the caches. Arm's cores notice a stream of plain stores by themselves.
+    pub has_non_temporal_stores: bool,
+    pub estimates: Estimates,
+}
+
+/// How good the instructions are that estimate a reciprocal or its root.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Estimates {
+    /// There are none, or they need several steps of refinement.
+    Unusable,
+    /// They have 11 bits.
+    Coarse,
+    /// They have 14 bits, and take denormals.
+    Fine,
 }
 
 impl VectorTarget {
@@ -39,8 +51,13 @@ impl VectorTarget {
         has_full_width_shuffles: true,
         converts_halves: false,
         handles_exponents: false,
-        has_fine_estimates: false,
+        has_non_temporal_stores: false,
+        estimates: Estimates::Unusable,
     };
+
+    /// No wider than the baseline, but LLVM has the instructions that Cranelift lacks, and uses all registers well. An x86-64
+    /// CPU of this level can run the same code, which is how it is tested without an emulator.
+    pub const NEON: Self = Self { level: CpuLevel::V3, registers: 32, converts_halves: true, ..Self::BASELINE };
 
     pub const AVX2: Self = Self {
         level: CpuLevel::V3,
@@ -53,7 +70,8 @@ impl VectorTarget {
         has_full_width_shuffles: false,
         converts_halves: true,
         handles_exponents: false,
-        has_fine_estimates: false,
+        has_non_temporal_stores: true,
+        estimates: Estimates::Coarse,
     };
 
     pub const AVX512: Self = Self {
@@ -67,13 +85,18 @@ impl VectorTarget {
         has_full_width_shuffles: true,
         converts_halves: true,
         handles_exponents: true,
-        has_fine_estimates: true,
+        has_non_temporal_stores: true,
+        estimates: Estimates::Fine,
     };
 
-    /// The widest target that both this level and this CPU allow, if that is wider than the baseline.
-    pub fn beyond_baseline(level: CpuLevel) -> Option<Self> {
+    /// The best target that both this level and this CPU allow, if that is better than the baseline.
+    pub fn beyond_baseline(level: CpuLevel, like_neon: bool) -> Option<Self> {
+        if cfg!(target_arch = "aarch64") {
+            return Some(Self::NEON);
+        }
         let level = level.min(CpuLevel::of_host());
-        [Self::AVX512, Self::AVX2].into_iter().find(|target| target.level <= level)
+        let targets = if like_neon { &[Self::NEON][..] } else { &[Self::AVX512, Self::AVX2] };
+        targets.iter().copied().find(|target| target.level <= level)
     }
 
     /// The 32-bit lanes of a register.

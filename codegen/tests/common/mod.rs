@@ -5,9 +5,9 @@ use std::io::Write;
 use clift_codegen::{CodegenSettings, CpuLevel};
 use clift_device::GroupLimits;
 
-/// Whether this CPU has a level. If not, says that the current test skips what needs it.
+/// Whether LLVM makes code for this CPU when it is asked for a level. AArch64 gets the same at each. If not, says that the current test skips what needs it.
 pub fn has_level_or_skip(level: CpuLevel) -> bool {
-    let has_level = CpuLevel::of_host() >= level;
+    let has_level = cfg!(target_arch = "aarch64") || CpuLevel::of_host() >= level;
     if !has_level {
         // The test harness hides what a passing test prints with `eprintln!`.
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
@@ -23,6 +23,7 @@ pub fn settings() -> CodegenSettings {
         liberties: Default::default(),
         lanes: None,
         cpu_level: CpuLevel::V4,
+        like_neon: false,
         tier: None,
         winner_store: None,
         host_function: |_| None,

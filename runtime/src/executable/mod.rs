@@ -53,6 +53,7 @@ impl Executable {
             liberties,
             lanes: settings::get().lanes,
             cpu_level: device::cpu_level(),
+            like_neon: settings::get().like_neon,
             tier: settings::get().tier,
             winner_store: Some(WinnerStore {
                 read: |kernel| compiler().note(kernel),

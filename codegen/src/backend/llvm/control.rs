@@ -18,6 +18,7 @@ use crate::target::VectorTarget;
 
 /// An estimate of how often a test of an access holds. It need only be high enough to decide LLVM's layout.
 const RARE_SECOND_ARM: &str = ", !prof !{!\"branch_weights\", i32 50, i32 1}";
+const STAGING_BUFFER: &str = "%staging";
 
 pub fn list(operands: &[Operand]) -> String {
     operands.iter().map(Operand::to_string).collect::<Vec<_>>().join(", ")
@@ -47,6 +48,7 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
         splats: SecondaryMap::new(),
         late_texts: SecondaryMap::new(),
         allocas: String::new(),
+        staging_bytes: 0,
         body: String::new(),
         location: 0,
         names: 0,
@@ -85,7 +87,10 @@ pub fn write_function(lowered: &Lowered, id: Func, target: VectorTarget, tables:
     let entry = cfg.order()[0];
     let linkage = if id == Func::FIRST { "" } else { "internal " };
     let rarity = if function.is_rare() { "cold " } else { "" };
-    let allocas = w.allocas;
+    let mut allocas = w.allocas;
+    if w.staging_bytes > 0 {
+        _ = writeln!(allocas, "  {STAGING_BUFFER} = alloca [{} x i8], align 16", w.staging_bytes);
+    }
     let body = w.body;
     format!(
         "define {linkage}void @{id}({params}) {rarity}#0 !dbg !{scope} {{\n{allocas}  br label %{entry}\n{body}}}\n"
@@ -136,6 +141,11 @@ impl LlvmWriter<'_> {
             Op::Store { ref values, .. } => self.store(transfer(), values),
             Op::StoreNonTemporal { pointer, ref values } => self.store_non_temporal(pointer, values),
             Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Host(..) => results.push(self.for_active(value, mask)),
+            Op::StagingBuffer(bytes) => {
+                self.staging_bytes = self.staging_bytes.max(bytes);
+                results.push(LlvmType::scalar(Type::Ptr).named(STAGING_BUFFER));
+            }
+            Op::CopyLanes { to, from, bytes } => self.copy_lanes(to, from, bytes, mask),
             Op::Prefetch(pointer) => self.prefetch(pointer),
             Op::Fence => self.statement("fence seq_cst"),
             Op::Ballot(predicate) => {
@@ -161,9 +171,6 @@ impl LlvmWriter<'_> {
             }
             Op::Const(_) | Op::Unused => unreachable!("a constant lies in no block"),
             Op::Count { .. } => unreachable!("a count is lowered by a pass"),
-            Op::StagingBuffer(_) | Op::CopyLanes { .. } => {
-                unreachable!("only a target without masked moves has a staging buffer")
-            }
             Op::Statement { .. } => unreachable!("the debugging tier is Cranelift's"),
             Op::MulAdd(..) | Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::Key(_) | Op::Barrier | Op::Yield => {
                 unreachable!("{:?} is lowered by a pass", inst.op)

@@ -8,6 +8,7 @@ use clift_ir::{BinaryOp, Op, Type, UnaryOp, Value};
 
 use super::divider::as_reciprocal_root;
 use super::writer::{LlvmWriter, Operand};
+use crate::target::Estimates;
 
 /// Classes of numbers, as the instruction `vfpclass` takes them.
 const NAN: u32 = 0x81;
@@ -30,12 +31,13 @@ impl LlvmWriter<'_> {
             return None;
         }
         match *function.op(value) {
+            _ if self.target.estimates == Estimates::Unusable => None,
             _ if let Some((_, square)) = as_reciprocal_root(function, value) => {
                 let square = self.vector(square);
                 Some(self.by_register([&square], |w, [square]| w.reciprocal_root(square)))
             }
             // Coarse estimates need so much refinement that one use of the divider is as fast.
-            _ if !self.target.has_fine_estimates => None,
+            _ if self.target.estimates == Estimates::Coarse => None,
             Op::Binary(BinaryOp::ApproxDiv, x, y) => {
                 let [x, y] = [x, y].map(|side| self.vector(side));
                 Some(self.by_register([&x, &y], |w, [x, y]| w.quotient(x, y)))
@@ -68,7 +70,7 @@ impl LlvmWriter<'_> {
     fn reciprocal_root(&mut self, x: &Operand) -> Operand {
         let RootEstimate { inverse, shortfall, .. } = self.estimate_root(x);
         let mut step = shortfall.clone();
-        if !self.target.has_fine_estimates {
+        if self.target.estimates == Estimates::Coarse {
             // The next term of the series is 3/2 times the square of the first.
             let factor = self.fma(&shortfall, &x.ty.float(1.5), &x.ty.float(1.0));
             step = self.binary("fmul", &shortfall, &factor);
@@ -80,7 +82,9 @@ impl LlvmWriter<'_> {
 
     fn estimate_root(&mut self, x: &Operand) -> RootEstimate {
         let inverse = match x.ty.lanes {
-            _ if self.target.has_fine_estimates => self.masked_instruction("rsqrt14", x.ty, x, &x.ty.full_mask_word()),
+            _ if self.target.estimates == Estimates::Fine => {
+                self.masked_instruction("rsqrt14", x.ty, x, &x.ty.full_mask_word())
+            }
             Some(4) => self.intrinsic(x.ty, "x86.sse.rsqrt.ps", x),
             _ => self.intrinsic(x.ty, "x86.avx.rsqrt.ps.256", x),
         };

@@ -5,7 +5,7 @@
 
 use std::mem::offset_of;
 
-use clift_ir::{Address, Index, Type, Value};
+use clift_ir::{Address, Index, Space, Type, Value};
 
 use super::transpose::has_whole_slots;
 use super::writer::{LlvmType, LlvmWriter, Operand};
@@ -156,6 +156,16 @@ impl LlvmWriter<'_> {
                 let parts = self.vectors(values);
                 self.scatter(transfer, &parts);
             }
+        }
+    }
+
+    /// Copies so many bytes for each active lane, to or from the staging buffer.
+    pub fn copy_lanes(&mut self, to: Address, from: Address, bytes: u32, mask: Option<Value>) {
+        let row = |address| Transfer { address, element: Type::I8, count: bytes, access: Space::Global.into(), mask };
+        let [targets, sources] = [to, from].map(|address| self.safe_addresses(row(address)));
+        for (target, source) in targets.iter().zip(&sources) {
+            let copied = self.read(LlvmType::scalar(Type::I8).times(bytes), source, row(from));
+            self.write(&copied, target, row(to));
         }
     }
 

@@ -108,6 +108,8 @@ pub struct LlvmWriter<'a> {
     pub splats: SecondaryMap<Value, Option<Operand>>,
     pub late_texts: SecondaryMap<Block, String>,
     pub allocas: String,
+    /// The size of the one stack slot that every `Op::StagingBuffer` names.
+    pub staging_bytes: u32,
     pub body: String,
     /// The metadata node of the current source location.
     pub location: usize,

@@ -146,8 +146,11 @@ fn the_emitters_give_the_same_bits() {
             }
         }
     };
-    let [narrow, wide @ ..] = [("cranelift", "4"), ("wide", "3"), ("wide", "4")]
-        .map(|(tier, level)| Child::new().env("CLIFT_TIER", tier).env("CLIFT_CPU_LEVEL", level).run(print_digests));
+    let targets = [("CLIFT_CPU_LEVEL", "4"), ("CLIFT_CPU_LEVEL", "3"), ("CLIFT_LIKE_NEON", "1")];
+    let targets = if cfg!(target_arch = "x86_64") { &targets[..] } else { &targets[..1] };
+    let narrow = Child::new().env("CLIFT_TIER", "cranelift").run(print_digests);
+    let run_wide = |&(name, value)| Child::new().env("CLIFT_TIER", "wide").env(name, value).run(print_digests);
+    let wide: Vec<_> = targets.iter().map(run_wide).collect();
     narrow.assert_success();
     for outcome in wide {
         outcome.assert_success();

@@ -37,12 +37,17 @@ const MAX_BATCH: u64 = 256;
 /// Every seed runs under these.
 const MAIN_SETTINGS: [&str; 2] = ["default", "CLIFT_LANES=1"];
 /// Every odd seed also runs under one of these, in turn. They make the most assumptions.
-const TAILORED_SETTINGS: [&str; 3] =
-    ["CLIFT_TIER=tailored", "CLIFT_TIER=tailored,CLIFT_CPU_LEVEL=3", "CLIFT_TIER=tailored,CLIFT_LANES=16"];
+const TAILORED_SETTINGS: [&str; 4] = [
+    "CLIFT_TIER=tailored",
+    "CLIFT_TIER=tailored,CLIFT_CPU_LEVEL=3",
+    "CLIFT_TIER=tailored,CLIFT_LIKE_NEON=1",
+    "CLIFT_TIER=tailored,CLIFT_LANES=16",
+];
 /// Every even seed also runs under one of these, in turn.
-const OTHER_SETTINGS: [&str; 8] = [
+const OTHER_SETTINGS: [&str; 9] = [
     "CLIFT_TIER=wide",
     "CLIFT_TIER=wide,CLIFT_CPU_LEVEL=3",
+    "CLIFT_TIER=wide,CLIFT_LIKE_NEON=1",
     "CLIFT_LANES=4",
     "CLIFT_LANES=16",
     "CLIFT_LANES=own",
