@@ -38,9 +38,11 @@ impl ImportedMemory {
     }
 
     /// The bytes of a row and the rows of a slice that lavapipe gives an image, with either tiling. It pads an image of
-    /// two or three dimensions to blocks of 4 by 4 pixels, and each row to a cache line.
+    /// two or three dimensions to blocks of 4 by 4 pixels, and each row to a cache line, which it takes to be 8 bytes on
+    /// AArch64.
     pub fn padded([width, height]: [usize; 2], dimensions: usize, pixel_size: usize) -> [usize; 2] {
         let rows = if dimensions == 1 { 1 } else { height.next_multiple_of(4) };
-        [(width.next_multiple_of(4) * pixel_size).next_multiple_of(64), rows]
+        let line = if cfg!(target_arch = "x86_64") { 64 } else { 8 };
+        [(width.next_multiple_of(4) * pixel_size).next_multiple_of(line), rows]
     }
 }
