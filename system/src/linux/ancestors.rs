@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 
+use super::files::reading_proc;
 use super::processes;
 
 pub struct Ancestor {
@@ -16,7 +17,7 @@ impl Ancestor {
     fn read(entry: &str) -> Option<Self> {
         // The line starts "ID (NAME) STATE PARENT", and only the name may hold a bracket.
         let mut start = [0; 128];
-        let length = File::open(format!("/proc/{entry}/stat")).ok()?.read(&mut start).ok()?;
+        let length = reading_proc(|| File::open(format!("/proc/{entry}/stat"))).ok()?.read(&mut start).ok()?;
         let line = String::from_utf8_lossy(&start[..length]);
         let (id, rest) = line.split_once(" (")?;
         let (name, rest) = rest.rsplit_once(") ")?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, mem, thread};
 
-use super::files::{read_number, read_trimmed};
+use super::files::{read_number, read_trimmed, reading_proc};
 
 pub struct Cpu {
     pub name: String,
@@ -20,7 +20,7 @@ pub struct Cpu {
 /// The description is read when it is first asked for.
 pub fn description() -> &'static Cpu {
     static CPU: LazyLock<Cpu> = LazyLock::new(|| {
-        let info = read_trimmed("/proc/cpuinfo").unwrap_or_default();
+        let info = reading_proc(|| read_trimmed("/proc/cpuinfo")).unwrap_or_default();
         let field = |name: &str| {
             let mut fields = info.lines().filter_map(|line| line.split_once(':'));
             fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())

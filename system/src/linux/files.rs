@@ -48,6 +48,19 @@ pub fn without_write_signals<T>(body: impl FnOnce() -> io::Result<T>) -> io::Res
     })
 }
 
+/// Runs a `body` that reads what `/proc` says of the CPU or of this process. An emulator answers with a file that it writes
+/// in this thread, which may pass the limit of `ulimit -f`. Here that only cuts the answer short.
+pub(super) fn reading_proc<T>(body: impl FnOnce() -> T) -> T {
+    signal_mask::with_blocked(&[libc::SIGXFSZ], || {
+        let was_pending = signal_mask::is_pending(libc::SIGXFSZ);
+        let result = body();
+        if !was_pending {
+            signal_mask::take_pending(libc::SIGXFSZ);
+        }
+        result
+    })
+}
+
 /// Adds to a file in one write, which keeps the lines of several processes apart. The file is opened anew, since the
 /// host may close any descriptor that we keep.
 pub fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::files::{as_path, read_trimmed};
+use super::files::{as_path, read_trimmed, reading_proc};
 
 fn thread_folders(process: u32) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten().map(|thread| thread.path())
@@ -47,11 +47,14 @@ pub fn open_files(process: u32) -> impl Iterator<Item = PathBuf> {
 
 /// The files whose code a process has loaded.
 pub fn loaded_code(process: u32) -> Vec<PathBuf> {
-    let maps = fs::read(format!("/proc/{process}/maps")).unwrap_or_default();
+    let maps = reading_proc(|| fs::read(format!("/proc/{process}/maps"))).unwrap_or_default();
     let file_of = |line: &[u8]| {
-        let permissions = line.split(|&byte| byte == b' ').nth(1)?;
+        let mut fields = line.split(|&byte| byte == b' ').skip(1);
+        let (permissions, offset) = (fields.next()?, fields.next()?);
+        // An emulator maps its guest's code as plain data, but the file's variables still follow that code.
+        let holds_variables = permissions == b"rw-p" && offset.iter().any(|&digit| digit != b'0');
         let path_start = line.iter().position(|&byte| byte == b'/')?;
-        permissions.contains(&b'x').then(|| as_path(&line[path_start..]).to_owned())
+        (permissions.contains(&b'x') || holds_variables).then(|| as_path(&line[path_start..]).to_owned())
     };
     maps.split(|&byte| byte == b'\n').filter_map(file_of).collect()
 }

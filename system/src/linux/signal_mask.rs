@@ -55,6 +55,12 @@ pub fn with_blocked<T>(signals: &[c_int], body: impl FnOnce() -> T) -> T {
     with_mask(libc::SIG_BLOCK, &set_of(signals), body)
 }
 
+pub fn is_pending(signal: c_int) -> bool {
+    let mut pending = set_of(&[]);
+    // SAFETY: the set is initialized, and the first call only fills it.
+    unsafe { libc::sigpending(&mut pending) == 0 && libc::sigismember(&pending, signal) == 1 }
+}
+
 /// Takes a blocked signal, so that it is never delivered, and says whether it was pending.
 pub fn take_pending(signal: c_int) -> bool {
     let no_wait = libc::timespec { tv_sec: 0, tv_nsec: 0 };

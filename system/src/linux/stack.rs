@@ -7,6 +7,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::{mem, ptr};
 
+use super::files::reading_proc;
 use super::pages::{Pages, Purpose};
 
 const SIGNAL_STACK_SIZE: usize = 256 << 10;
@@ -29,7 +30,7 @@ pub(super) fn bounds() -> Range<usize> {
         }
         start as usize..start as usize + size
     };
-    BOUNDS.with(|bounds| bounds.get_or_init(ask).clone())
+    BOUNDS.with(|bounds| bounds.get_or_init(|| reading_proc(ask)).clone())
 }
 
 /// The bytes of stack that are left. In a coroutine or on a signal stack they are unknown, and count as none.
