@@ -11,6 +11,14 @@ pub fn adopt_orphans() {
     unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1usize) };
 }
 
+/// Whether a descendant whose own parent ends becomes this process's child.
+pub(super) fn adopts_orphans() -> bool {
+    let mut is_subreaper: c_int = 0;
+    // SAFETY: the call writes one `int`.
+    unsafe { libc::prctl(libc::PR_GET_CHILD_SUBREAPER, &raw mut is_subreaper) };
+    is_subreaper != 0 || std::process::id() == 1
+}
+
 /// Runs the command in place of this process. It returns only if that fails.
 pub fn replace_process(command: &mut Command) -> io::Error {
     command.exec()

@@ -10,8 +10,11 @@
 //!
 //! Each waits for the next and reaps it. The keeper shares the host's memory, so no page table is copied. It borrows
 //! stack and thread-local storage from the thread, which does nothing else meanwhile.
+//!
+//! Emulators such as QEMU cannot make a keeper. There the thread starts the program, and asks it to become an orphan. It
+//! stays an ordinary child of a host to which orphans return.
 
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::io;
 use std::mem::{MaybeUninit, zeroed};
 use std::os::fd::IntoRawFd;
@@ -22,7 +25,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::thread::{self, JoinHandle};
 
 use super::socket::Stream;
-use super::{children, signal_mask};
+use super::{children, server, signal_mask};
 
 const KEEPER_STACK_BYTES: usize = 128 << 10;
 const CLOSED: c_int = -1;
@@ -53,7 +56,7 @@ impl Keeper {
         Ok(Self { thread })
     }
 
-    /// Waits until the program has ended. An error says why it did not start.
+    /// Waits until the program has ended or become an orphan. An error says why it did not start.
     pub fn wait(self) -> io::Result<()> {
         self.thread.join().unwrap_or_else(|_| Err(io::Error::other("its keeper panicked")))
     }
@@ -69,8 +72,7 @@ fn run_keeper(program: CString, stream: Stream) -> io::Result<()> {
     let keeper = unsafe { __clone(keep, stack.as_mut_ptr().add(1).cast(), flags, (&raw const plan).cast_mut().cast()) };
     if keeper > 0 {
         reap(keeper);
-    } else if let Some(child) = plan.spawn() {
-        // Emulators such as QEMU refuse those flags. There the program is an ordinary child of the host.
+    } else if let Some(child) = plan.spawn((!children::adopts_orphans()).then_some(server::DETACH)) {
         reap(child);
     }
     as_result(plan.error.load(Ordering::Acquire))
@@ -83,7 +85,7 @@ extern "C" fn keep(plan: *mut c_void) -> c_int {
     children::end_with_parent();
     // SAFETY: `getppid` has no requirements.
     let host_is_alive = unsafe { libc::getppid() } == plan.host;
-    if host_is_alive && let Some(child) = plan.spawn() {
+    if host_is_alive && let Some(child) = plan.spawn(None) {
         // The keeper leaves the host's table of files, so that the host's exit closes them at once. Where this call is
         // missing they close a moment later, as the keeper is killed.
         // SAFETY: the flag makes it close only the keeper's own copies.
@@ -146,8 +148,9 @@ impl SpawnPlan {
         }
     }
 
-    fn spawn(&self) -> Option<libc::pid_t> {
-        let arguments = [self.program.as_ptr().cast_mut(), null_mut()];
+    fn spawn(&self, option: Option<&CStr>) -> Option<libc::pid_t> {
+        let option = option.map_or(null_mut(), |option| option.as_ptr().cast_mut());
+        let arguments = [self.program.as_ptr().cast_mut(), option, null_mut()];
         // The host's environment may preload libraries.
         let environment = [null_mut()];
         let mut child = 0;

@@ -1,6 +1,7 @@
 //! The life of a program that a [`Keeper`](super::keeper::Keeper) has started. It serves its client on the socket that is
 //! its standard input.
 
+use std::ffi::CStr;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd};
@@ -11,6 +12,8 @@ use super::{children, signals};
 
 const SOCKET: libc::c_int = libc::STDIN_FILENO;
 const FIRST_INHERITED_FILE: libc::c_int = 3;
+/// The argument with which the program leaves its parent.
+pub(super) const DETACH: &CStr = c"--detach";
 
 /// Takes the socket, and sheds the files that the process has inherited. A read fails after `idle_time`.
 ///
@@ -21,10 +24,23 @@ pub fn connect(idle_time: Duration) -> io::Result<Stream> {
     socket.set_read_timeout(Some(idle_time))?;
     close_inherited_files();
     discard_output();
-    // The socket alone would not tell of the host's end while a forked child holds a copy of it.
-    children::end_with_parent();
+    let is_to_detach = std::env::args_os().nth(1).is_some_and(|option| option.as_encoded_bytes() == DETACH.to_bytes());
+    if !(is_to_detach && become_an_orphan()) {
+        // The socket alone would not tell of the host's end while a forked child holds a copy of it.
+        children::end_with_parent();
+    }
     signals::survive_file_size_limit();
     Ok(socket)
+}
+
+/// Goes on in a child and ends this process, or gives false if it cannot.
+fn become_an_orphan() -> bool {
+    // SAFETY: the process has one thread.
+    match unsafe { libc::fork() } {
+        -1 => false,
+        0 => true,
+        _ => exit(),
+    }
 }
 
 /// Whoever reads a pipe of the host's would otherwise wait for this process to end.

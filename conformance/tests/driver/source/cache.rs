@@ -5,16 +5,18 @@ use std::fs;
 use clift_conformance::in_child;
 use libc::setrlimit;
 
-use super::{WRITE_N, compiler_processes, run};
+use super::{WRITE_N, become_a_subreaper, compiler_processes, run};
 
 #[test]
 fn a_cached_build_starts_no_compiler_process() {
     let source = format!("// {}\n{WRITE_N}", line!());
     in_child(&[], || {
+        become_a_subreaper();
         assert_eq!(run(&source, "-DN=1"), 1);
         assert_eq!(compiler_processes().len(), 1);
     });
     in_child(&[], || {
+        become_a_subreaper();
         assert_eq!(run(&source, "-DN=1"), 1);
         assert!(compiler_processes().is_empty());
         assert_eq!(run(&source, "-DN=2"), 2);

@@ -8,7 +8,7 @@ use clift_conformance::{artifact, check, in_child, platform};
 use libc::dlopen;
 use tempfile::TempDir;
 
-use super::{WRITE_N, assert_mentions, compiler_processes, failure, run};
+use super::{WRITE_N, assert_mentions, become_a_subreaper, compiler_processes, failure, run};
 
 const COMPILER: &str = "clift-compiler";
 const DRIVER: &str = "libclift.so";
@@ -68,6 +68,7 @@ fn the_cache_serves_another_copy_of_a_build_but_not_another_build() {
             if is_another_build {
                 replace_compiler(&folder, &another_build());
             }
+            become_a_subreaper();
             assert_eq!(run(&source, "-DN=2"), 2);
             assert_eq!(compiler_processes().len(), compilers_started);
         });

@@ -12,6 +12,7 @@ mod process;
 
 use clift_conformance::sys::*;
 use clift_conformance::{Cl, Program};
+use libc::prctl;
 
 /// Writes the macro `N`.
 const WRITE_N: &str = "kernel void k(global int *p) { *p = N; }";
@@ -39,6 +40,11 @@ fn failure(source: &str, options: &str) -> String {
 #[track_caller]
 fn assert_mentions(log: &str, words: &str) {
     assert!(log.contains(words), "`{words}` is not in the log:\n{log}");
+}
+
+/// Orphans now come back to this process, as they do to PID 1. So its compilers stay its descendants under an emulator too.
+fn become_a_subreaper() {
+    assert_eq!(call!(prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong)), 0);
 }
 
 /// The compiler processes that this process has started and not yet reaped.

@@ -14,7 +14,7 @@ use libc::{
     waitpid,
 };
 
-use super::{WRITE_N, assert_mentions, compiler_processes, failure, run};
+use super::{WRITE_N, assert_mentions, become_a_subreaper, compiler_processes, failure, run};
 
 const UNCACHED: &[(&str, &str)] = &[("CLIFT_CACHE", "0")];
 
@@ -22,10 +22,17 @@ fn assert_builds() {
     assert_eq!(run(WRITE_N, "-DN=6"), 6);
 }
 
-/// The one compiler process, which is the child of its keeper.
+/// Makes the first build, and gives the one compiler process.
+fn start_the_compiler() -> i32 {
+    become_a_subreaper();
+    assert_builds();
+    the_compiler()
+}
+
+/// The one compiler process. It is the child of its keeper, or under an emulator of this process.
 fn the_compiler() -> i32 {
-    let [keeper] = compiler_processes()[..] else { panic!("there is not exactly one compiler process") };
-    fs::read_to_string(format!("/proc/{keeper}/task/{keeper}/children")).unwrap().trim().parse().unwrap()
+    let [child] = compiler_processes()[..] else { panic!("there is not exactly one compiler process") };
+    fs::read_to_string(format!("/proc/{child}/task/{child}/children")).unwrap().trim().parse().unwrap_or(child)
 }
 
 #[track_caller]
@@ -42,16 +49,18 @@ fn exists(process: i32) -> bool {
     fs::exists(format!("/proc/{process}")).unwrap()
 }
 
-fn become_a_subreaper() {
-    assert_eq!(call!(prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong)), 0);
-}
-
-/// Makes a system call fail, in this thread and all that it starts.
-fn refuse(system_call: libc::c_long, error: i32) {
+/// Makes a system call fail if its first argument has any of these bits, in this thread and all that it starts.
+fn refuse(system_call: libc::c_long, bits: i32, error: i32) {
     let instruction = |code: u32, k, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
     let mut filter = [
         instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        instruction(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, system_call as u32, 1),
+        instruction(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, system_call as u32, 3),
+        instruction(
+            libc::BPF_LD | libc::BPF_W | libc::BPF_ABS,
+            std::mem::offset_of!(libc::seccomp_data, args) as u32,
+            0,
+        ),
+        instruction(libc::BPF_JMP | libc::BPF_JSET | libc::BPF_K, bits as u32, 1),
         instruction(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ERRNO | error as u32, 0),
         instruction(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ALLOW, 0),
     ];
@@ -68,8 +77,7 @@ fn explosive_source() -> String {
 #[test]
 fn one_process_serves_many_builds_and_is_replaced_if_it_is_killed() {
     in_child(UNCACHED, || {
-        assert_builds();
-        let first = the_compiler();
+        let first = start_the_compiler();
         assert_builds();
         assert_eq!(the_compiler(), first);
         call!(kill(first, SIGKILL));
@@ -87,11 +95,8 @@ fn a_host_neither_waits_for_the_compiler_nor_hears_of_its_end() {
         SIGNALLED.store(true, Ordering::SeqCst);
     }
     in_child(UNCACHED, || {
-        // An orphan would now come back to this process, as it does to PID 1.
-        become_a_subreaper();
         call!(signal(SIGCHLD, note_signal as *const () as usize));
-        assert_builds();
-        let compiler = the_compiler();
+        let compiler = start_the_compiler();
         assert_eq!(call!(waitpid(-1, null_mut(), libc::WNOHANG)), -1);
         assert_eq!(io::Error::last_os_error().raw_os_error(), Some(libc::ECHILD));
 
@@ -104,8 +109,7 @@ fn a_host_neither_waits_for_the_compiler_nor_hears_of_its_end() {
 #[test]
 fn a_host_that_exits_leaves_no_orphan() {
     let outcome = Child::new().env("CLIFT_CACHE", "0").run(|| {
-        assert_builds();
-        println!("{} {}", the_compiler(), compiler_processes()[0]);
+        println!("{} {}", start_the_compiler(), compiler_processes()[0]);
     });
     outcome.assert_success();
     let (compiler, keeper) = outcome.stdout.trim().split_once(' ').unwrap();
@@ -115,8 +119,7 @@ fn a_host_that_exits_leaves_no_orphan() {
 #[test]
 fn a_forked_child_that_exits_leaves_its_parents_compiler_alone() {
     in_child(UNCACHED, || {
-        assert_builds();
-        let compiler = the_compiler();
+        let compiler = start_the_compiler();
         let child = call!(fork());
         if child == 0 {
             assert_builds();
@@ -132,8 +135,7 @@ fn a_forked_child_that_exits_leaves_its_parents_compiler_alone() {
 #[test]
 fn the_compiler_ends_with_its_host_although_a_forked_child_has_its_socket() {
     let outcome = Child::new().env("CLIFT_CACHE", "0").run(|| {
-        assert_builds();
-        let compiler = the_compiler();
+        let compiler = start_the_compiler();
         let heir = call!(fork());
         if heir == 0 {
             call!(sleep(60));
@@ -148,29 +150,55 @@ fn the_compiler_ends_with_its_host_although_a_forked_child_has_its_socket() {
     call!(kill(heir.parse().unwrap(), SIGKILL));
 }
 
+fn assert_holds_no_pipe() {
+    let mut ends = [0; 2];
+    assert_eq!(call!(pipe2(ends.as_mut_ptr(), libc::O_NONBLOCK)), 0);
+    let compiler = start_the_compiler();
+    call!(close(ends[1]));
+    wait_until(|| call!(read(ends[0], [0u8].as_mut_ptr().cast(), 1)) == 0);
+    assert!(exists(compiler));
+}
+
 #[test]
-fn the_compiler_holds_no_pipe_of_the_host_even_without_close_range() {
-    for has_close_range in [true, false] {
-        in_child(UNCACHED, || {
-            if !has_close_range {
-                refuse(libc::SYS_close_range, libc::ENOSYS);
-            }
-            let mut ends = [0; 2];
-            assert_eq!(call!(pipe2(ends.as_mut_ptr(), libc::O_NONBLOCK)), 0);
-            assert_builds();
-            call!(close(ends[1]));
-            wait_until(|| call!(read(ends[0], [0u8].as_mut_ptr().cast(), 1)) == 0);
-            assert!(exists(the_compiler()));
-        });
-    }
+fn the_compiler_holds_no_pipe_of_the_host() {
+    in_child(UNCACHED, assert_holds_no_pipe);
+}
+
+#[test]
+fn the_compiler_holds_no_pipe_where_a_sandbox_refuses_close_range() {
+    in_child(UNCACHED, || {
+        refuse(libc::SYS_close_range, !0, libc::ENOSYS);
+        assert_holds_no_pipe();
+    });
+}
+
+fn assert_leaves_no_child_to_wait_for() {
+    assert_builds();
+    wait_until(|| call!(waitpid(-1, null_mut(), libc::WNOHANG)) == -1);
+    assert_builds();
+    check(call!(clUnloadPlatformCompiler(platform())));
+    assert_builds();
+}
+
+#[test]
+fn a_host_can_wait_for_all_its_children() {
+    in_child(UNCACHED, assert_leaves_no_child_to_wait_for);
+}
+
+#[test]
+fn a_host_can_wait_for_all_its_children_where_a_sandbox_refuses_the_keeper() {
+    in_child(UNCACHED, || {
+        refuse(libc::SYS_clone, libc::CLONE_UNTRACED, libc::EINVAL);
+        assert_leaves_no_child_to_wait_for();
+        wait_until(|| compiler_processes().is_empty());
+    });
 }
 
 #[test]
 fn a_death_during_a_build_fails_only_that_build() {
     in_child(UNCACHED, || {
         call!(signal(SIGCHLD, SIG_IGN));
-        assert_builds();
-        let compiler = the_compiler();
+        let compiler = start_the_compiler();
         let pages = move || {
             let sizes = fs::read_to_string(format!("/proc/{compiler}/statm")).unwrap();
             sizes.split(' ').next().unwrap().parse::<u64>().unwrap()
@@ -209,7 +237,7 @@ fn a_macro_that_explodes_names_the_limit() {
 #[test]
 fn a_host_may_close_the_socket_and_reuse_its_number() {
     in_child(UNCACHED, || {
-        assert_builds();
+        start_the_compiler();
         let is_socket = |number: &i32| {
             fs::read_link(format!("/proc/self/fd/{number}")).is_ok_and(|to| to.to_string_lossy().starts_with("socket:"))
         };
