@@ -10,12 +10,15 @@ use std::{env, thread};
 const SELECTED: &str = "CLIFT_TEST_CHILD";
 /// A child that takes this long hangs.
 const PATIENCE: Duration = Duration::from_secs(240);
-/// How many times as long every child may take, as under an emulator.
-const SLOWDOWN: &str = "CLIFT_TEST_SLOWDOWN";
 const BEGIN: &str = "<child begins>\n";
 
 thread_local! {
     static CHILDREN: std::cell::Cell<u32> = const { std::cell::Cell::new(0) };
+}
+
+/// How many times as long as usual a process may take before it counts as hung, as under an emulator.
+pub fn slowdown() -> u32 {
+    env::var("CLIFT_TEST_SLOWDOWN").map_or(1, |factor| factor.parse().expect("CLIFT_TEST_SLOWDOWN is a whole number"))
 }
 
 /// Runs `body` in a child with these variables set, and panics if it fails.
@@ -86,7 +89,7 @@ impl Child {
 impl Outcome {
     /// Runs a command to its end, or kills it and gives nothing once the time is up.
     pub fn of(command: &mut Command, limit: Duration) -> Option<Self> {
-        let limit = limit * env::var(SLOWDOWN).map_or(1, |factor| factor.parse().expect("a whole number"));
+        let limit = limit * slowdown();
         // Files, unlike pipes, neither fill up nor make us wait for grandchildren.
         let mut files = [(); 2].map(|()| tempfile::tempfile().expect("a temporary file"));
         let [stdout, stderr] = files.each_ref().map(|file| file.try_clone().expect("a free descriptor"));

@@ -24,7 +24,7 @@ mod rng;
 pub mod sys;
 
 pub use buffer::Buffer;
-pub use child::{Child, Outcome, in_child};
+pub use child::{Child, Outcome, in_child, slowdown};
 pub use context::Cl;
 pub use driver::{artifact, device, is_clift, platform};
 pub use handle::{Object, Owned, check, create, try_create};

@@ -34,7 +34,7 @@ pub fn work(options: &WorkerOptions) -> Result<()> {
     let [bytes, floats, doubles] = [bytes?, floats?, doubles?].map(|input| cl.buffer(&input));
     for (index, case) in cases.iter().enumerate() {
         // SAFETY: it only sets a timer, whose signal ends this process.
-        unsafe { libc::alarm(options.patience) };
+        unsafe { libc::alarm(options.patience * clift_conformance::slowdown()) };
         let program = cl.program([PRELUDE, "#line 1\n", &case.source].concat());
         anyhow::ensure!(program.try_build(&case.options).is_ok(), "{BUILD_FAILED}:\n{}", program.log());
         let outputs: Vec<_> = case.outputs.iter().map(|(_, size, length)| cl.zeroed::<u8>(size * length)).collect();
