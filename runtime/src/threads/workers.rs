@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock, Weak, mpsc};
 
 use clift_system::clock;
 use clift_system::sync::Condvar;
@@ -55,11 +55,13 @@ pub struct Workers {
     cpus: Vec<usize>,
     units: usize,
     pool: OnceLock<Option<ThreadPool>>,
+    /// A message on one of these gives a lent worker back early.
+    loans: Lock<Vec<Weak<mpsc::Sender<()>>>>,
 }
 
 impl Workers {
     pub fn new(cpus: &[usize], units: usize) -> Self {
-        Self { cpus: cpus.into(), units, pool: OnceLock::new() }
+        Self { cpus: cpus.into(), units, pool: OnceLock::new(), loans: Lock::default() }
     }
 
     /// Returns when every task in `0..tasks` has been taken and every thread has left `body`.
@@ -112,15 +114,31 @@ impl Workers {
                 let shared = shared.clone();
                 pool.spawn(move || shared.help());
             }
+            // The pool takes its jobs in order, so a later loan cannot hold these back.
+            if start == Start::InOrder {
+                self.recall_loans();
+            }
         }
         shared.work(0);
     }
 
-    /// Keeps one worker from the next commands until the result is dropped, so that other work finds a core free.
+    /// Keeps one worker from the next commands until the result is dropped, so that other work finds a core free. A loop
+    /// whose tasks may wait for each other ends that early.
     pub fn lend_core(&self) -> Option<impl Sized + use<>> {
-        let (loan, returned) = mpsc::channel::<()>();
-        self.pool.get()?.as_ref()?.spawn(move || _ = returned.recv());
+        let pool = self.pool.get()?.as_ref()?;
+        let (loan, returned) = mpsc::channel();
+        let loan = Arc::new(loan);
+        let mut loans = self.loans.lock();
+        loans.retain(|earlier| earlier.strong_count() > 0);
+        loans.push(Arc::downgrade(&loan));
+        pool.spawn(move || _ = returned.recv());
         Some(loan)
+    }
+
+    fn recall_loans(&self) {
+        for loan in self.loans.lock().drain(..).filter_map(|loan| loan.upgrade()) {
+            _ = loan.send(());
+        }
     }
 
     /// Without a pool, the leader does everything.

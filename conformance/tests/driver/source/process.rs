@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use clift_conformance::sys::clUnloadPlatformCompiler;
-use clift_conformance::{Child, check, in_child, platform};
+use clift_conformance::{Child, Cl, Range, check, in_child, platform};
 use libc::{
-    _exit, SIG_IGN, SIGCHLD, SIGKILL, close, dup2, fork, kill, pipe2, prctl, raise, read, setrlimit, signal, sleep,
-    waitpid,
+    _exit, SIG_IGN, SIGCHLD, SIGCONT, SIGKILL, SIGSTOP, close, dup2, fork, kill, pipe2, prctl, raise, read, setrlimit,
+    signal, sleep, waitpid,
 };
 
 use super::{WRITE_N, assert_mentions, become_a_subreaper, compiler_processes, failure, run};
@@ -213,6 +213,40 @@ fn a_death_during_a_build_fails_only_that_build() {
         assert_mentions(&failure(&explosive_source(), ""), "the compiler process died");
         killer.join().unwrap();
         assert_builds();
+    });
+}
+
+#[test]
+fn groups_can_meet_while_a_hot_kernel_waits_for_the_compiler() {
+    const SOURCE: &str = "kernel void hot(global float *x) { x[get_global_id(0)] = sin(x[get_global_id(0)]); }
+        kernel void meet(volatile global int *arrived) {
+            atomic_inc(arrived);
+            while (atomic_add(arrived, 0) < 2);
+        }";
+    if !crate::back_ends::has_llvm_or_skip() {
+        return;
+    }
+    in_child(&[("CLIFT_CACHE", "0"), ("CLIFT_THREADS", "2"), ("CLIFT_KERNEL_TIMEOUT", "20")], || {
+        let compiler = start_the_compiler();
+        let cl = Cl::new();
+        let program = cl.build(SOURCE, "");
+        let (hot, numbers) = (program.kernel("hot"), cl.zeroed::<f32>(1 << 18));
+        call!(kill(compiler, SIGSTOP));
+        let is_compiling = || {
+            let mut threads = fs::read_dir("/proc/self/task").unwrap().flatten();
+            threads.any(|it| fs::read(it.path().join("comm")).is_ok_and(|name| name == b"clift-tier-up\n"))
+        };
+        let run_hot = || hot.run(1 << 18, &[&numbers]);
+        wait_until(|| {
+            run_hot();
+            is_compiling()
+        });
+        // By the end of this launch, a worker has been lent to the compiler.
+        run_hot();
+        let arrived = cl.zeroed::<i32>(1);
+        program.kernel("meet").run(Range::groups(2, 1), &[&arrived]);
+        call!(kill(compiler, SIGCONT));
+        assert_eq!(arrived.read(), [2]);
     });
 }
 
