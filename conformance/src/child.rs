@@ -78,8 +78,9 @@ impl Child {
         let test = thread::current().name().expect("a test's thread").to_owned();
         self.command.args([&test, "--exact", "--include-ignored", "--nocapture"]).env(SELECTED, number);
         let mut outcome = Outcome::of(&mut self.command, PATIENCE).expect("the child hangs");
+        let remark_of_harness = format!("test {test} has been running for over 60 seconds\n");
         match outcome.stdout.split_once(BEGIN) {
-            Some((_, written)) => outcome.stdout = written.to_owned(),
+            Some((_, written)) => outcome.stdout = written.replace(&remark_of_harness, ""),
             None => panic!("the child never reached its body: {outcome:?}"),
         }
         outcome
@@ -89,7 +90,7 @@ impl Child {
 impl Outcome {
     /// Runs a command to its end, or kills it and gives nothing once the time is up.
     pub fn of(command: &mut Command, limit: Duration) -> Option<Self> {
-        let limit = limit * slowdown();
+        let limit = limit.saturating_mul(slowdown());
         // Files, unlike pipes, neither fill up nor make us wait for grandchildren.
         let mut files = [(); 2].map(|()| tempfile::tempfile().expect("a temporary file"));
         let [stdout, stderr] = files.each_ref().map(|file| file.try_clone().expect("a free descriptor"));

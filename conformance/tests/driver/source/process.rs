@@ -122,7 +122,7 @@ fn a_forked_child_that_exits_leaves_its_parents_compiler_alone() {
         let compiler = start_the_compiler();
         let child = call!(fork());
         if child == 0 {
-            assert_builds();
+            start_the_compiler();
             std::process::exit(0);
         }
         let mut status = -1;
