@@ -42,15 +42,23 @@ pub fn lower_accesses(function: &mut Function, shape_inputs: ShapeInputs, option
         let b = Builder::new(function, block);
         let mut lowering = AccessLowering { b, shapes: &shapes, options, tests: FxHashMap::default() };
         let mut loaded = FxHashMap::<Value, Vec<Value>>::default();
+        let mut homes = FxHashMap::<Value, Block>::default();
         for value in insts {
-            if let Op::Part(whole, index) = *lowering.b.function.op(value)
-                && let Some(elements) = loaded.get(&whole)
-            {
-                aliases.set(value, elements[index as usize]);
+            if let Op::Part(whole, index) = *lowering.b.function.op(value) {
+                match loaded.get(&whole) {
+                    Some(elements) => aliases.set(value, elements[index as usize]),
+                    // A part stays with its whole, although an access between them may have split the block.
+                    None => lowering.b.function.blocks[homes[&whole]].insts.push(value),
+                }
                 continue;
             }
             match lowering.lower(value) {
-                None => lowering.b.function.blocks[lowering.b.block].insts.push(value),
+                None => {
+                    if matches!(lowering.b.function.op(value), Op::Load { .. } | Op::Call(..)) {
+                        homes.insert(value, lowering.b.block);
+                    }
+                    lowering.b.function.blocks[lowering.b.block].insts.push(value);
+                }
                 Some(elements) if elements.len() == 1 => aliases.set(value, elements[0]),
                 Some(elements) => drop(loaded.insert(value, elements)),
             }

@@ -180,3 +180,17 @@ fn a_store_is_non_temporal_where_it_starts_a_cache_line() {
     b3:
     ");
 }
+
+#[test]
+fn the_parts_of_a_gather_stay_with_it_when_a_later_access_splits_the_block() {
+    let text = lowered(
+        VectorTarget::AVX2,
+        "%j = mul %i, %i
+        %pair = load global i32 2 [%p + zext %j * 8]
+        store global [%p + zext %i * 4], %i
+        %second = part i32 %pair, 1
+        store global [%p + zext %j * 4], %second",
+    );
+    let place = |word| text.find(word).unwrap();
+    assert!(place("part i32") < place("branch"), "{text}");
+}
