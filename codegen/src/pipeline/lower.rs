@@ -162,9 +162,7 @@ impl Lowering<'_> {
     fn batching(&self) -> Batching {
         // Work-items that share neither a group nor an atomic are left in order within a task, since a shuffle defeats the
         // CPU's prefetcher. The runtime still shuffles their tasks.
-        let inputs = self.specialized.plan_inputs;
-        let work_together =
-            inputs.needs_whole_groups || inputs.constructs.intersects(Constructs::GROUP_QUERY | Constructs::OBSERVING);
+        let work_together = self.specialized.plan_inputs.sees_groups();
         let order = if work_together { ItemOrder::new(self.input.settings.liberties) } else { ItemOrder::default() };
         let Variant { layout, width, .. } = self.variant;
         Batching { layout, width, step: self.variant.step(), sizes: self.specialized.facts.task, order }

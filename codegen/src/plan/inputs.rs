@@ -53,6 +53,11 @@ pub struct PlanInputs {
 }
 
 impl PlanInputs {
+    /// Whether the kernel can tell how its work-items are grouped.
+    pub fn sees_groups(&self) -> bool {
+        self.needs_whole_groups || self.constructs.contains(Constructs::GROUP_QUERY)
+    }
+
     /// For a normalized kernel and what it calls.
     pub fn new(
         functions: &PrimaryMap<Func, Function>,

@@ -105,7 +105,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(range: &NdRange, inputs: PlanInputs) -> Self {
-        let sees_groups = inputs.needs_whole_groups || inputs.constructs.contains(Constructs::GROUP_QUERY);
+        let sees_groups = inputs.sees_groups();
 
         // Phase 1: turn the range so that lanes lie along the kernel's best axis, unless that is too short.
         let extents = if sees_groups { range.local } else { range.global };

@@ -5,7 +5,8 @@ use std::io::Write;
 use clift_codegen::{CodegenSettings, CpuLevel};
 use clift_device::GroupLimits;
 
-/// Whether LLVM makes code for this CPU when it is asked for a level. AArch64 gets the same at each. If not, says that the current test skips what needs it.
+/// Whether LLVM makes code for this CPU when it is asked for a level. AArch64 gets the same at each. If not, says
+/// that the current test skips what needs it.
 pub fn has_level_or_skip(level: CpuLevel) -> bool {
     let has_level = cfg!(target_arch = "aarch64") || CpuLevel::of_host() >= level;
     if !has_level {
